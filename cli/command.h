@@ -1,0 +1,49 @@
+/* What every command shares. A command fills in a document; main analyses it and prints it. */
+#pragma once
+
+#include "core/probe.h"
+
+struct invocation {
+    const struct command *command;
+    json_t *options;
+    struct strlist words; /* the arguments that are not options */
+    json_t *doc;
+    struct error err;
+    /* Set by a command that has called cli_analyse itself, or whose document must stay as it is. */
+    bool analysed;
+};
+
+struct command {
+    const char *name;    /* one word, or two: "baseline run" */
+    const char *usage;   /* what follows the name */
+    const char *summary; /* one line, for the list of commands */
+    const char *details; /* a paragraph and examples, for its --help */
+    const struct opt_group *groups;
+    /* A negative result refuses the command with `err`: exit status 2, and no file is written. */
+    int (*run)(struct invocation *inv);
+};
+
+/* Every command and every probe. Both end with NULL. */
+extern const struct command *const cli_commands[];
+extern const struct probe *const cli_probes[];
+
+/* --json and -o, which every command takes. */
+extern const struct opt_row cli_output_options[];
+
+enum cli_paths { PATHS_NONE, PATHS_OPTIONAL, PATHS_REQUIRED };
+
+/* Reads --hosts and inv->words, and runs the probe on those targets. */
+int cli_run_probe(struct invocation *inv, const struct probe *probe, enum cli_paths paths);
+
+/*
+ * Starts the agents, checks, stops there for --dry-run, asks before destroying data, says how long
+ * it will take, measures, and ends the agents.
+ */
+int cli_run_targets(struct invocation *inv, const struct probe *probe,
+                    const struct targets *targets);
+
+/* Derives the ceiling, the findings and the verdict, once. */
+int cli_analyse(struct invocation *inv);
+
+/* One line on standard error, clear of the progress line. */
+void cli_notice(const char *format, ...) PRINTF_LIKE(1);

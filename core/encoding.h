@@ -1,0 +1,11 @@
+/* Text files as people save them. */
+#pragma once
+
+#include "core/text.h"
+
+/*
+ * Rewrites `text` as UTF-8 with plain line ends: decodes UTF-16 (with or without a byte-order
+ * mark), drops byte-order marks, and turns CRLF into LF. A lone CR, which progress meters use to
+ * overwrite a line, becomes LF too. Clean text is left as it is, without a copy.
+ */
+void encoding_normalise(struct text *text);

@@ -1,0 +1,155 @@
+#include "core/file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/encoding.h"
+#include "core/random.h"
+#include "core/units.h"
+
+static int too_large(const char *path, size_t most_bytes, struct error *err)
+{
+    return error_set(err, EFBIG, "%s is larger than the limit of %s", path,
+                     units_binary((double)most_bytes).text);
+}
+
+int file_read(const char *path, size_t most_bytes, struct text *out, struct error *err)
+{
+    AUTO_CLOSE int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                               : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return error_system(err, errno, "cannot read %s", path);
+    if (S_ISBLK(status.st_mode))
+        return error_set(err, EINVAL, "cannot read %s: it is a block device, not a file", path);
+    if (S_ISREG(status.st_mode) && (uint64_t)status.st_size > most_bytes)
+        return too_large(path, most_bytes, err);
+
+    text_add(out, "");
+    char chunk[65536];
+    for (size_t total = 0;;) {
+        ssize_t got = read(fd, chunk, sizeof chunk);
+        if (got == 0)
+            return 0;
+        if (got < 0)
+            return error_system(err, errno, "cannot read %s", path);
+        total += (size_t)got;
+        if (total > most_bytes)
+            return too_large(path, most_bytes, err);
+        text_add_bytes(out, chunk, (size_t)got);
+    }
+}
+
+int file_read_text(const char *path, size_t most_bytes, struct text *out, struct error *err)
+{
+    int rc = file_read(path, most_bytes, out, err);
+    if (rc < 0)
+        return rc;
+    encoding_normalise(out);
+    if (strlen(text_string(out)) != out->length)
+        return error_set(err, EINVAL, "%s is not a text file", path);
+    return 0;
+}
+
+int file_write_all(int fd, const void *bytes, size_t length)
+{
+    for (const char *next = bytes; length;) {
+        ssize_t done = write(fd, next, length);
+        if (done < 0 && errno == EINTR)
+            continue;
+        if (done < 0)
+            return error_code(errno);
+        next += done;
+        length -= (size_t)done;
+    }
+    return 0;
+}
+
+static char *resolved(const char *path)
+{
+    char *real = realpath(path, NULL);
+    return real ? real : xstrdup(path);
+}
+
+static char *folder_of(const char *path)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    return xstrdup(dirname(copy));
+}
+
+int file_check_writable(const char *path, struct error *err)
+{
+    struct stat status;
+    if (stat(path, &status) == 0) {
+        if (!S_ISREG(status.st_mode))
+            return error_set(err, EINVAL, "cannot write %s: it is not a regular file", path);
+    } else if (errno != ENOENT) {
+        return error_system(err, errno, "cannot write %s", path);
+    }
+    AUTO_FREE char *target = resolved(path);
+    AUTO_FREE char *folder = folder_of(target);
+    if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) < 0)
+        return error_system(err, errno, "cannot write %s: %s", path, folder);
+    return 0;
+}
+
+static int fill(int fd, const char *target, const void *bytes, size_t length)
+{
+    struct stat old;
+    if (stat(target, &old) == 0 && fchmod(fd, old.st_mode & 0777) < 0)
+        return error_code(errno);
+    int rc = file_write_all(fd, bytes, length);
+    return rc == 0 && fsync(fd) < 0 ? error_code(errno) : rc;
+}
+
+/* Leaves the synced bytes under the name `draft`, which exists only once they are complete. */
+static int draft_unnamed(const char *folder, const char *draft, const char *target,
+                         const void *bytes, size_t length, mode_t mode)
+{
+    AUTO_CLOSE int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    if (fd < 0)
+        return -EOPNOTSUPP;
+    int rc = fill(fd, target, bytes, length);
+    if (rc < 0)
+        return rc;
+    AUTO_FREE char *self = xasprintf("/proc/self/fd/%d", fd);
+    return linkat(AT_FDCWD, self, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) < 0 ? -EOPNOTSUPP : 0;
+}
+
+static int draft_named(const char *draft, const char *target, const void *bytes, size_t length,
+                       mode_t mode)
+{
+    AUTO_CLOSE int fd = open(draft, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    return fd < 0 ? error_code(errno) : fill(fd, target, bytes, length);
+}
+
+int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t mode,
+                      struct error *err)
+{
+    int rc = file_check_writable(path, err);
+    if (rc < 0)
+        return rc;
+    AUTO_FREE char *target = resolved(path);
+    AUTO_FREE char *folder = folder_of(target);
+    AUTO_FREE char *draft = xasprintf("%s/.hwceil-%016" PRIx64 ".tmp", folder, random_seed());
+
+    rc = draft_unnamed(folder, draft, target, bytes, length, mode);
+    if (rc == -EOPNOTSUPP)
+        rc = draft_named(draft, target, bytes, length, mode);
+    if (rc == 0 && rename(draft, target) < 0)
+        rc = error_code(errno);
+    if (rc < 0) {
+        unlink(draft);
+        return error_system(err, -rc, "cannot write %s", path);
+    }
+    AUTO_CLOSE int folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder_fd >= 0 && fsync(folder_fd) < 0 && errno != EINVAL)
+        return error_system(err, errno, "cannot sync the folder of %s", path);
+    return 0;
+}

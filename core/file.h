@@ -1,0 +1,27 @@
+/* Whole files: read up to a limit, written all or nothing. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/error.h"
+#include "core/text.h"
+
+/* Appends the file to `out`. "-" is standard input. Past `most_bytes` it fails with EFBIG. */
+int file_read(const char *path, size_t most_bytes, struct text *out, struct error *err);
+
+/* file_read, then encoding_normalise. Refuses a file that is not text. */
+int file_read_text(const char *path, size_t most_bytes, struct text *out, struct error *err);
+
+/* Writes all of it to a blocking descriptor. Returns 0 or a negative errno. */
+int file_write_all(int fd, const void *bytes, size_t length);
+
+/*
+ * Replaces `path` in one step and syncs it and its folder. After a failure or a kill the old
+ * file is whole. A symbolic link is followed, an existing file keeps its mode, and anything
+ * other than a regular file is refused. `mode` is for a new file, before the umask.
+ */
+int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t mode,
+                      struct error *err);
+
+/* Whether file_write_atomic could write `path`, without creating anything. */
+int file_check_writable(const char *path, struct error *err);

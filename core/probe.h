@@ -1,0 +1,149 @@
+/*
+ * The seam between probes and the machinery that runs them.
+ *
+ * A probe's controller half runs in the user's process and plans steps. Its agent half runs in a
+ * child process on each host, carries out one step at a time and answers. A local run is a
+ * cluster of one, so the controller can report and exit even when a thread is stuck on a drive.
+ */
+#pragma once
+
+#include "core/doc.h"
+#include "core/options.h"
+#include "core/targets.h"
+
+struct agent;
+struct fleet;
+struct probe;
+
+/* The controller half's view of a run. Copy it and change a field to measure a part again. */
+struct job {
+    json_t *options;
+    const struct targets *targets;
+    json_t *doc; /* where results and findings go */
+    struct fleet *fleet;
+    const struct probe *const *probes; /* every probe, ending with NULL */
+};
+
+struct probe {
+    const char *name;
+
+    /*
+     * Checks options and targets on every host, with no load and nothing written. Says what the
+     * run will do through job_plan_item and job_plan_seconds. An error here is exit status 2.
+     */
+    int (*check)(struct job *job, struct error *err);
+
+    /*
+     * Measures the targets that have paths (all hosts, for a probe without paths), and appends to
+     * job->doc. A part that fails gets a finding and doc_mark_incomplete; the others go on.
+     */
+    void (*measure)(struct job *job);
+
+    /* Optional: puts load on and returns; takes it off and appends what it reached to job->doc. */
+    void (*hold)(struct job *job);
+    void (*release)(struct job *job);
+
+    /*
+     * The agent half: carries out `request` and fills `reply`. `*state` starts as NULL and lasts
+     * between steps. A step looks at agent_stopping several times a second.
+     */
+    int (*step)(struct agent *agent, void **state, const json_t *request, json_t *reply,
+                struct error *err);
+
+    /* Stops what `state` still runs and undoes what it made. Also runs if the controller dies. */
+    void (*finish)(void *state);
+};
+
+/* --duration and --dry-run, which every probe that makes load takes. */
+extern const struct opt_row probe_options[];
+
+/* The controller's side */
+
+/* One host's part in a step. A host whose request is NULL sits the step out. */
+struct call {
+    json_t *request;
+    json_t *reply; /* an object, or NULL if the call failed */
+    char *error;   /* why it failed, without the host's name */
+    bool lost;     /* the host is gone, and the fleet has reported that */
+};
+
+struct step {
+    const char *probe;
+    const char *label;       /* for progress: "jbod write" */
+    double seconds;          /* about how long it takes, for progress; 0 for a quiet step */
+    double deadline_seconds; /* a host that has not answered by then is given up; 0 is a minute */
+    bool cleanup;            /* runs even after an interrupt */
+    struct call *calls;      /* one for each host, by its index in the targets */
+    size_t count;
+    /* Optional: gets what agents emit. Returning true asks every agent to end this step now. */
+    bool (*on_event)(void *context, size_t host, const json_t *event);
+    void *context;
+};
+
+#define AUTO_STEP __attribute__((cleanup(step_free)))
+
+struct step step_new(const struct job *job, const char *probe, const char *label, double seconds);
+/* Enrols a host and returns its request, {"op": op}, for more fields. */
+json_t *step_request(struct step *step, size_t host, const char *op);
+void step_free(struct step *step);
+
+/* Sends every request with job->options, and returns when each call has a reply or an error. */
+void job_run(struct job *job, struct step *step);
+
+/* For `check`: 0 if every call has a reply, else the first error with its host's name. */
+int job_require(const struct job *job, const struct step *step, struct error *err);
+
+/*
+ * For `measure`: moves the `findings` of each reply into the document, under the host's name,
+ * and honours its `incomplete`. A failed call becomes a finding with `failure_code`.
+ */
+void job_collect(struct job *job, const struct step *step, const char *failure_code);
+
+bool job_interrupted(const struct job *job);
+bool job_host_alive(const struct job *job, size_t host);
+const char *job_host_name(const struct job *job, size_t host);
+const struct probe *job_probe(const struct job *job, const char *name);
+
+/* One line on standard error, now. */
+void job_notice(const struct job *job, const char *format, ...) PRINTF_LIKE(2);
+
+/* Appends to the document's plan.items (docs/format.md), and returns the item for more fields. */
+json_t *job_plan_item(struct job *job, const char *probe, const char *host, const char *path);
+void job_plan_seconds(struct job *job, double seconds);
+
+/* What cluster/ provides to the controller half. */
+struct fleet {
+    void (*run)(struct fleet *fleet, struct step *step, const json_t *options);
+    bool (*alive)(const struct fleet *fleet, size_t host);
+    bool (*interrupted)(const struct fleet *fleet);
+    void (*notice)(const struct fleet *fleet, const char *line);
+};
+
+/* The agent's side. Every call but agent_sync may be made from any thread. */
+
+struct agent {
+    const char *host;      /* this host's name, as the user gave it */
+    const json_t *options; /* the job's, valid until the step returns */
+    bool (*stopping)(struct agent *agent);
+    bool (*sync)(struct agent *agent);
+    void (*progress)(struct agent *agent, double bytes_per_second);
+    void (*send)(struct agent *agent, const char *type, json_t *body);
+};
+
+/* The step should end now and answer with what it has. */
+bool agent_stopping(struct agent *agent);
+
+/*
+ * Waits until every host in this step has also called it, answered or been lost, so that windows
+ * start together. False if the step was told to stop instead.
+ */
+bool agent_sync(struct agent *agent);
+
+/* This host's present rate, for the progress line. */
+void agent_progress(struct agent *agent, double bytes_per_second);
+
+/* One line on the user's standard error, now, under this host's name. */
+void agent_notice(struct agent *agent, const char *format, ...) PRINTF_LIKE(2);
+
+/* Passes `event` to the step's on_event, and takes the reference. */
+void agent_emit(struct agent *agent, json_t *event);

@@ -1,0 +1,27 @@
+/* Bytes over time in fixed memory: when the bins run out, neighbours merge and each lasts twice as
+ * long. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#define SERIES_BINS 120
+
+struct series {
+    uint64_t start_ns;
+    uint64_t interval_ns;
+    uint64_t end_ns; /* the latest moment credited */
+    double bytes[SERIES_BINS];
+};
+
+/* Bins are a quarter of a second to begin with. */
+void series_start(struct series *series, uint64_t start_ns);
+
+/* Spreads `bytes` evenly over the time they took. The part before the start is not counted. */
+void series_credit(struct series *series, uint64_t from_ns, uint64_t to_ns, double bytes);
+
+/* Adds `from` bin by bin, as if both had started at the same moment. */
+void series_merge(struct series *into, const struct series *from);
+
+/* {interval_seconds, bytes_per_second: [...]}, or NULL if it covers less than half a bin. */
+json_t *series_json(const struct series *series);
