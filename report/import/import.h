@@ -1,0 +1,21 @@
+/* Reads the output of dd, dperf, fio, iperf3, mc support perf and warp. See docs/importing.md. */
+#pragma once
+
+#include "core/options.h"
+
+/* What a file cannot say: --host, --path, --direction, --peer and --name-pattern. */
+extern const struct opt_row import_options[];
+
+/*
+ * Takes the labels off an argument such as "host=n1,path=/mnt/d1,direction=write:FILE" and sets
+ * them in `options`, the caller's copy for this one file. `*file` points into `argument`.
+ */
+int import_split_argument(const char *argument, json_t *options, const char **file,
+                          struct error *err);
+
+/*
+ * Adds the figures in `raw`, the bytes of the file `name` as read, to the fresh document `doc`.
+ * Gives -ENOMSG when they are no known tool's output. Every error begins with `name`.
+ */
+int import_file(const char *name, const struct text *raw, const json_t *options, json_t *doc,
+                struct error *err);
