@@ -25,7 +25,7 @@ bats_require_minimum_version 1.5.0
 HWROOT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 HWBUILD=${HWBUILD:-$HWROOT/build}
 HW=$HWBUILD/hwceil
-PATH=$HWBUILD:$HWBUILD/tools:$PATH:/usr/sbin:/sbin
+PATH=$HWBUILD:$HWBUILD/tools:$PATH
 export HWROOT HWBUILD HW PATH
 
 # hwceil reads these as options, so the caller's must not reach it.

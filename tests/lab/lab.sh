@@ -11,7 +11,7 @@
 #   lab_spawn CMD...               the same in the background; $! is CMD itself, ready for signals
 #   lab_missing                    prints why this machine cannot hold a lab, or nothing
 #
-# See drives.sh, nodes.sh, ssh.sh and minio.sh for the rest. All state is in files under $LAB, so a
+# See drives.sh, nodes.sh, ssh.sh, minio.sh and tools.sh for the rest. All state is under $LAB, so a
 # lab made in bats' setup_file serves every test of the file. Labs share no names and can run side
 # by side. A script gets lab_down as its EXIT trap unless it has one; bats files call it in
 # teardown. If the shell that called lab_up dies first, a watchdog removes the lab.
@@ -24,6 +24,12 @@ LAB_CACHE=${LAB_CACHE:-${XDG_CACHE_HOME:-${HOME:-/root}/.cache}/hwceil-tests}
 source "$LAB_SOURCE/drives.sh"
 # shellcheck source=tests/lab/nodes.sh
 source "$LAB_SOURCE/nodes.sh"
+# shellcheck source=tests/lab/tools.sh
+source "$LAB_SOURCE/tools.sh"
+# shellcheck source=tests/lab/ssh.sh
+source "$LAB_SOURCE/ssh.sh"
+# shellcheck source=tests/lab/minio.sh
+source "$LAB_SOURCE/minio.sh"
 
 lab_fail() {
     echo "lab: $*" >&2

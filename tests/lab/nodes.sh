@@ -14,6 +14,7 @@
 #   lab_node_pids NODE             the processes on it, one a line; none when it is idle
 #
 #   lab_node_rate NODE TX [RX]     also in mid-run
+#   lab_pair_rate FROM TO RATE     slows that one direction of one pair; after lab_node_rate
 #   lab_uplink RATE                joins racks 1 and 2
 #   lab_mtu NODE MTU [PORT_MTU]    with a smaller PORT_MTU the switch drops the large frames
 #   lab_congestion NODE NAME       the default for its connections to other nodes
@@ -135,6 +136,19 @@ lab_node_drive() {
 
 lab_node_rate() {
     _lab_shape "$1" eth0 "$2" && _lab_shape switch "port$(_lab_index "$1")" "${3:-$2}"
+}
+
+# A classifier goes under the port's own limit, or at its root if it has none.
+lab_pair_rate() {
+    local port where=root
+    port=port$(_lab_index "$2") || return
+    if [[ $(_lab_in switch tc qdisc show dev "$port") == *tbf* ]]; then where="parent 1:1"; fi
+    _lab_in switch tc -batch - <<END
+qdisc replace dev $port $where handle 2: htb direct_qlen 10000
+class replace dev $port parent 2: classid 2:1 htb rate $3 burst 64kb cburst 64kb quantum 65536
+filter add dev $port parent 2: protocol ip prio 1 u32 match ip src $(lab_address "$1") flowid 2:1
+filter add dev $port parent 2: protocol ipv6 prio 2 u32 match ip6 src $(lab_address6 "$1") flowid 2:1
+END
 }
 
 lab_uplink() {
