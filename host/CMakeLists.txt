@@ -1,0 +1,1 @@
+hwceil_folder(host USES core PACKAGES hwloc numa mount)

@@ -1,0 +1,72 @@
+/*
+ * From a path to its mount, its block device and the whole disks under that. Nothing here opens a
+ * device. `root` is as in sysfs.h: NULL for this machine. A string that is unknown is NULL.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/doc.h"
+
+struct blockdev_disk {
+    char *name;         /* nvme0n1, sdb, loop3 */
+    char *dir;          /* its folder in /sys */
+    char *hardware_dir; /* the SCSI device or NVMe controller behind it, also with multipath */
+    char *vendor, *model, *serial, *wwn, *firmware;
+    uint64_t capacity_bytes;
+    unsigned logical_sector_bytes, physical_sector_bytes; /* 0 when unknown */
+    int numa_node;                                        /* -1 when unknown */
+    bool rotational;
+    bool holds_root; /* the operating system's root filesystem is on it */
+};
+
+struct blockdev {
+    const char *root; /* borrowed from the caller */
+    bool raw;         /* the path is a block device; the four fields of a mount are then NULL */
+    char *mount_point, *filesystem, *mount_options, *source;
+
+    /* nvme0n1p1, dm-0, md127. NULL, with no disks, for tmpfs, NFS, FUSE, ZFS and overlay. */
+    char *device;
+    char *dir;           /* the device's folder in /sys */
+    uint64_t size_bytes; /* of the device, which may be a partition or a volume */
+    unsigned logical_sector_bytes, physical_sector_bytes;
+    /* From the top down: partition, lvm, crypt, multipath, dm, raid0, raid5..., btrfs-multi. */
+    struct strlist layers;
+
+    struct blockdev_disk *disks;
+    size_t disk_count;
+    int numa_node;   /* the node that all the disks are on, or -1 */
+    bool rotational; /* any disk is */
+    bool holds_root; /* any disk does */
+};
+
+#define AUTO_BLOCKDEV __attribute__((cleanup(blockdev_free)))
+
+/*
+ * `path` is a directory, a file or a block device. Fails only when it does not exist. Under a
+ * sysroot it is looked up in that root's table of mounts, or among its devices if it is in /dev.
+ */
+int blockdev_find(const char *root, const char *path, struct blockdev *dev, struct error *err);
+
+/* By the kernel's name, as a raw device. False if there is none. */
+bool blockdev_by_name(const char *root, const char *name, struct blockdev *dev);
+
+void blockdev_free(struct blockdev *dev);
+
+/* A disk that lies under both, or NULL. Two cables to one SCSI disk count as one disk. */
+const struct blockdev_disk *blockdev_shared_disk(const struct blockdev *a,
+                                                 const struct blockdev *b);
+
+/* Sets `device` (/dev/NAME), `capacity_bytes`, and for one disk `model`, `serial` and `wwn`. */
+void blockdev_identify(const struct blockdev *dev, json_t *record);
+
+/* Completed I/O since boot, by every process. */
+struct blockdev_counters {
+    uint64_t read_bytes, write_bytes, reads, writes;
+};
+
+/* The device's own counters. False when it has none, or they are switched off. */
+bool blockdev_counters(const struct blockdev *dev, struct blockdev_counters *counters);
+
+/* The sum over the whole disks under it, which includes their other partitions and volumes. */
+bool blockdev_disk_counters(const struct blockdev *dev, struct blockdev_counters *counters);

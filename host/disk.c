@@ -1,0 +1,151 @@
+#include "host/disk.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/sysfs.h"
+
+/* Where SCSI page 0x89 holds a SATA drive's IDENTIFY data, and where that holds its strings. */
+#define ATA_IDENTIFY_AT 60
+#define ATA_FIRMWARE_AT 46
+#define ATA_FIRMWARE_BYTES 8
+#define ATA_MODEL_AT 54
+#define ATA_MODEL_BYTES 40
+
+static char *cleaned(char *text)
+{
+    text_make_printable(text);
+    const char *trimmed = text_trim(text);
+    char *copy = *trimmed ? xstrdup(trimmed) : NULL;
+    free(text);
+    return copy;
+}
+
+static char *scsi_serial(const char *root, const char *dir)
+{
+    AUTO_TEXT struct text page = {0};
+    if (sysfs_read(root, dir, "vpd_pg80", &page) < 0 || page.length <= 4)
+        return NULL;
+    size_t stated = (unsigned char)page.data[3], present = page.length - 4;
+    return cleaned(xstrndup(page.data + 4, stated < present ? stated : present));
+}
+
+/* SCSI cuts a SATA drive's model to 16 characters and its firmware to 4. These are whole. */
+static char *ata_string(const struct text *page, size_t at, size_t bytes)
+{
+    if (page->length < ATA_IDENTIFY_AT + at + bytes)
+        return NULL;
+    char *text = xcalloc(bytes + 1, 1);
+    for (size_t i = 0; i < bytes; i++)
+        text[i] = page->data[ATA_IDENTIFY_AT + at + (i ^ 1)];
+    return cleaned(text);
+}
+
+static void fill(char **field, const char *root, const char *dir, const char *name)
+{
+    if (!*field)
+        *field = sysfs_text(root, dir, name);
+}
+
+static void fill_from_udev(const char *root, struct blockdev_disk *disk)
+{
+    AUTO_FREE char *number = sysfs_text(root, disk->dir, "dev");
+    AUTO_FREE char *name = xasprintf("b%s", number ? number : "");
+    AUTO_TEXT struct text record = {0};
+    if (sysfs_read(root, "/run/udev/data", name, &record) < 0)
+        return;
+    if (!disk->model)
+        disk->model = sysfs_field(record.data, "E:ID_MODEL");
+    if (!disk->serial)
+        disk->serial = sysfs_field(record.data, "E:ID_SCSI_SERIAL");
+    if (!disk->serial)
+        disk->serial = sysfs_field(record.data, "E:ID_SERIAL_SHORT");
+    if (!disk->wwn)
+        disk->wwn = sysfs_field(record.data, "E:ID_WWN");
+    if (!disk->firmware)
+        disk->firmware = sysfs_field(record.data, "E:ID_REVISION");
+}
+
+static void read_identity(const char *root, struct blockdev_disk *disk)
+{
+    AUTO_FREE char *device = sysfs_resolve(root, disk->dir, "device");
+    AUTO_TEXT struct text ata = {0};
+    if (sysfs_read(root, device, "vpd_pg89", &ata) == 0) {
+        disk->model = ata_string(&ata, ATA_MODEL_AT, ATA_MODEL_BYTES);
+        disk->firmware = ata_string(&ata, ATA_FIRMWARE_AT, ATA_FIRMWARE_BYTES);
+    }
+    if (sysfs_exists(root, device, "rev")) /* elsewhere `vendor` is a bus's number */
+        disk->vendor = sysfs_text(root, device, "vendor");
+    disk->serial = scsi_serial(root, device);
+    const char *places[] = {device, disk->hardware_dir};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        fill(&disk->model, root, places[i], "model");
+        fill(&disk->serial, root, places[i], "serial");
+        fill(&disk->firmware, root, places[i], "firmware_rev");
+        fill(&disk->firmware, root, places[i], "rev");
+    }
+    fill(&disk->serial, root, disk->dir, "serial");
+    fill(&disk->wwn, root, disk->dir, "wwid");
+    fill(&disk->wwn, root, device, "wwid");
+    if (device)
+        fill_from_udev(root, disk);
+}
+
+bool disk_is_nvme_head(const char *root, const char *dir)
+{
+    AUTO_FREE char *device = sysfs_resolve(root, dir, "device");
+    return strstr(dir, "/nvme-subsys") || (device && strstr(device, "/nvme-subsys"));
+}
+
+/* A multipath namespace hangs off its subsystem, which has a link to each controller. */
+static char *find_hardware(const char *root, const char *dir)
+{
+    if (!disk_is_nvme_head(root, dir))
+        return sysfs_resolve(root, dir, "device");
+    AUTO_FREE char *subsystem = sysfs_resolve(root, dir, "device");
+    if (!subsystem)
+        subsystem = sysfs_resolve(root, dir, "..");
+    AUTO_STRLIST struct strlist entries = {0};
+    sysfs_list(root, subsystem, "", "nvme", &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *number = entries.items[i] + strlen("nvme");
+        if (!number[strspn(number, "0123456789")])
+            return sysfs_resolve(root, subsystem, entries.items[i]);
+    }
+    return NULL;
+}
+
+unsigned disk_sector_bytes(const char *root, const char *dir, const char *name)
+{
+    int64_t bytes = sysfs_int(root, dir, name, 0);
+    return bytes > 0 && bytes <= INT32_MAX ? (unsigned)bytes : 0;
+}
+
+uint64_t disk_size_bytes(const char *root, const char *dir)
+{
+    int64_t sectors = sysfs_int(root, dir, "size", 0); /* of 512 bytes, whatever the drive's own */
+    return sectors > 0 && sectors <= INT64_MAX / 512 ? (uint64_t)sectors * 512 : 0;
+}
+
+void disk_read(const char *root, const char *dir, struct blockdev_disk *disk)
+{
+    *disk = (struct blockdev_disk){
+        .name = xstrdup(sysfs_basename(dir)),
+        .dir = xstrdup(dir),
+        .hardware_dir = find_hardware(root, dir),
+        .capacity_bytes = disk_size_bytes(root, dir),
+        .logical_sector_bytes = disk_sector_bytes(root, dir, "queue/logical_block_size"),
+        .physical_sector_bytes = disk_sector_bytes(root, dir, "queue/physical_block_size"),
+        .rotational = sysfs_int(root, dir, "queue/rotational", 0) == 1,
+    };
+    disk->numa_node = sysfs_numa_node(root, disk->hardware_dir ? disk->hardware_dir : dir);
+    read_identity(root, disk);
+}
+
+void disk_free(struct blockdev_disk *disk)
+{
+    char *strings[] = {disk->name,  disk->dir,    disk->hardware_dir, disk->vendor,
+                       disk->model, disk->serial, disk->wwn,          disk->firmware};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        free(strings[i]);
+}

@@ -1,0 +1,190 @@
+#include "host/nic.h"
+
+#include <net/if_arp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "host/sysfs.h"
+
+#define MOST_STACKED 8
+#define MOST_MEGABITS 10000000 /* some drivers give 2^32 - 1 for "unknown" */
+
+/* After a bare setns, /sys still shows the interfaces of the namespace that mounted it. */
+static char *find_dir(const char *root, const char *name)
+{
+    if (!*name || *name == '.' || strchr(name, '/') || strlen(name) >= IF_NAMESIZE)
+        return NULL;
+    char *dir = sysfs_resolve(root, "/sys/class/net", name);
+    if (dir && sysfs_is_live(root) && sysfs_int(root, dir, "ifindex", -1) != if_nametoindex(name)) {
+        free(dir);
+        return NULL;
+    }
+    return dir;
+}
+
+static const char *kind_of(const char *root, const char *dir)
+{
+    AUTO_TEXT struct text uevent = {0};
+    sysfs_read(root, dir, "uevent", &uevent);
+    AUTO_FREE char *type = sysfs_field(uevent.data, "DEVTYPE");
+    int64_t hardware = sysfs_int(root, dir, "type", ARPHRD_ETHER);
+    if (text_equal(type, "bond") || sysfs_exists(root, dir, "bonding"))
+        return "bond";
+    if (text_equal(type, "bridge") || sysfs_exists(root, dir, "bridge"))
+        return "bridge";
+    if (text_equal(type, "vlan"))
+        return "vlan";
+    if (hardware == ARPHRD_LOOPBACK)
+        return "loopback";
+    if (!sysfs_exists(root, dir, "device") && !text_starts(dir, "/sys/devices/pci"))
+        return "virtual";
+    return hardware == ARPHRD_INFINIBAND ? "infiniband" : "ethernet";
+}
+
+/* These have a device, but the speed they claim is made up, or shared with other guests. */
+static bool is_paravirtual(const char *driver)
+{
+    static const char *const drivers[] = {"virtio_net", "vmxnet3", "hv_netvsc", "vif",  "ena",
+                                          "gve",        "mana",    "ixgbevf",   "iavf", "igbvf"};
+    for (size_t i = 0; i < COUNT_OF(drivers); i++)
+        if (text_equal(driver, drivers[i]))
+            return true;
+    return false;
+}
+
+static void list_lowers(const char *root, const struct nic *nic, struct strlist *lowers)
+{
+    AUTO_FREE char *slaves = sysfs_text(root, nic->dir, "bonding/slaves");
+    if (slaves) {
+        strlist_split(lowers, slaves, " ");
+        return;
+    }
+    AUTO_STRLIST struct strlist links = {0};
+    sysfs_list(root, nic->dir, "", "lower_", &links);
+    for (size_t i = 0; i < links.count; i++)
+        strlist_add(lowers, links.items[i] + strlen("lower_"));
+    if (!lowers->count)
+        sysfs_list(root, nic->dir, "brif", "", lowers);
+}
+
+static void add_new(struct strlist *to, const struct strlist *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        if (!strlist_has(to, from->items[i]))
+            strlist_add(to, from->items[i]);
+}
+
+static bool read_stack(const char *root, const char *name, struct nic *nic, struct strlist *seen,
+                       int depth);
+
+static void inherit(const char *root, struct nic *nic, struct strlist *seen, int depth)
+{
+    double fastest = 0;
+    for (size_t i = 0; i < nic->lowers.count && depth < MOST_STACKED; i++) {
+        if (strlist_has(seen, nic->lowers.items[i]))
+            continue;
+        AUTO_NIC struct nic lower = {0};
+        if (!read_stack(root, nic->lowers.items[i], &lower, seen, depth + 1))
+            continue;
+        add_new(&nic->members, &lower.members);
+        if (!lower.ports.count)
+            continue;
+        bool first = !nic->ports.count;
+        nic->physical = lower.physical && (first || nic->physical);
+        nic->numa_node = first || nic->numa_node == lower.numa_node ? lower.numa_node : -1;
+        add_new(&nic->ports, &lower.ports);
+        if (lower.speed_bytes_per_second > fastest)
+            fastest = lower.speed_bytes_per_second;
+    }
+    /* A bridge claims the speed of its fastest port, which may be a container's veth. */
+    if (!nic->speed_bytes_per_second || (text_equal(nic->kind, "bridge") && nic->ports.count))
+        nic->speed_bytes_per_second = fastest;
+}
+
+static bool read_stack(const char *root, const char *name, struct nic *nic, struct strlist *seen,
+                       int depth)
+{
+    *nic = (struct nic){.kind = "virtual", .numa_node = -1, .dir = find_dir(root, name)};
+    snprintf(nic->name, sizeof nic->name, "%s", name);
+    strlist_add(seen, name);
+    if (!nic->dir || !sysfs_exists(root, nic->dir, "mtu"))
+        return false;
+    int64_t megabits = sysfs_int(root, nic->dir, "speed", 0);
+    int64_t mtu = sysfs_int(root, nic->dir, "mtu", 0);
+    AUTO_FREE char *state = sysfs_text(root, nic->dir, "operstate");
+    nic->kind = kind_of(root, nic->dir);
+    nic->driver = sysfs_link_name(root, nic->dir, "device/driver");
+    nic->mtu = mtu > 0 && mtu <= INT32_MAX ? (unsigned)mtu : 0;
+    nic->up = !state || text_equal(state, "up") || text_equal(state, "unknown");
+    if (megabits > 0 && megabits <= MOST_MEGABITS)
+        nic->speed_bytes_per_second = (double)megabits * 1e6 / 8;
+    list_lowers(root, nic, &nic->lowers);
+    if (text_equal(nic->kind, "bond"))
+        add_new(&nic->members, &nic->lowers);
+    if (text_equal(nic->kind, "ethernet") || text_equal(nic->kind, "infiniband")) {
+        AUTO_FREE char *device = sysfs_resolve(root, nic->dir, "device");
+        nic->physical = !is_paravirtual(nic->driver) && !sysfs_exists(root, device, "physfn");
+        nic->numa_node = sysfs_numa_node(root, device ? device : nic->dir);
+        strlist_add(&nic->ports, name);
+    } else {
+        inherit(root, nic, seen, depth);
+    }
+    return true;
+}
+
+static bool ask_kernel(struct nic *nic)
+{
+    struct ifreq request = {0};
+    memcpy(request.ifr_name, nic->name, IF_NAMESIZE);
+    AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || ioctl(fd, SIOCGIFMTU, &request) < 0)
+        return false;
+    nic->mtu = (unsigned)request.ifr_mtu;
+    nic->up = ioctl(fd, SIOCGIFFLAGS, &request) == 0 && (request.ifr_flags & IFF_RUNNING);
+    return true;
+}
+
+bool nic_read(const char *root, const char *name, struct nic *nic)
+{
+    AUTO_STRLIST struct strlist seen = {0};
+    return read_stack(root, name, nic, &seen, 0) ||
+           (sysfs_is_live(root) && strlen(name) < IF_NAMESIZE && ask_kernel(nic));
+}
+
+void nic_free(struct nic *nic)
+{
+    free(nic->dir);
+    free(nic->driver);
+    strlist_free(&nic->lowers);
+    strlist_free(&nic->members);
+    strlist_free(&nic->ports);
+    *nic = (struct nic){0};
+}
+
+static uint64_t count_of(const char *root, const char *dir, const char *name)
+{
+    int64_t count = sysfs_int(root, dir, name, 0);
+    return count > 0 ? (uint64_t)count : 0;
+}
+
+bool nic_counters(const char *root, const char *name, struct nic_counters *counters)
+{
+    AUTO_FREE char *dir = find_dir(root, name);
+    AUTO_FREE char *statistics = sysfs_resolve(root, dir, "statistics");
+    *counters = (struct nic_counters){
+        .rx_bytes = count_of(root, statistics, "rx_bytes"),
+        .tx_bytes = count_of(root, statistics, "tx_bytes"),
+        .rx_packets = count_of(root, statistics, "rx_packets"),
+        .tx_packets = count_of(root, statistics, "tx_packets"),
+        .rx_errors = count_of(root, statistics, "rx_errors"),
+        .tx_errors = count_of(root, statistics, "tx_errors"),
+        .rx_dropped = count_of(root, statistics, "rx_dropped"),
+        .tx_dropped = count_of(root, statistics, "tx_dropped"),
+        .rx_missed = count_of(root, statistics, "rx_missed_errors"),
+        .rx_crc_errors = count_of(root, statistics, "rx_crc_errors"),
+        .carrier_changes = count_of(root, dir, "carrier_changes"),
+    };
+    return statistics != NULL;
+}

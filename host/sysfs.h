@@ -1,0 +1,47 @@
+/*
+ * Reads /sys and /proc, of this machine or of a copy under `root`. NULL, "" and "/" are this
+ * machine. Paths are always as the machine itself sees them, and no link leads out of the root.
+ *
+ * A file is `dir`/`name`. A NULL `dir` is a file that is not there, so look-ups can be chained.
+ * Strings are the caller's to free, and NULL when unknown.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/text.h"
+
+bool sysfs_is_live(const char *root);
+
+/* The path with every link followed, or NULL if nothing is there. */
+char *sysfs_resolve(const char *root, const char *dir, const char *name);
+/* The same, but the parts that the copy lacks are kept as they are spelled. */
+char *sysfs_normalise(const char *root, const char *path);
+bool sysfs_exists(const char *root, const char *dir, const char *name);
+
+/* The last part of a link's target, which need not exist: a device's `driver`. */
+char *sysfs_link_name(const char *root, const char *dir, const char *name);
+
+/* Appends a regular file of up to 16 MiB. Returns 0 or a negative errno. */
+int sysfs_read(const char *root, const char *dir, const char *name, struct text *out);
+
+/* The first line, trimmed and printable. An empty one is unknown. */
+char *sysfs_text(const char *root, const char *dir, const char *name);
+bool sysfs_is(const char *root, const char *dir, const char *name, const char *value);
+
+/* The number that the file starts with, in decimal or with 0x. */
+int64_t sysfs_int(const char *root, const char *dir, const char *name, int64_t fallback);
+
+/* Appends a folder's entries that start with `prefix`, in natural order: nvme2 before nvme10. */
+void sysfs_list(const char *root, const char *dir, const char *name, const char *prefix,
+                struct strlist *out);
+
+/* What follows `key` and any blanks, colon or equals sign, on the first line that starts so. */
+char *sysfs_field(const char *lines, const char *key);
+
+const char *sysfs_basename(const char *path);
+/* Cuts the last part off in place. False, and no change, when only the top folder is left. */
+bool sysfs_up(char *path);
+
+/* The NUMA node of a device or of the nearest one above it, or -1. */
+int sysfs_numa_node(const char *root, const char *dir);
