@@ -122,6 +122,11 @@ static int store(const struct opt_row *row, const char *source, const char *text
         return -EINVAL;
     }
     AUTO_FREE char *key = key_of(row);
+    if (row->flags & OPT_JOINS && doc_get(options, key)) {
+        doc_set_format(options, key, "%s,%s", doc_str(options, key, ""), text);
+        json_decref(value);
+        return 0;
+    }
     if (row->flags & OPT_REPEATS)
         json_array_append_new(doc_array(options, key), value);
     else

@@ -30,6 +30,7 @@ enum opt_flags {
     OPT_NO_ENV = 1 << 3,  /* on the command line only */
     OPT_HIDDEN = 1 << 4,  /* left out of the help */
     OPT_REFUSED = 1 << 5, /* known, but refused by name; `help` says why */
+    OPT_JOINS = 1 << 6,   /* a list: given again, the values are joined with a comma */
 };
 
 /* A table ends with a row whose name is NULL. */

@@ -1,0 +1,1 @@
+hwceil_folder(cluster USES core)

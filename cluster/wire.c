@@ -1,0 +1,62 @@
+#include "cluster/wire.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "core/limits.h"
+#include "core/units.h"
+
+void wire_encode(struct text *out, const char *type, json_t *body)
+{
+    json_auto_t *message = json_pack("{ss}", "type", type);
+    doc_set(message, "body", body);
+    doc_dump(message, false, out);
+}
+
+void wire_feed(struct wire_reader *reader, const void *bytes, size_t length)
+{
+    text_drop(&reader->buffer, reader->start);
+    reader->scanned -= reader->start;
+    reader->start = 0;
+    text_add_bytes(&reader->buffer, bytes, length);
+}
+
+ssize_t wire_read(struct wire_reader *reader, int fd)
+{
+    char chunk[65536];
+    ssize_t got = read(fd, chunk, sizeof chunk);
+    if (got > 0)
+        wire_feed(reader, chunk, (size_t)got);
+    return got;
+}
+
+int wire_next_line(struct wire_reader *reader, const char **line, struct error *err)
+{
+    char *data = reader->buffer.data;
+    size_t left = reader->buffer.length - reader->scanned;
+    char *end = left ? memchr(data + reader->scanned, '\n', left) : NULL;
+    reader->scanned = end ? (size_t)(end - data) : reader->buffer.length;
+    if (reader->scanned - reader->start > LIMIT_MESSAGE_BYTES)
+        return error_set(err, EMSGSIZE, "sent a message larger than the limit of %s",
+                         units_binary(LIMIT_MESSAGE_BYTES).text);
+    if (!end)
+        return 0;
+    *end = '\0';
+    *line = data + reader->start;
+    reader->start = ++reader->scanned;
+    return 1;
+}
+
+int wire_next_message(struct wire_reader *reader, json_t **message, struct error *err)
+{
+    const char *line = NULL;
+    int rc = wire_next_line(reader, &line, err);
+    if (rc <= 0)
+        return rc;
+    *message = json_loads(line, JSON_REJECT_DUPLICATES, NULL);
+    if (doc_str(*message, "type", NULL))
+        return 1;
+    json_decref(*message);
+    *message = NULL;
+    return error_set(err, EPROTO, "sent something that is not a message: '%.60s'", line);
+}

@@ -1,0 +1,318 @@
+#include "core/targets.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/expand.h"
+#include "core/limits.h"
+
+struct builder {
+    struct targets *targets;
+    json_t *indexes; /* host name to index, so that 65,536 endpoints are not a search each */
+    size_t drives;
+};
+
+static int check_host_name(const char *name, struct error *err)
+{
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-:@%+";
+    if (strlen(name) > LIMIT_HOST_NAME_BYTES)
+        return error_set(err, EINVAL, "host name '%.40s...' is longer than %d bytes", name,
+                         LIMIT_HOST_NAME_BYTES);
+    /* A launcher would take a leading dash for an option, and may hand the name to a shell. */
+    if (!*name || *name == '-' || name[strspn(name, allowed)])
+        return error_set(err, EINVAL, "'%s' is not a host name", name);
+    const char *colon = strchr(name, ':');
+    if (colon && colon == strrchr(name, ':'))
+        return error_set(err, EINVAL,
+                         "host '%s' has a port; give the name alone, and ssh's port in your ssh "
+                         "config or with --rsh 'ssh -p PORT'",
+                         name);
+    return 0;
+}
+
+static struct target_host *append_host(struct targets *targets, const char *name, size_t pool)
+{
+    targets->hosts = xreallocarray(targets->hosts, targets->count + 1, sizeof *targets->hosts);
+    targets->hosts[targets->count] = (struct target_host){.name = xstrdup(name), .pool = pool};
+    return &targets->hosts[targets->count++];
+}
+
+static struct target_host *find_or_add_host(struct builder *builder, const char *name,
+                                            struct error *err)
+{
+    struct targets *targets = builder->targets;
+    if (check_host_name(name, err) < 0)
+        return NULL;
+    size_t index = doc_uint(builder->indexes, name, targets->count);
+    if (index < targets->count)
+        return &targets->hosts[index];
+    if (index == LIMIT_HOSTS) {
+        error_format(err, 0, "more hosts than the limit of %d", LIMIT_HOSTS);
+        return NULL;
+    }
+    doc_set_uint(builder->indexes, name, index);
+    return append_host(targets, name, json_array_size(targets->pools));
+}
+
+static void drop_trailing_slashes(char *path)
+{
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
+        path[--length] = '\0';
+}
+
+static int add_path(struct builder *builder, struct target_host *host, const char *path,
+                    struct error *err)
+{
+    if (host->paths.count == LIMIT_DRIVES_PER_HOST)
+        return error_set(err, E2BIG, "more drives on %s than the limit of %d a host", host->name,
+                         LIMIT_DRIVES_PER_HOST);
+    if (++builder->drives > LIMIT_DRIVES)
+        return error_set(err, E2BIG, "more drives than the limit of %d in all", LIMIT_DRIVES);
+    if (strlist_has(&host->paths, path))
+        return error_set(err, EINVAL, "%s is given twice for %s", path, host->name);
+    strlist_add(&host->paths, path);
+    return 0;
+}
+
+static json_t *array_of(const struct strlist *list)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(array, doc_string(list->items[i]));
+    return array;
+}
+
+/* Splits http://HOST[:PORT]/PATH in place. `*host` is a copy. */
+static int split_endpoint(char *url, char **host, char **path, struct error *err)
+{
+    char *start = text_starts(url, "http://")    ? url + 7
+                  : text_starts(url, "https://") ? url + 8
+                                                 : NULL;
+    *path = start ? strchr(start, '/') : NULL;
+    if (!*path || !(*path)[strspn(*path, "/")])
+        return error_set(err, EINVAL, "'%s' is not an endpoint like http://node1:9000/mnt/drive1",
+                         url);
+    bool bracketed = *start == '[';
+    *host = xstrndup(start + bracketed, strcspn(start + bracketed, bracketed ? "]/" : ":/"));
+    drop_trailing_slashes(*path);
+    return 0;
+}
+
+/* `members` maps each host to its paths in this pool. */
+static void add_pool(struct targets *targets, json_t *members, bool listed)
+{
+    json_t *pool = json_object(), *paths = NULL, *shared = NULL;
+    const char *name = NULL;
+    bool alike = true;
+    json_object_foreach(members, name, paths) {
+        json_array_append_new(doc_array(pool, "hosts"), json_string(name));
+        alike = alike && (!shared || json_equal(shared, paths));
+        shared = paths;
+    }
+    json_object_set(pool, alike ? "paths" : "paths_by_host", alike ? shared : members);
+    if (listed)
+        doc_set_bool(pool, "listed", true);
+    json_array_append_new(targets->pools, pool);
+}
+
+static int add_endpoints(struct builder *builder, const char *pattern, json_t *members,
+                         struct error *err)
+{
+    AUTO_STRLIST struct strlist urls = {0};
+    int rc = expand_pattern(pattern, LIMIT_DRIVES, &urls, err);
+    for (size_t i = 0; i < urls.count && rc == 0; i++) {
+        AUTO_FREE char *name = NULL;
+        char *path = NULL;
+        rc = split_endpoint(urls.items[i], &name, &path, err);
+        if (rc < 0)
+            return rc;
+        struct target_host *host = find_or_add_host(builder, name, err);
+        if (!host)
+            return -EINVAL;
+        rc = add_path(builder, host, path, err);
+        json_array_append_new(doc_array(members, name), doc_string(path));
+    }
+    return rc;
+}
+
+/* As in MinIO, each value with a range is a pool, and values without any are one pool together. */
+static int parse_volumes(struct builder *builder, const struct strlist *values, struct error *err)
+{
+    bool listed = !expand_has_range(values->items[0]);
+    json_auto_t *members = json_object();
+    for (size_t i = 0; i < values->count; i++) {
+        if (expand_has_range(values->items[i]) == listed)
+            return error_set(err, EINVAL,
+                             "'%s' and '%s': MinIO needs a {1...N} range in every value or in none",
+                             values->items[0], values->items[i]);
+        int rc = add_endpoints(builder, values->items[i], members, err);
+        if (rc < 0)
+            return rc;
+        if (!listed || i + 1 == values->count) {
+            add_pool(builder->targets, members, listed);
+            json_decref(members);
+            members = json_object();
+        }
+    }
+    return 0;
+}
+
+static bool same_but_for_digits(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, "0123456789");
+        b += strspn(b, "0123456789");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+static int check_remote_path(const char *host_list, const char *path, struct error *err)
+{
+    if (*path == '/')
+        return 0;
+    if (same_but_for_digits(host_list, path))
+        return error_set(err, EINVAL,
+                         "stray argument '%s' after --hosts %s: the shell expanded {1..N}; write "
+                         "three dots, as in --hosts 'node{1...3}', or use commas",
+                         path, host_list);
+    return error_set(
+        err, EINVAL,
+        "stray argument '%s': separate hosts with commas, and give their paths in full", path);
+}
+
+static int add_named_hosts(struct builder *builder, const char *host_list, struct error *err)
+{
+    AUTO_STRLIST struct strlist names = {0};
+    int rc = expand_list(host_list, LIMIT_HOSTS, &names, err);
+    if (rc < 0)
+        return rc;
+    if (!names.count)
+        return error_set(err, EINVAL, "--hosts %s names no host", host_list);
+    for (size_t i = 0; i < names.count; i++) {
+        if (!find_or_add_host(builder, names.items[i], err))
+            return -EINVAL;
+        if (builder->targets->count != i + 1)
+            return error_set(err, EINVAL, "--hosts names %s twice", names.items[i]);
+    }
+    return 0;
+}
+
+static void add_this_host(struct targets *targets)
+{
+    char name[LIMIT_HOST_NAME_BYTES + 1] = "";
+    gethostname(name, sizeof name - 1);
+    text_make_printable(name);
+    append_host(targets, *name ? name : "localhost", 0);
+}
+
+static int parse_paths(struct builder *builder, const char *host_list,
+                       const struct strlist *patterns, struct error *err)
+{
+    struct targets *targets = builder->targets;
+    AUTO_STRLIST struct strlist paths = {0};
+    int rc = 0;
+    if (host_list)
+        rc = add_named_hosts(builder, host_list, err);
+    else
+        add_this_host(targets);
+    for (size_t i = 0; i < patterns->count && rc == 0; i++)
+        rc = expand_pattern(patterns->items[i], LIMIT_DRIVES_PER_HOST, &paths, err);
+    for (size_t i = 0; i < paths.count && rc == 0; i++) {
+        drop_trailing_slashes(paths.items[i]);
+        rc = host_list ? check_remote_path(host_list, paths.items[i], err) : 0;
+        for (size_t host = 0; host < targets->count && rc == 0; host++)
+            rc = add_path(builder, &targets->hosts[host], paths.items[i], err);
+    }
+    if (rc < 0 || !paths.count)
+        return rc;
+    json_auto_t *members = json_object();
+    json_auto_t *shared = array_of(&paths);
+    for (size_t host = 0; host < targets->count; host++)
+        json_object_set(members, targets->hosts[host].name, shared);
+    add_pool(targets, members, false);
+    return 0;
+}
+
+/* Adds a word, or the values in it if it is a pasted MINIO_VOLUMES setting. */
+static void add_values(const char *word, struct strlist *values)
+{
+    static const char setting[] = "MINIO_VOLUMES=";
+    AUTO_STRLIST struct strlist pieces = {0};
+    bool pasted = text_starts(word, setting);
+    if (pasted || strstr(word, "://"))
+        strlist_split(&pieces, pasted ? word + strlen(setting) : word, " \t\r\n\"'");
+    else
+        strlist_split(&pieces, word, " \n");
+    /* "/mnt/a{1...4} /mnt/b{1...4}" is two values, but "/mnt/my drive" is one path. */
+    bool several = pasted || strstr(word, "://") || pieces.count > 1;
+    for (size_t i = 0; i < pieces.count && !pasted && !strstr(word, "://"); i++)
+        several = several && *pieces.items[i] == '/';
+    if (!several || !pieces.count)
+        strlist_add(values, word);
+    for (size_t i = 0; i < pieces.count && several; i++)
+        strlist_add(values, pieces.items[i]);
+}
+
+int targets_parse(const char *host_list, const struct strlist *words, struct targets *targets,
+                  struct error *err)
+{
+    *targets = (struct targets){.pools = json_array()};
+    AUTO_STRLIST struct strlist values = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        if (!*words->items[i] || !text_is_utf8(words->items[i]))
+            return error_set(err, EINVAL, "path '%s' is %s", words->items[i],
+                             *words->items[i] ? "not valid UTF-8" : "empty");
+        add_values(words->items[i], &values);
+    }
+    size_t urls = 0;
+    for (size_t i = 0; i < values.count; i++)
+        urls += strstr(values.items[i], "://") != NULL;
+    if (urls && (urls < values.count || host_list))
+        return error_set(err, EINVAL,
+                         "an endpoint like http://node1/mnt/drive1 names its host, so it cannot be "
+                         "mixed with %s",
+                         host_list ? "--hosts" : "plain paths");
+
+    json_auto_t *indexes = json_object();
+    struct builder builder = {.targets = targets, .indexes = indexes};
+    targets->remote = urls || host_list;
+    return urls ? parse_volumes(&builder, &values, err)
+                : parse_paths(&builder, host_list, &values, err);
+}
+
+void targets_copy_hosts(const struct targets *from, struct targets *to)
+{
+    *to = (struct targets){.remote = from->remote, .pools = json_incref(from->pools)};
+    for (size_t i = 0; i < from->count; i++)
+        append_host(to, from->hosts[i].name, from->hosts[i].pool);
+}
+
+size_t targets_find(const struct targets *targets, const char *name)
+{
+    size_t index = 0;
+    while (index < targets->count && !text_equal(targets->hosts[index].name, name))
+        index++;
+    return index;
+}
+
+size_t targets_path_count(const struct targets *targets)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < targets->count; i++)
+        count += targets->hosts[i].paths.count;
+    return count;
+}
+
+void targets_free(struct targets *targets)
+{
+    for (size_t i = 0; i < targets->count; i++) {
+        free(targets->hosts[i].name);
+        strlist_free(&targets->hosts[i].paths);
+    }
+    free(targets->hosts);
+    json_decref(targets->pools);
+    *targets = (struct targets){0};
+}
