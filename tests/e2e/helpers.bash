@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2154  # bats' `run` sets status, output and stderr.
 # What every end-to-end test gets from `load helpers`, together with tests/lab/lab.sh.
 #
 #   $HW, $HWBUILD, $HWROOT         the binary, the build folder, the source tree. `hwceil` and the

@@ -11,7 +11,7 @@
 #   lab_spawn CMD...               the same in the background; $! is CMD itself, ready for signals
 #   lab_missing                    prints why this machine cannot hold a lab, or nothing
 #
-# See drives.sh, nodes.sh, ssh.sh, minio.sh and tools.sh for the rest. All state is under $LAB, so a
+# The other .sh files here each open with their own usage. All state is in files under $LAB, so a
 # lab made in bats' setup_file serves every test of the file. Labs share no names and can run side
 # by side. A script gets lab_down as its EXIT trap unless it has one; bats files call it in
 # teardown. If the shell that called lab_up dies first, a watchdog removes the lab.
@@ -30,6 +30,8 @@ source "$LAB_SOURCE/tools.sh"
 source "$LAB_SOURCE/ssh.sh"
 # shellcheck source=tests/lab/minio.sh
 source "$LAB_SOURCE/minio.sh"
+# shellcheck source=tests/lab/container.sh
+source "$LAB_SOURCE/container.sh"
 
 lab_fail() {
     echo "lab: $*" >&2
@@ -126,13 +128,18 @@ lab_spawn() {
     set +m
 }
 
-# Everything the lab starts is in its cgroup, and nothing else is. Succeeds once that is empty.
+# Everything the lab starts is in its cgroups, and nothing else is. Succeeds once they are gone.
 _lab_kill_members() {
-    local pids=()
-    [[ -d $LAB_CGROUP ]] || return 0
-    mapfile -t pids <"$LAB_CGROUP/cgroup.procs"
-    if ((${#pids[@]})); then kill -KILL "${pids[@]}" 2>/dev/null; fi
-    rmdir "$LAB_CGROUP" 2>/dev/null
+    local group groups=() pids=() result=0
+    [[ -e $LAB/cgroup ]] || return 0
+    mapfile -t groups <"$LAB/cgroup"
+    mapfile -t groups < <(find "${groups[@]}" -depth -type d 2>/dev/null)
+    for group in "${groups[@]}"; do
+        mapfile -t pids <"$group/cgroup.procs"
+        if ((${#pids[@]})); then kill -KILL "${pids[@]}"; fi
+        rmdir "$group" || result=1
+    done 2>/dev/null
+    return "$result"
 }
 
 lab_down() {
