@@ -1,0 +1,287 @@
+/*
+ * warp's log of operations, summed as it streams past, so memory does not grow with its length.
+ * Columns vary between versions and are found by the header. A rate is the bytes of the
+ * operations that succeeded, over the time from the first start to the last end of that kind.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/hist.h"
+#include "core/limits.h"
+#include "report/import/source.h"
+
+#define MOST_ROW_BYTES (256U << 10)
+#define MOST_COLUMNS 64
+#define MOST_KINDS 64
+
+/* Those up to END must be there. */
+enum column { OP, BYTES, FAILURE, START, END, OBJECTS, FIRST_BYTE, ENDPOINT, COLUMNS };
+static const char *const column_names[COLUMNS] = {"op",  "bytes",     "error",      "start",
+                                                  "end", "n_objects", "first_byte", "endpoint"};
+
+struct kind {
+    char *op;
+    int64_t start_ns, end_ns;
+    struct warp_totals totals;
+    struct hist latency, first_byte;
+    json_t *endpoint_index; /* name: its place in `endpoints` */
+    struct warp_totals *endpoints;
+};
+
+enum state { FIELD_START, PLAIN, QUOTED, QUOTE_SEEN, COMMENT };
+
+struct warp_csv {
+    struct source *source;
+    enum state state;
+    char separator;
+    size_t line;
+    char row[MOST_ROW_BYTES + 1]; /* its fields, each ending with a NUL */
+    size_t length;
+    size_t starts[MOST_COLUMNS], fields;
+    size_t width;           /* fields in the header; 0 until it is read */
+    size_t places[COLUMNS]; /* of each column, counting from 1; 0 if it is absent */
+    struct kind *kinds[MOST_KINDS];
+    size_t kind_count;
+};
+
+const char *warp_csv_find_header(const char *text)
+{
+    const char *last = strstr(text, "duration_ns"), *line = last;
+    if (!last)
+        return NULL;
+    while (line > text && line[-1] != '\n')
+        line--;
+    size_t length = strcspn(line, "\n");
+    return memmem(line, length, "thread", 6) && !memchr(line, ':', length) ? line : NULL;
+}
+
+struct warp_csv *warp_csv_new(struct source *source)
+{
+    struct warp_csv *csv = xcalloc(1, sizeof *csv);
+    source->tool = "warp";
+    csv->source = source;
+    csv->line = 1;
+    return csv;
+}
+
+void warp_csv_free(struct warp_csv *csv)
+{
+    for (size_t i = 0; csv && i < csv->kind_count; i++) {
+        free(csv->kinds[i]->op);
+        free(csv->kinds[i]->endpoints);
+        json_decref(csv->kinds[i]->endpoint_index);
+        free(csv->kinds[i]);
+    }
+    free(csv);
+}
+
+static int refuse_row(const struct warp_csv *csv, const char *why)
+{
+    return source_refuse(csv->source, "line %zu of warp's log %s; give the file as warp wrote it",
+                         csv->line, why);
+}
+
+static int read_header(struct warp_csv *csv)
+{
+    csv->width = csv->fields;
+    for (size_t column = 0; column < COLUMNS; column++) {
+        for (size_t i = 0; i < csv->fields; i++)
+            if (strcasecmp(text_trim(csv->row + csv->starts[i]), column_names[column]) == 0)
+                csv->places[column] = i + 1;
+        if (column <= END && !csv->places[column])
+            return source_refuse(csv->source, "warp's log has no column '%s'",
+                                 column_names[column]);
+    }
+    return 0;
+}
+
+static const char *field(struct warp_csv *csv, enum column column)
+{
+    return csv->places[column] ? text_trim(csv->row + csv->starts[csv->places[column] - 1]) : "";
+}
+
+static bool parse_count(const char *text, double *count)
+{
+    size_t length = strspn(text, "0123456789");
+    *count = (double)strtoull(text, NULL, 10);
+    return length && length <= 15 && !text[length];
+}
+
+static struct kind *kind_of(struct warp_csv *csv, const char *op)
+{
+    for (size_t i = 0; i < csv->kind_count; i++)
+        if (text_equal(csv->kinds[i]->op, op))
+            return csv->kinds[i];
+    if (csv->kind_count == MOST_KINDS || !*op)
+        return NULL;
+    struct kind *kind = xcalloc(1, sizeof *kind);
+    kind->op = xstrdup(op);
+    kind->start_ns = INT64_MAX;
+    kind->end_ns = INT64_MIN;
+    kind->endpoint_index = json_object();
+    return csv->kinds[csv->kind_count++] = kind;
+}
+
+static struct warp_totals *endpoint_of(struct kind *kind, const char *name)
+{
+    size_t count = json_object_size(kind->endpoint_index);
+    size_t place = doc_uint(kind->endpoint_index, name, count);
+    if (place == count) {
+        if (count == LIMIT_HOSTS || strlen(name) > 2 * (size_t)LIMIT_HOST_NAME_BYTES ||
+            !text_is_utf8(name))
+            return NULL;
+        doc_set_uint(kind->endpoint_index, name, place);
+        kind->endpoints = xreallocarray(kind->endpoints, count + 1, sizeof *kind->endpoints);
+        kind->endpoints[place] = (struct warp_totals){0};
+    }
+    return &kind->endpoints[place];
+}
+
+static void count_operation(struct warp_totals *totals, bool failed, double bytes, double objects)
+{
+    if (failed) {
+        totals->errors++;
+        return;
+    }
+    totals->operations++;
+    totals->bytes += bytes;
+    totals->objects += objects;
+}
+
+static int read_operation(struct warp_csv *csv)
+{
+    if (csv->fields < csv->width)
+        return refuse_row(csv, "has fewer fields than the header");
+    int64_t start_ns, end_ns, first_ns;
+    if (!warp_parse_time(field(csv, START), &start_ns) ||
+        !warp_parse_time(field(csv, END), &end_ns) || end_ns < start_ns)
+        return refuse_row(csv, "has a start or an end that is not an RFC 3339 time in order");
+    bool failed = *field(csv, FAILURE) != '\0';
+    double bytes = 0, objects = 1;
+    if (!failed && (!parse_count(field(csv, BYTES), &bytes) ||
+                    (csv->places[OBJECTS] && !parse_count(field(csv, OBJECTS), &objects))))
+        return refuse_row(csv, "has bytes or n_objects that is not a plain whole number");
+    struct kind *kind = kind_of(csv, field(csv, OP));
+    if (!kind)
+        return refuse_row(csv, "has no op, or one more than the limit of 64 kinds");
+    struct warp_totals *endpoint = endpoint_of(kind, field(csv, ENDPOINT));
+    if (!endpoint)
+        return refuse_row(csv, "has a bad endpoint, or one more than the limit of hosts");
+
+    kind->start_ns = start_ns < kind->start_ns ? start_ns : kind->start_ns;
+    kind->end_ns = end_ns > kind->end_ns ? end_ns : kind->end_ns;
+    count_operation(&kind->totals, failed, bytes, objects);
+    count_operation(endpoint, failed, bytes, objects);
+    if (failed)
+        return 0;
+    hist_add(&kind->latency, (uint64_t)(end_ns - start_ns));
+    if (warp_parse_time(field(csv, FIRST_BYTE), &first_ns) && first_ns >= start_ns)
+        hist_add(&kind->first_byte, (uint64_t)(first_ns - start_ns));
+    return 0;
+}
+
+static bool row_is_blank(const struct warp_csv *csv)
+{
+    for (size_t i = 0; i < csv->length; i++)
+        if (csv->row[i] && csv->row[i] != ' ' && csv->row[i] != '\r')
+            return false;
+    return true;
+}
+
+static int end_row(struct warp_csv *csv)
+{
+    csv->row[csv->length] = '\0';
+    csv->fields++;
+    int rc = 0;
+    if (csv->row[0] == '#')
+        warp_store_command(csv->source, csv->row + 1);
+    else if (!row_is_blank(csv))
+        rc = csv->width ? read_operation(csv) : read_header(csv);
+    csv->length = csv->fields = 0;
+    csv->state = FIELD_START;
+    return rc;
+}
+
+static int end_field(struct warp_csv *csv)
+{
+    if (csv->fields + 1 == MOST_COLUMNS)
+        return refuse_row(csv, "has too many fields");
+    csv->row[csv->length++] = '\0';
+    csv->starts[++csv->fields] = csv->length;
+    csv->state = FIELD_START;
+    return 0;
+}
+
+static int take_byte(struct warp_csv *csv, char byte)
+{
+    if (csv->length >= MOST_ROW_BYTES)
+        return refuse_row(csv, "is longer than the limit of 256 KiB");
+    enum state state = csv->state;
+    if (state != QUOTED && byte == '\n')
+        return end_row(csv);
+    if (state != QUOTED && state != COMMENT) {
+        /* warp writes tabs; a spreadsheet may have saved commas or semicolons. */
+        if (!csv->separator && (byte == '\t' || byte == ',' || byte == ';'))
+            csv->separator = byte;
+        if (byte && byte == csv->separator)
+            return end_field(csv);
+        csv->state = byte == '#' && !csv->length ? COMMENT : PLAIN;
+    }
+    if (byte == '"' && state != PLAIN && state != COMMENT) {
+        csv->state = state == QUOTED ? QUOTE_SEEN : QUOTED;
+        if (state != QUOTE_SEEN)
+            return 0;
+    }
+    csv->row[csv->length++] = byte;
+    return 0;
+}
+
+int warp_csv_feed(struct warp_csv *csv, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        int rc = take_byte(csv, bytes[i]);
+        if (rc < 0)
+            return rc;
+        csv->line += bytes[i] == '\n';
+    }
+    return 0;
+}
+
+static int store_kind(struct source *source, json_t *s3, struct kind *kind)
+{
+    if (kind->end_ns == kind->start_ns)
+        return source_refuse(source, "warp's %.40s operations took no time at all", kind->op);
+    json_t *record = figures_record(source, s3, "operations"), *place;
+    doc_set_str(record, "op", kind->op);
+    kind->totals.seconds = (double)(kind->end_ns - kind->start_ns) / 1e9;
+    warp_store_totals(record, &kind->totals);
+    doc_set(record, "latency_ns", hist_summary(&kind->latency));
+    doc_set(record, "first_byte_ns", hist_summary(&kind->first_byte));
+    if ((text_equal(kind->op, "PUT") || text_equal(kind->op, "GET")) && kind->totals.objects > 0)
+        doc_set_whole(s3, "object_size", kind->totals.bytes / kind->totals.objects);
+    const char *name;
+    json_object_foreach(kind->endpoint_index, name, place) {
+        if (!*name)
+            continue;
+        struct warp_totals totals = kind->endpoints[json_integer_value(place)];
+        json_t *endpoint = figures_record(source, record, "endpoints");
+        doc_set_str(endpoint, "endpoint", name);
+        totals.seconds = kind->totals.seconds;
+        warp_store_totals(endpoint, &totals);
+    }
+    return 0;
+}
+
+int warp_csv_finish(struct warp_csv *csv)
+{
+    int rc = csv->state == QUOTED ? refuse_row(csv, "ends inside quotes") : end_row(csv);
+    if (rc < 0)
+        return rc;
+    if (!csv->kind_count)
+        return source_refuse(csv->source, "warp recorded no operation, so there is no figure");
+    json_t *s3 = doc_object(csv->source->doc, "s3");
+    doc_set_str(s3, "imported", "warp");
+    for (size_t i = 0; rc == 0 && i < csv->kind_count; i++)
+        rc = store_kind(csv->source, s3, csv->kinds[i]);
+    return rc;
+}
