@@ -40,6 +40,8 @@ foreach(folder core host drive jbod netperf s3 cluster report suite cli)
   endif()
 endforeach()
 
+include(cmake/Packaging.cmake)
+
 if(HWCEIL_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -41,6 +41,9 @@ static void add_search_script(struct text *script, const char *remote_path, cons
     AUTO_FREE char *own = self_binary_path();
     text_add(script, "p=");
     text_add_shell_word(script, remote_path ? remote_path : own ? own : "");
+    /* The tarball's hwceil.bin is not executable; the script beside it loads its libraries. */
+    if (!remote_path)
+        text_add(script, "; [ -x \"$p\" ] || p=${p%.bin}");
     if (!remote_path)
         text_add(script, "; [ -x \"$p\" ] || p=$(command -v hwceil) || { echo 'hwceil is not "
                          "installed there; install it, or use --deploy or --remote-path' >&2; "

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Programs that the tests run but must not install.
 #
-#   lab_tool PROGRAM               prints its path: sshd, iperf3, promtool, minio, mc or s5cmd
+#   lab_tool PROGRAM               prints its path: sshd, iperf3, promtool, busybox-static, minio,
+#                                  mc or s5cmd
 #
 # One that is not on PATH is put in $LAB_CACHE once: unpacked from the package that
 # scripts/packages names, so that no service is enabled, or else taken from conda-forge.
@@ -39,7 +40,7 @@ _lab_fetch() {
         micromamba create --quiet --yes --root-prefix "$LAB_CACHE/mamba" --prefix "$folder" \
             --override-channels --channel conda-forge "$conda" || return
     fi
-    for found in "$folder"/{usr/sbin,usr/bin,bin}/"$program"; do
+    for found in "$folder"/{usr/sbin,usr/bin,bin}/"${program%-static}"; do
         if [[ -x $found ]]; then
             ln -sf "$found" "$LAB_CACHE/bin/$program"
             return

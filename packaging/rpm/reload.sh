@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+if [ -d /run/systemd/system ]; then systemctl daemon-reload || true; fi

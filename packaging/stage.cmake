@@ -1,0 +1,17 @@
+# Runs in CPack, on the installed tree, before it becomes a package.
+set(root ${CPACK_TEMPORARY_DIRECTORY})
+if(CPACK_GENERATOR STREQUAL "DEB")
+  set(settings default)
+elseif(CPACK_GENERATOR STREQUAL "RPM")
+  set(settings sysconfig)
+else()
+  return()
+endif()
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS ${CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+configure_file(${root}/usr/share/hwceil/hwceil.conf ${root}/etc/${settings}/hwceil COPYONLY)
+
+file(GLOB pages ${root}/usr/share/man/man1/*.1)
+if(NOT pages)
+  message(FATAL_ERROR "A package needs the manual pages: install scdoc and build again")
+endif()
+execute_process(COMMAND gzip -9n ${pages} COMMAND_ERROR_IS_FATAL ANY)
