@@ -48,7 +48,11 @@ void step_free(struct step *step)
 
 void job_run(struct job *job, struct step *step)
 {
+    const char *label = step->label;
+    AUTO_FREE char *explained = job->purpose ? xasprintf("%s (%s)", label, job->purpose) : NULL;
+    step->label = explained ? explained : label;
     job->fleet->run(job->fleet, step, job->options);
+    step->label = label;
 }
 
 int job_require(const struct job *job, const struct step *step, struct error *err)

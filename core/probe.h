@@ -22,6 +22,7 @@ struct job {
     json_t *doc; /* where results and findings go */
     struct fleet *fleet;
     const struct probe *const *probes; /* every probe, ending with NULL */
+    const char *purpose;               /* shown beside each step's label, or NULL */
 };
 
 struct probe {

@@ -1,0 +1,1 @@
+hwceil_folder(suite USES core report)

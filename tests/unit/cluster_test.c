@@ -1,0 +1,189 @@
+/* The controller against real child processes: this program is also the agent. */
+#include "tests/unit/unit.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "cluster/agent.h"
+#include "cluster/cluster.h"
+#include "cluster/wire.h"
+#include "core/clock.h"
+#include "core/limits.h"
+
+static int toy_step(struct agent *agent, void **state, const json_t *request, json_t *reply,
+                    struct error *err)
+{
+    (void)state;
+    const char *op = doc_str(request, "op", "");
+    if (text_equal(op, "fail"))
+        return error_set(err, EIO, "it broke");
+    if (text_equal(op, "die") || text_equal(op, "freeze"))
+        kill(getpid(), text_equal(op, "die") ? SIGKILL : SIGSTOP);
+    if (text_equal(op, "late"))
+        clock_sleep_until(clock_now_ns() + 300 * NS_PER_MS);
+    doc_set_uint(reply, "arrived_ns", clock_now_ns());
+    agent_sync(agent);
+    doc_set_uint(reply, "started_ns", clock_now_ns());
+    agent_emit(agent, json_string(op));
+    while (text_equal(op, "endless") && !agent_stopping(agent))
+        clock_sleep_until(clock_now_ns() + 10 * NS_PER_MS);
+    doc_set_str(reply, "host", agent->host);
+    doc_set_str(reply, "text", doc_str(agent->options, "text", NULL));
+    doc_set_str(reply, "rsh", doc_str(agent->options, "rsh", NULL));
+    return 0;
+}
+
+static const struct probe toy = {.name = "toy", .step = toy_step};
+static const struct probe *const probes[] = {&toy, NULL};
+static const struct opt_group groups[] = {{"Hosts", cluster_options}, {0}};
+static volatile sig_atomic_t signals;
+static struct targets targets;
+static struct job job;
+static struct error err;
+
+static void ignore_progress(const struct cluster_progress *progress)
+{
+    (void)progress;
+}
+
+static void ignore_notice(const char *line)
+{
+    (void)line;
+}
+
+static int open_three(const char *launcher)
+{
+    CU_ASSERT(targets_parse("a,b,c", &(struct strlist){0}, &targets, &err) == 0);
+    job = (struct job){.options = unit_json("{'host_timeout': 4, 'fan_out': 2}"),
+                       .targets = &targets,
+                       .doc = json_object()};
+    doc_set_str(job.options, "rsh", launcher);
+    doc_set_str(job.options, "text", "$(x) 'y'\n");
+    struct cluster_setup setup = {&targets, job.options, groups,          probes,
+                                  job.doc,  &signals,    ignore_progress, ignore_notice};
+    return cluster_open(&setup, &job.fleet, &err);
+}
+
+static void close_three(void)
+{
+    cluster_close(job.fleet);
+    json_decref(job.options);
+    json_decref(job.doc);
+    targets_free(&targets);
+}
+
+static struct step three_steps(const char *a, const char *b, const char *c)
+{
+    struct step step = step_new(&job, "toy", "toy step", 0);
+    step_request(&step, 0, a);
+    step_request(&step, 1, b);
+    step_request(&step, 2, c);
+    return step;
+}
+
+static void windows_start_together_and_options_travel_whole(void)
+{
+    CU_ASSERT_FATAL(open_three("env HOST={host}") == 0);
+    AUTO_STEP struct step step = three_steps("prompt", "late", "fail");
+    job_run(&job, &step);
+    CU_ASSERT(doc_int(step.calls[0].reply, "started_ns", 0) >=
+              doc_int(step.calls[1].reply, "arrived_ns", INT64_MAX));
+    ASSERT_TEXT(doc_str(step.calls[1].reply, "host", NULL), "b");
+    ASSERT_TEXT(doc_str(step.calls[0].reply, "text", NULL), "$(x) 'y'\n");
+    CU_ASSERT(!doc_get(step.calls[0].reply, "rsh"));
+    CU_ASSERT(job_require(&job, &step, &err) < 0);
+    ASSERT_TEXT(err.text, "c: it broke");
+    close_three();
+}
+
+static void a_dead_and_a_frozen_host_are_named_and_the_other_goes_on(void)
+{
+    CU_ASSERT_FATAL(open_three("env HOST={host}") == 0);
+    AUTO_STEP struct step step = three_steps("die", "freeze", "prompt");
+    job_run(&job, &step);
+    job_collect(&job, &step, "io-error");
+    const json_t *findings = doc_get(job.doc, "findings");
+    CU_ASSERT(json_array_size(findings) == 2 && doc_bool(job.doc, "incomplete"));
+    ASSERT_TEXT(doc_str(json_array_get(findings, 0), "host", NULL), "a");
+    ASSERT_CONTAINS(doc_str(json_array_get(findings, 0), "message", NULL), "signal 9");
+    ASSERT_TEXT(doc_str(json_array_get(findings, 1), "code", NULL), "stalled");
+    CU_ASSERT(step.calls[2].reply && job_host_alive(&job, 2) && !job_host_alive(&job, 1));
+    close_three();
+}
+
+static bool stop_on_endless(void *context, size_t host, const json_t *event)
+{
+    *(size_t *)context |= 1U << host;
+    return text_equal(json_string_value(event), "endless");
+}
+
+static void an_event_a_deadline_or_a_signal_ends_a_step(void)
+{
+    CU_ASSERT_FATAL(open_three("env HOST={host}") == 0);
+    size_t heard = 0;
+    for (int way = 0; way < 2; way++) {
+        AUTO_STEP struct step step = three_steps("endless", "endless", "prompt");
+        step.on_event = way ? NULL : stop_on_endless;
+        step.context = &heard;
+        step.deadline_seconds = way ? 0.2 : 1000;
+        job_run(&job, &step);
+        CU_ASSERT(job_require(&job, &step, &err) == 0);
+    }
+    CU_ASSERT(heard == 7);
+    signals = 1;
+    for (int cleanup = 0; cleanup < 2; cleanup++) {
+        AUTO_STEP struct step step = three_steps("prompt", "prompt", "prompt");
+        step.cleanup = cleanup;
+        job_run(&job, &step);
+        CU_ASSERT((job_require(&job, &step, &err) == 0) == cleanup);
+    }
+    signals = 0;
+    close_three();
+}
+
+static void a_host_that_will_not_start_is_named_with_its_cause(void)
+{
+    const char *const cases[][2] = {
+        {"sh -c '[ $0 != b ] || echo Welcome; exec \"$@\"'", "b: printed 'Welcome'"},
+        {"sh -c 'echo hwceil-agent 0.0.1'",
+         "a, b, c: has hwceil version 0.0.1, but this is version 1."},
+        {"sh -c 'echo no route >&2; exit 255'", "no route (exit status 255)"},
+        {"/nonexistent/ssh", "cannot run the launcher /nonexistent/ssh"},
+        {"ssh 'x", "unclosed quote"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        CU_ASSERT(open_three(cases[i][0]) < 0);
+        ASSERT_CONTAINS(err.text, cases[i][1]);
+        close_three();
+    }
+}
+
+static void nonsense_and_endless_lines_are_refused(void)
+{
+    struct wire_reader reader = {0};
+    json_t *message = NULL;
+    const char *lines = "{\"type\":\"go\"}\n[1]\n{\"type\"";
+    wire_feed(&reader, lines, strlen(lines));
+    CU_ASSERT(wire_next_message(&reader, &message, &err) == 1);
+    json_decref(message);
+    CU_ASSERT(wire_next_message(&reader, &message, &err) == -EPROTO);
+    CU_ASSERT(wire_next_message(&reader, &message, &err) == 0);
+    AUTO_FREE char *filler = xcalloc(LIMIT_MESSAGE_BYTES, 1);
+    wire_feed(&reader, filler, LIMIT_MESSAGE_BYTES);
+    CU_ASSERT(wire_next_message(&reader, &message, &err) == -EMSGSIZE);
+    text_free(&reader.buffer);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && text_equal(argv[1], "agent"))
+        _exit(agent_serve(probes));
+    signal(SIGPIPE, SIG_IGN);
+    CU_TestInfo cases[] = {CASE(windows_start_together_and_options_travel_whole),
+                           CASE(a_dead_and_a_frozen_host_are_named_and_the_other_goes_on),
+                           CASE(an_event_a_deadline_or_a_signal_ends_a_step),
+                           CASE(a_host_that_will_not_start_is_named_with_its_cause),
+                           CASE(nonsense_and_endless_lines_are_refused),
+                           CU_TEST_INFO_NULL};
+    return unit_run(__FILE__, cases);
+}
