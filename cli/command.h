@@ -9,6 +9,7 @@ struct invocation {
     struct strlist words; /* the arguments that are not options */
     json_t *doc;
     struct error err;
+    void *context; /* becomes the job's */
     /* Set by a command that has called cli_analyse itself, or whose document must stay as it is. */
     bool analysed;
 };

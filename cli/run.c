@@ -75,8 +75,11 @@ int cli_run_targets(struct invocation *inv, const struct probe *probe,
         .progress = console_progress,
         .notice = console_line,
     };
-    struct job job = {
-        .options = inv->options, .targets = targets, .doc = inv->doc, .probes = cli_probes};
+    struct job job = {.options = inv->options,
+                      .targets = targets,
+                      .doc = inv->doc,
+                      .probes = cli_probes,
+                      .context = inv->context};
     record_topology(inv->doc, targets);
     int rc = cluster_open(&setup, &job.fleet, &inv->err);
     if (rc == 0)

@@ -13,6 +13,9 @@
 #include "core/random.h"
 #include "core/units.h"
 
+#define DRAFT_PREFIX ".hwceil-"
+#define DRAFT_SUFFIX ".tmp"
+
 static int too_large(const char *path, size_t most_bytes, struct error *err)
 {
     return error_set(err, EFBIG, "%s is larger than the limit of %s", path,
@@ -137,7 +140,8 @@ int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t
         return rc;
     AUTO_FREE char *target = resolved(path);
     AUTO_FREE char *folder = folder_of(target);
-    AUTO_FREE char *draft = xasprintf("%s/.hwceil-%016" PRIx64 ".tmp", folder, random_seed());
+    AUTO_FREE char *draft =
+        xasprintf("%s/" DRAFT_PREFIX "%016" PRIx64 DRAFT_SUFFIX, folder, random_seed());
 
     rc = draft_unnamed(folder, draft, target, bytes, length, mode);
     if (rc == -EOPNOTSUPP)
@@ -152,4 +156,9 @@ int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t
     if (folder_fd >= 0 && fsync(folder_fd) < 0 && errno != EINVAL)
         return error_system(err, errno, "cannot sync the folder of %s", path);
     return 0;
+}
+
+bool file_is_draft(const char *name)
+{
+    return text_starts(name, DRAFT_PREFIX) && text_ends(name, DRAFT_SUFFIX);
 }

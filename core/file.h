@@ -25,3 +25,6 @@ int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t
 
 /* Whether file_write_atomic could write `path`, without creating anything. */
 int file_check_writable(const char *path, struct error *err);
+
+/* Whether `name` is that of a draft, which file_write_atomic leaves only if it is killed. */
+bool file_is_draft(const char *name);

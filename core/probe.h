@@ -23,6 +23,7 @@ struct job {
     struct fleet *fleet;
     const struct probe *const *probes; /* every probe, ending with NULL */
     const char *purpose;               /* shown beside each step's label, or NULL */
+    void *context; /* from the command, for a probe that needs more than options */
 };
 
 struct probe {

@@ -1,0 +1,30 @@
+/* Scheduled runs, compared with the same hardware's own history. */
+#pragma once
+
+#include "core/probe.h"
+#include "suite/baseline/store.h"
+
+/* --state-dir; the options of `run` and `accept` that concern the store; and those of `run` alone.
+ */
+extern const struct opt_row baseline_state_options[], baseline_store_options[],
+    baseline_run_options[];
+
+/* Measures and compares. Its job's `context` is an open `struct store`. */
+extern const struct probe baseline_probe;
+
+/* Stores a document that baseline_probe has filled in and the report has analysed, then prunes. */
+int baseline_keep(struct store *store, json_t *doc, const json_t *options, struct error *err);
+
+/* Starts the reference afresh at the newest valid run, which becomes `doc`'s subject. */
+int baseline_accept(struct store *store, json_t *doc, struct error *err);
+
+/* Fill in `doc.baseline`: the store's state; with every run; with the trend of every figure. */
+void baseline_describe(const struct store *store, json_t *doc);
+void baseline_list(const struct store *store, json_t *doc);
+void baseline_show(const struct store *store, const json_t *options, json_t *doc);
+
+/* Appends one line about a run's failures, for the journal. Nothing if it has none. */
+void baseline_failure_line(const json_t *doc, struct text *line);
+
+/* --min-effect, as a share. */
+double baseline_min_effect(const json_t *options);

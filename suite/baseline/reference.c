@@ -1,0 +1,148 @@
+#include "suite/baseline/reference.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/stats.h"
+
+/* With 5% noise, about one run in 400 of a hundred healthy drives has a figure this far down. */
+#define ALARM_SIGMAS 4.55
+/* A later run joins the reference unless it is lower than noise explains. */
+#define JOIN_SIGMAS 3.5
+/* A figure is measured again from this share of the margin, so that noise cannot hide a drop. */
+#define SUSPECT_SHARE 0.6
+#define EARLY_MARGIN 0.25
+#define WIDEST_MARGIN 0.45
+#define ASSUMED_NOISE 0.05
+#define NEAR_MEDIAN 0.2
+#define NOISE_STEPS 30
+#define OWN_NOISE_STEPS 10
+/* The median of |a - b| for independent normal a and b, in their standard deviations. */
+#define MEDIAN_STEP 0.9539
+
+static size_t first_point(const struct history *history, const struct track *track)
+{
+    size_t first = track->count;
+    while (first > 0 && track->points[first - 1].run >= history->accepted)
+        first--;
+    return first;
+}
+
+/* The changes from run to run: unlike distances from a mean, a lasting drop adds only one. */
+static size_t add_steps(const struct track *track, double *steps)
+{
+    size_t count = 0;
+    for (size_t i = track->count; i > 1 && count < NOISE_STEPS; i--)
+        steps[count++] = fabs(
+            log(track->points[i - 1].bytes_per_second / track->points[i - 2].bytes_per_second));
+    return count;
+}
+
+/* Five runs say little about one drive's noise, but a hundred drives' five runs say a lot. */
+struct noise reference_noise(const struct history *history, double min_effect)
+{
+    struct noise noise = {.history = history, .min_effect = min_effect};
+    AUTO_FREE double *steps = xcalloc(history->track_count * NOISE_STEPS, sizeof *steps);
+    const struct history_run *last = history_last_valid(history);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const char *setup = doc_str(last ? last->summary : NULL,
+                                    metric == METRIC_LINK ? "link_setup" : "drive_setup", NULL);
+        size_t count = 0;
+        for (size_t i = 0; i < history->track_count; i++) {
+            const struct track *track = &history->tracks[i];
+            if (track->metric == metric && (!setup || text_equal(track->setup, setup)))
+                count += add_steps(track, steps + count);
+        }
+        noise.pooled[metric] =
+            count >= REFERENCE_RUNS - 1 ? stats_median(steps, count) / MEDIAN_STEP : -1;
+    }
+    return noise;
+}
+
+static double noise_of(const struct noise *noise, const struct track *track)
+{
+    double pooled = noise->pooled[track->metric] < 0 ? ASSUMED_NOISE : noise->pooled[track->metric];
+    double steps[NOISE_STEPS];
+    size_t count = add_steps(track, steps);
+    double own = count >= OWN_NOISE_STEPS ? stats_median(steps, count) / MEDIAN_STEP : 0;
+    return own > 2 * pooled ? own : pooled;
+}
+
+double reference_centre(const double *values, size_t count)
+{
+    double sorted[REFERENCE_RUNS];
+    _Static_assert(MOST_MEASUREMENTS <= REFERENCE_RUNS, "both kinds of list fit in `sorted`");
+    memcpy(sorted, values, count * sizeof *values);
+    double median = stats_median(sorted, count), sum = 0, near = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (fabs(values[i] - median) <= NEAR_MEDIAN * median) {
+            sum += values[i];
+            near++;
+        }
+    }
+    return near > 0 ? sum / near : median;
+}
+
+static double share_below(double sigmas, double least)
+{
+    return fmin(WIDEST_MARGIN, fmax(least, 1 - exp(-sigmas)));
+}
+
+struct reference reference_of(const struct noise *noise, const struct track *track)
+{
+    struct reference reference = {0};
+    if (!track)
+        return reference;
+    double sigma = noise_of(noise, track);
+    double lowest_joining = 1 - share_below(JOIN_SIGMAS * sigma, noise->min_effect);
+    double values[REFERENCE_RUNS];
+    size_t first = first_point(noise->history, track);
+    for (size_t i = first; i < track->count && reference.count < REFERENCE_RUNS; i++) {
+        if (track->points[i].bytes_per_second < reference.bytes_per_second * lowest_joining)
+            continue;
+        values[reference.count] = track->points[i].bytes_per_second;
+        reference.runs[reference.count++] = track->points[i].run;
+        reference.bytes_per_second = reference_centre(values, reference.count);
+    }
+    if (reference.count) {
+        double error = sigma * sqrt(1.0 / MOST_MEASUREMENTS + 1.0 / (double)reference.count);
+        bool early = track->count - first < REFERENCE_RUNS;
+        reference.margin =
+            fmax(noise->min_effect, share_below(ALARM_SIGMAS * error, early ? EARLY_MARGIN : 0));
+    }
+    return reference;
+}
+
+enum judgement reference_judge(const struct reference *reference, const double *values,
+                               size_t count)
+{
+    if (!reference->count)
+        return JUDGED_FINE;
+    double drop = 1 - reference_centre(values, count) / reference->bytes_per_second;
+    if (count >= MOST_MEASUREMENTS)
+        return drop > reference->margin ? JUDGED_REGRESSION : JUDGED_FINE;
+    return drop > SUSPECT_SHARE * reference->margin ? JUDGED_SUSPECT : JUDGED_FINE;
+}
+
+void reference_mark_runs(struct history *history, double min_effect)
+{
+    struct noise noise = reference_noise(history, min_effect);
+    for (size_t i = 0; i < history->run_count; i++)
+        history->runs[i].in_reference = false;
+    for (size_t i = 0; i < history->track_count; i++) {
+        struct reference reference = reference_of(&noise, &history->tracks[i]);
+        for (size_t j = 0; j < reference.count; j++)
+            history->runs[reference.runs[j]].in_reference = true;
+    }
+}
+
+void reference_describe(const struct reference *reference, enum judgement judgement, json_t *record)
+{
+    const char *state = judgement == JUDGED_REGRESSION ? "regression" : "ok";
+    doc_set_str(record, "state", reference->count ? state : "new");
+    if (!reference->count)
+        return;
+    doc_set_whole(record, "reference_bytes_per_second", reference->bytes_per_second);
+    doc_set_uint(record, "reference_runs", reference->count);
+    doc_set_real(record, "margin", round(reference->margin * 1000) / 1000);
+}
