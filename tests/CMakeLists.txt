@@ -32,3 +32,7 @@ foreach(source ${e2e_tests})
   set_tests_properties(e2e/${name} PROPERTIES LABELS e2e TIMEOUT 420
                        ENVIRONMENT HWBUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+if(HWCEIL_FUZZ)
+  add_subdirectory(fuzz)
+endif()

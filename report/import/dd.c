@@ -71,7 +71,8 @@ static bool parse_summary(const char *line, bool expected, double *bytes, double
             unit = at;
         }
     }
-    if (count < 3 || numbers[0] != floor(numbers[0]) || !strchr(unit, '/') || strchr(line, '"'))
+    const char *per = strchr(line, '/'); /* only the rate's unit has one */
+    if (count < 3 || numbers[0] != floor(numbers[0]) || !per || per < unit || strchr(line, '"'))
         return false;
     if (numbers[0] > 0 ? !agrees(numbers[2], numbers[0] / numbers[1]) : !expected)
         return false;

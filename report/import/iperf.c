@@ -1,4 +1,7 @@
-/* iperf3 -J and --json-stream, from the client or the server. Bytes count at the receiver. */
+/*
+ * iperf3 -J and --json-stream, from the client or the server. Bytes count at the receiver. A test
+ * is a link, not a capacity of either end: the report works those out from all the links.
+ */
 #include <arpa/inet.h>
 #include <math.h>
 #include <string.h>
@@ -34,15 +37,14 @@ static char *node_name(const json_t *start)
     return name ? xstrndup(name + 1, strcspn(name + 1, " ")) : xstrdup("");
 }
 
-/* A node's capacity is its best one-way rate, since a slower peer may have held back the rest. */
-static void add_to_node(struct source *source, json_t *index, const char *list, const char *host,
-                        const char *direction, const json_t *rate)
+static void add_duplex(struct source *source, json_t *index, const char *host,
+                       const char *direction, const json_t *rate)
 {
-    json_t *nodes = doc_object(index, list), *node = doc_get(nodes, host);
+    json_t *node = doc_get(index, host);
     if (!node) {
-        node = figures_record(source, doc_object(source->doc, "net"), list);
+        node = figures_record(source, doc_object(source->doc, "net"), "duplex");
         doc_set_str(node, "host", host);
-        json_object_set(nodes, host, node);
+        json_object_set(index, host, node);
     }
     if (doc_real(rate, "bytes_per_second", 0) > doc_rate_of(node, direction))
         doc_set(node, direction, json_deep_copy(rate));
@@ -79,10 +81,10 @@ static int add_link(struct source *source, json_t *index, const struct test *tes
                      doc_uint(doc_get(test->end, "sum_sent"), "retransmits", 0));
     if (test->loopback) {
         doc_set_bool(link, "loopback", true);
-        return 0;
+    } else if (duplex) {
+        add_duplex(source, index, from, "tx", rate);
+        add_duplex(source, index, to, "rx", rate);
     }
-    add_to_node(source, index, duplex ? "duplex" : "nodes", from, "tx", rate);
-    add_to_node(source, index, duplex ? "duplex" : "nodes", to, "rx", rate);
     return 0;
 }
 

@@ -3,6 +3,8 @@
 
 #include "report/import/source.h"
 
+#define AGREEING_SHARE 0.95 /* of all the bytes sent, those received */
+
 /* mc renames some of the API's fields. */
 static json_t *either(const json_t *object, const char *key, const char *other)
 {
@@ -88,8 +90,25 @@ static void add_mesh_rate(struct source *source, json_t *node, const json_t *ser
     doc_mark_incomplete(source->doc);
 }
 
+/* MinIO counts what it sends as it goes into buffers. No more can have left than arrived. */
+static void discount_buffered(const json_t *nodes)
+{
+    double sent = 0, received = 0;
+    DOC_EACH(node, nodes) {
+        if (doc_rate_of(node, "tx") <= 0 || doc_rate_of(node, "rx") <= 0)
+            return;
+        sent += doc_rate_of(node, "tx");
+        received += doc_rate_of(node, "rx");
+    }
+    if (received >= AGREEING_SHARE * sent)
+        return;
+    DOC_EACH(node, nodes)
+        doc_set_real(doc_get(node, "tx"), "sustained_bytes_per_second",
+                     doc_rate_of(node, "tx") * received / sent);
+}
+
 /*
- * Every server sends to all the others at once. Each rate is one that the NIC did carry, so it can
+ * Every server sends to all the others at once. The rates are lower bounds, which
  * stand in for a capacity, marked `duplex`. Where servers share a machine, some of the bytes never
  * crossed a NIC, and the figures are only shown.
  */
@@ -113,6 +132,7 @@ static int read_network(struct source *source, const json_t *servers)
         add_mesh_rate(source, node, server, "tx");
         add_mesh_rate(source, node, server, "rx");
     }
+    discount_buffered(doc_get(net, list));
     return 0;
 }
 
