@@ -1,10 +1,15 @@
 /* Every command, in the order of the help, and every probe. */
 #include "cli/command.h"
+#include "s3/s3.h"
+
+extern const struct command cli_s3;
 
 const struct command *const cli_commands[] = {
+    &cli_s3,
     NULL,
 };
 
 const struct probe *const cli_probes[] = {
+    &s3_probe,
     NULL,
 };

@@ -1,0 +1,1 @@
+hwceil_folder(s3 USES core PACKAGES libcurl libcrypto expat libzstd)

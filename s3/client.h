@@ -1,0 +1,31 @@
+/* Requests made one at a time, outside any timed window. */
+#pragma once
+
+#include "core/probe.h"
+#include "s3/call.h"
+
+#define S3_CLIENT_BUFFER_BYTES 65536
+
+struct s3_client {
+    struct s3_call call;
+    struct agent *agent; /* whose stop ends a request; may be NULL */
+    size_t endpoint;
+    unsigned failures; /* in a row */
+};
+
+#define AUTO_S3_CLIENT __attribute__((cleanup(s3_client_free)))
+
+void s3_client_init(struct s3_client *client, const struct s3_config *config, struct agent *agent);
+void s3_client_free(struct s3_client *client);
+
+/* Runs an armed call to its end, to --timeout, or to the agent's stop. */
+CURLcode s3_client_transfer(struct s3_call *call, struct agent *agent);
+
+/* Begins a request at the present endpoint, and returns it for its parameters. */
+struct s3_request *s3_client_begin(struct s3_client *client, const char *method, const char *key);
+
+/* Arms, runs and judges that request. `root` is the XML that must come back, or NULL. */
+bool s3_client_send(struct s3_client *client, const char *root);
+
+/* After each request: whether it failed in a way that the next endpoint, now chosen, might not. */
+bool s3_client_again(struct s3_client *client);
