@@ -5,6 +5,10 @@
 
 /* --parity, --set-size, --clients, --nodes, --nic and --client-bandwidth. */
 extern const struct opt_row report_layout_options[];
+/* --drives and --drive-capacity, for `report` and `plan`. */
+extern const struct opt_row report_size_options[];
+/* --drive-read and --drive-write, which stand in for measured drives in `plan`. */
+extern const struct opt_row report_plan_options[];
 /* The --require-* options, --tolerance and --fail-on. */
 extern const struct opt_row report_verdict_options[];
 

@@ -1,0 +1,42 @@
+/* `plan`: the report for hardware that is known only by its figures. */
+#include "cli/command.h"
+#include "report/report.h"
+
+static int run(struct invocation *inv)
+{
+    const json_t *options = inv->options;
+    if (inv->words.count)
+        return error_set(&inv->err, EINVAL,
+                         "plan takes only options, not '%s'; for measured results, use report",
+                         inv->words.items[0]);
+    const char *lacking = !doc_get(options, "nodes")    ? "--nodes N"
+                          : !doc_get(options, "drives") ? "--drives N, the drives in each node"
+                          : !doc_get(options, "drive_read") && !doc_get(options, "drive_write")
+                              ? "--drive-read RATE and --drive-write RATE"
+                              : NULL;
+    if (lacking)
+        return error_set(&inv->err, EINVAL, "plan needs %s; hwceil plan --help has an example",
+                         lacking);
+    return 0;
+}
+
+static const struct opt_group groups[] = {
+    {"Drive rates", report_plan_options}, {"Drives", report_size_options},
+    {"Cluster", report_layout_options},   {"Verdict", report_verdict_options},
+    {"Output", cli_output_options},       {0},
+};
+
+const struct command cmd_plan = {
+    .name = "plan",
+    .usage = "--nodes N --drives N --drive-read RATE --drive-write RATE --nic RATE",
+    .summary = "work out the ceiling from figures, before there is hardware",
+    .details =
+        "Gives the PUT and GET throughput that such a cluster allows, and the part that sets the\n"
+        "limit. Nothing is measured. --nic is taken as given; TCP and Ethernet headers cost about\n"
+        "6% of a link at MTU 1500.\n"
+        "\n"
+        "  hwceil plan --nodes 32 --drives 8 --drive-read 2.3GB/s --drive-write 1.1GB/s \\\n"
+        "      --nic 100Gbit --parity 4\n",
+    .groups = groups,
+    .run = run,
+};

@@ -1,0 +1,182 @@
+/* slow-nic, slow-link and fabric. */
+#include <math.h>
+
+#include "core/units.h"
+#include "report/analysis.h"
+#include "report/findings.h"
+#include "report/reproduce.h"
+
+#define MOST_LINKS_AS_EVIDENCE 4
+
+/* The two nodes best able to take part in a test: one of them is not the node being tested. */
+struct partners {
+    const struct survey_node *best, *second;
+};
+
+static struct partners find_partners(const struct survey *survey, enum way way)
+{
+    struct partners partners = {0};
+    SURVEY_EACH_NODE(node, survey) {
+        double rate = node->nic[way].rate;
+        if (rate > (partners.best ? partners.best->nic[way].rate : 0))
+            partners = (struct partners){node, partners.best};
+        else if (rate > (partners.second ? partners.second->nic[way].rate : 0))
+            partners.second = node;
+    }
+    return partners;
+}
+
+static void report_slow_nic(json_t *doc, const struct survey_node *node, enum way way,
+                            const struct partners *partners)
+{
+    const struct nic_figures *nic = &node->nic[way];
+    const struct survey_node *other = nic->either ? nic->only_partner : NULL;
+    /* One finding covers both ends, and it is the sender's. */
+    if (!nic->slow || (other && way == WAY_RX && other->nic[WAY_TX].either))
+        return;
+    static const char *const verbs[] = {"sends", "receives"}, *const ends[] = {"sending",
+                                                                               "receiving"};
+    AUTO_TEXT struct text message = {0};
+    text_printf(&message, "%s ", verbs[way]);
+    findings_describe_lag(&message, nic->rate, nic->peers.median, nic->peers.count);
+    if (other)
+        text_printf(&message,
+                    "; it was measured against %s only, so it could be either its own %s "
+                    "or that node's %s",
+                    other->host, ends[way], ends[!way]);
+    json_t *finding =
+        findings_add(doc, SEVERITY_FAIL, "slow-nic", node->host, NULL, "%s", message.data);
+    doc_set_str(finding, "direction", way_keys[way]);
+    doc_set_str(finding, "interface", doc_str(node->net, "interface", NULL));
+    doc_set_str(finding, "peer", other ? other->host : NULL);
+    if (nic->retested)
+        findings_add_evidence(finding, "it was as slow when measured again");
+    doc_set_format(finding, "remedy",
+                   "%sCheck the cable or optic, the switch port, the negotiated speed, the NIC's "
+                   "PCIe link and any traffic shaping.",
+                   other ? "Add a third node to tell which end it is. " : "");
+    reproduce_link(finding,
+                   other                    ? other
+                   : partners->best != node ? partners->best
+                                            : partners->second,
+                   way);
+}
+
+static double ends_allow(const struct survey_link *link)
+{
+    return fmin(link->from->nic[WAY_TX].rate, link->to->nic[WAY_RX].rate);
+}
+
+static bool link_is_slow(const struct analysis *analysis, const struct survey_link *link)
+{
+    return link->rate < analysis->settings.floor * ends_allow(link);
+}
+
+static void report_slow_link(const struct analysis *analysis, const struct survey_link *link,
+                             bool holds_mesh)
+{
+    json_t *finding = findings_add(
+        analysis->doc, SEVERITY_WARN, "slow-link", link->from->host, NULL,
+        "the link to %s carries %s, %.0f%% below the %s that both ends reach with others",
+        link->to->host, units_rate(link->rate).text, 100 * (1 - link->rate / ends_allow(link)),
+        units_rate(ends_allow(link)).text);
+    doc_set_str(finding, "peer", link->to->host);
+    if (doc_real(link->record, "retransmits", 0) > 0)
+        findings_add_evidence(finding, "%.0f segments were sent again",
+                              doc_real(link->record, "retransmits", 0));
+    if (holds_mesh)
+        findings_add_evidence(finding, "it holds the lock-step mesh to %s a node",
+                              units_rate(analysis->survey.lockstep).text);
+    doc_set_str(finding, "remedy",
+                "Follow the path between these two: a member of a bond or of an equal-cost route, "
+                "an inter-switch link, or a rule that applies to this pair.");
+    reproduce_link(finding, link->to, WAY_TX);
+}
+
+static void report_fabric(const struct analysis *analysis)
+{
+    const struct survey *survey = &analysis->survey;
+    json_t *finding = findings_add(
+        analysis->doc, SEVERITY_WARN, "fabric", NULL, NULL,
+        "when all nodes send to each other evenly, each gets %s, %.0f%% of the %s of the slowest "
+        "NIC",
+        units_rate(survey->lockstep).text, 100 * survey->lockstep / survey->lockstep_slowest_nic,
+        units_rate(survey->lockstep_slowest_nic).text);
+    size_t shown = 0;
+    for (size_t i = 0; i < survey->link_count && shown < MOST_LINKS_AS_EVIDENCE; i++) {
+        const struct survey_link *link = &survey->links[i];
+        if (!link_is_slow(analysis, link))
+            continue;
+        findings_add_evidence(finding, "%s to %s carries %s", link->from->host, link->to->host,
+                              units_rate(link->rate).text);
+        shown++;
+    }
+    doc_set_str(finding, "remedy",
+                "Look for an oversubscribed uplink between racks or switches. Widen it, or keep "
+                "each pool on one switch. `hwceil net --pairs` shows which pairs cross it.");
+}
+
+/* The slowest link, if all slow links are between the same two nodes. */
+static const struct survey_link *only_slow_pair(const struct analysis *analysis)
+{
+    const struct survey *survey = &analysis->survey;
+    const struct survey_link *only = NULL;
+    for (const struct survey_link *link = survey->links; link < survey->links + survey->link_count;
+         link++) {
+        if (!link_is_slow(analysis, link))
+            continue;
+        if (only && (only->from != link->to || only->to != link->from))
+            return NULL;
+        if (!only || link->rate < only->rate)
+            only = link;
+    }
+    return only;
+}
+
+static void report_paths(const struct analysis *analysis)
+{
+    const struct survey *survey = &analysis->survey;
+    /*
+     * In lock-step every pair runs at the pace of the slowest. One pair that is slow by itself
+     * explains a mesh at about that pace; slow links between many pairs are the fabric's doing.
+     */
+    const struct survey_link *pair = survey->fabric_limited ? only_slow_pair(analysis) : NULL;
+    bool pair_explains =
+        pair && survey->lockstep > 0.6 * pair->rate * (double)(survey->lockstep_nodes - 1);
+    if (survey->fabric_limited && !pair_explains) {
+        report_fabric(analysis);
+        return;
+    }
+    for (size_t i = 0; i < survey->link_count; i++)
+        if (link_is_slow(analysis, &survey->links[i]))
+            report_slow_link(analysis, &survey->links[i], pair_explains);
+}
+
+/* Figures from other tools often name a host by its address, and would be dropped in silence. */
+static void note_unmatched(const struct analysis *analysis)
+{
+    const struct survey_node *stranger = NULL;
+    SURVEY_EACH_NODE(node, &analysis->survey) {
+        if (!cluster_model_includes(node, false))
+            continue;
+        if (survey_node_stores(node))
+            return;
+        stranger = stranger ? stranger : node;
+    }
+    if (stranger && cluster_model_any_stores(&analysis->survey) && analysis->settings.nic <= 0)
+        doc_set_str(findings_add(analysis->doc, SEVERITY_INFO, "not-measured", stranger->host, NULL,
+                                 "has network figures but no drives, and no host has both, so the "
+                                 "ceiling leaves the network out"),
+                    "remedy", "Use the same host names in every file, or give --nic.");
+}
+
+void findings_derive_net(const struct analysis *analysis)
+{
+    const struct partners partners[] = {[WAY_TX] = find_partners(&analysis->survey, WAY_RX),
+                                        [WAY_RX] = find_partners(&analysis->survey, WAY_TX)};
+    SURVEY_EACH_NODE(node, &analysis->survey)
+        for (enum way way = 0; way < WAY_COUNT; way++)
+            report_slow_nic(analysis->doc, node, way, &partners[way]);
+    report_paths(analysis);
+    note_unmatched(analysis);
+}

@@ -1,0 +1,21 @@
+/* Compares each part with the others of its kind, in O(n log n). */
+#pragma once
+
+#include <stddef.h>
+
+struct peer_view {
+    double median; /* of the others; 0 when there are none */
+    size_t count;
+};
+
+/* Zero-initialised, it is empty. */
+struct peers {
+    struct peer *items;
+    size_t count, capacity;
+};
+
+/* Parts with the same `group` are peers. Takes `group`, which was allocated. */
+void peers_add(struct peers *peers, char *group, double rate, struct peer_view *view);
+
+/* Fills in every view, and empties the list. */
+void peers_compare(struct peers *peers);

@@ -1,0 +1,66 @@
+#include "report/report.h"
+
+#include "report/analysis.h"
+#include "report/findings.h"
+
+int report_check_layout(const json_t *doc, const json_t *options, struct error *err)
+{
+    struct settings settings;
+    settings_read(doc, options, &settings);
+    if (!settings.layout_asked)
+        return 0;
+    AUTO_SURVEY struct survey survey = {0};
+    AUTO_MODEL struct model model = {0};
+    survey_read(doc, &survey);
+    int rc = cluster_model_build(&survey, &settings, false, &model, err);
+    return rc == -ENODATA ? 0 : rc;
+}
+
+static void note_quick_profile(json_t *doc)
+{
+    const char *command = doc_str(doc, "command", NULL);
+    if (!text_equal(doc_str(doc_get(doc, "options"), "profile", NULL), "quick") ||
+        !(text_equal(command, "qualify") || text_equal(command, "report")))
+        return;
+    doc_set_str(
+        findings_add(doc, SEVERITY_INFO, "quick-profile", NULL, NULL,
+                     "the quick profile is not for sign-off: its windows can fit in a "
+                     "drive's write cache, and it does not load drives and network together"),
+        "remedy", "For sign-off, run `hwceil qualify --profile acceptance`.");
+}
+
+static int derive(struct analysis *analysis, struct error *err)
+{
+    int rc = ceiling_derive(analysis, err);
+    if (rc < 0)
+        return rc;
+    if (doc_get(analysis->doc, "ceiling"))
+        what_if_derive(analysis);
+    findings_derive_drives(analysis);
+    findings_derive_net(analysis);
+    findings_derive_requirements(analysis);
+    achieved_derive(analysis);
+    note_quick_profile(analysis->doc);
+    return 0;
+}
+
+int report_analyse(json_t *doc, const json_t *options, struct error *err)
+{
+    static const char *const results[] = {"ceiling", "no_ceiling", "what_if", "verdict"};
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        json_object_del(doc, results[i]);
+    findings_drop_derived(doc);
+
+    struct analysis analysis = {.doc = doc};
+    settings_read(doc, options, &analysis.settings);
+    survey_read(doc, &analysis.survey);
+    survey_judge_drives(&analysis.survey, analysis.settings.floor, true);
+    survey_judge_net(&analysis.survey, analysis.settings.floor);
+    int rc = derive(&analysis, err);
+    model_free(&analysis.model);
+    survey_free(&analysis.survey);
+    if (rc < 0)
+        return rc;
+    findings_conclude(doc);
+    return 0;
+}

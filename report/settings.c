@@ -1,0 +1,156 @@
+#include "report/settings.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/limits.h"
+#include "core/units.h"
+#include "report/layout.h"
+#include "report/report.h"
+
+#define DEFAULT_TOLERANCE_PERCENT 20
+#define MOST_RATE 1e15
+#define MOST_PARITY 8
+
+const char *const io_keys[] = {"write", "read"};
+const char *const operation_keys[] = {"put", "get"};
+const char *const operation_names[] = {"PUT", "GET"};
+const char *const way_keys[] = {"tx", "rx"};
+const char *const clients_names[] = {"external", "builtin", "colocated", "separate"};
+
+static json_t *parse_parity(const char *text, struct error *err)
+{
+    double parity = 0;
+    const char *number = strncasecmp(text, "EC:", 3) == 0 ? text + 3 : text;
+    if (units_parse_count(number, &parity, err) == 0 && parity <= MOST_PARITY)
+        return json_integer((json_int_t)parity);
+    error_format(err, 0, "'%s' is not a parity from 0 to %d; write it like 4 or EC:4", text,
+                 MOST_PARITY);
+    return NULL;
+}
+
+/* No row has a fallback: an option that is absent is taken from the document. */
+const struct opt_row report_layout_options[] = {
+    {"parity", OPT_COUNT, "parity shards in each erasure set, as 4 or EC:4 (default: MinIO's)",
+     .value = "M", .max = MOST_PARITY, .parse = parse_parity},
+    {"set-size", OPT_COUNT, "drives in each erasure set (default: MinIO's)", .min = 1,
+     .max = LAYOUT_MAX_SET},
+    {"clients", OPT_CHOICE,
+     "where S3 clients run: on other machines, inside MinIO (Speedtest), on the nodes, or behind "
+     "other NICs (default: as the S3 result says, else external)",
+     .choices = "external builtin colocated separate"},
+    {"nodes", OPT_COUNT, "work out the ceiling for this many nodes", .min = 1, .max = LIMIT_HOSTS},
+    {"nic", OPT_RATE, "each node's network rate, in place of any that was measured",
+     .max = MOST_RATE},
+    {"client-bandwidth", OPT_RATE, "the most that all clients together can move", .max = MOST_RATE},
+    {0},
+};
+
+const struct opt_row report_size_options[] = {
+    {"drives", OPT_COUNT, "work out the ceiling for this many drives in each node", .min = 1,
+     .max = LIMIT_DRIVES_PER_HOST},
+    {"drive-capacity", OPT_OBJECT_SIZE, "the size of one drive, such as 7.68TB, for usable space",
+     .min = 1, .max = 9e15},
+    {0},
+};
+
+const struct opt_row report_plan_options[] = {
+    {"drive-read", OPT_RATE, "what one drive reads", .max = MOST_RATE},
+    {"drive-write", OPT_RATE, "what one drive writes", .max = MOST_RATE},
+    {0},
+};
+
+const struct opt_row report_verdict_options[] = {
+    {"require-put", OPT_RATE, "fail if the PUT ceiling is lower", .max = MOST_RATE},
+    {"require-get", OPT_RATE, "fail if the GET ceiling is lower", .max = MOST_RATE},
+    {"require-drive-read", OPT_RATE, "fail if any drive reads slower", .max = MOST_RATE},
+    {"require-drive-write", OPT_RATE, "fail if any drive writes slower", .max = MOST_RATE},
+    {"require-nic", OPT_RATE, "fail if any node sends or receives slower", .max = MOST_RATE},
+    {"tolerance", OPT_PERCENT, "how far below its peers a part may be (default: 20)", .max = 100},
+    {"fail-on", OPT_CHOICE, "the least severity that gives exit status 1 (default: fail)",
+     .choices = "warn fail"},
+    {0},
+};
+
+static const struct opt_row *row_of(const char *key)
+{
+    static const struct opt_group groups[] = {
+        {"", report_layout_options},
+        {"", report_size_options},
+        {"", report_plan_options},
+        {"", report_verdict_options},
+        {0},
+    };
+    if (strchr(key, '-'))
+        return NULL;
+    AUTO_FREE char *flag = xstrdup(key);
+    for (char *mark = flag; (mark = strchr(mark, '_'));)
+        *mark = '-';
+    return opt_find(groups, flag);
+}
+
+bool settings_has_key(const char *key)
+{
+    return row_of(key) != NULL;
+}
+
+static bool row_allows(const struct opt_row *row, const json_t *value)
+{
+    if (row->type == OPT_CHOICE) {
+        AUTO_STRLIST struct strlist choices = {0};
+        strlist_split(&choices, row->choices, " ");
+        return json_is_string(value) && strlist_has(&choices, json_string_value(value));
+    }
+    double number = json_number_value(value);
+    double least = row->type == OPT_RATE ? 1 : row->min;
+    return json_is_number(value) && number >= least && number <= row->max &&
+           (row->type != OPT_COUNT || number == floor(number));
+}
+
+int settings_check(const json_t *options, struct error *err)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)options, key, value) {
+        const struct opt_row *row = row_of(key);
+        if (row && !json_is_null(value) && !row_allows(row, value))
+            return error_set(err, EINVAL, "options.%s is not a value that --%s takes", key,
+                             row->name);
+    }
+    return 0;
+}
+
+static enum clients clients_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(clients_names); i++)
+        if (text_equal(name, clients_names[i]))
+            return (enum clients)i;
+    return CLIENTS_EXTERNAL;
+}
+
+void settings_read(const json_t *doc, const json_t *options, struct settings *settings)
+{
+    json_auto_t *all = json_object();
+    json_object_update(all, doc_get(doc, "options"));
+    json_object_update(all, (json_t *)options);
+    const char *s3_clients = doc_str(doc_get(doc, "s3"), "clients", NULL);
+    *settings = (struct settings){
+        .parity = (int)doc_int(all, "parity", LAYOUT_DEFAULT_PARITY),
+        .set_size = (unsigned)doc_uint(all, "set_size", 0),
+        .nodes = doc_uint(all, "nodes", 0),
+        .drives_per_node = doc_uint(all, "drives", 0),
+        .clients = clients_named(doc_str(all, "clients", s3_clients)),
+        .nic = doc_real(all, "nic", 0),
+        .client_bandwidth = doc_real(all, "client_bandwidth", 0),
+        .planned_drive = {doc_real(all, "drive_write", 0), doc_real(all, "drive_read", 0)},
+        .drive_capacity_bytes = doc_real(all, "drive_capacity", 0),
+        .layout_asked = doc_get(options, "parity") || doc_get(options, "set_size") ||
+                        doc_get(options, "nodes") || doc_get(options, "drives"),
+        .require_ceiling = {doc_real(all, "require_put", 0), doc_real(all, "require_get", 0)},
+        .require_drive = {doc_real(all, "require_drive_write", 0),
+                          doc_real(all, "require_drive_read", 0)},
+        .require_nic = doc_real(all, "require_nic", 0),
+        .floor = 1 - doc_real(all, "tolerance", DEFAULT_TOLERANCE_PERCENT) / 100,
+    };
+}
