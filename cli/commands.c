@@ -4,8 +4,11 @@
 
 extern const struct command cli_s3;
 
+extern const struct command cmd_plan;
+
 const struct command *const cli_commands[] = {
     &cli_s3,
+    &cmd_plan,
     NULL,
 };
 
