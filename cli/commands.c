@@ -1,18 +1,22 @@
 /* Every command, in the order of the help, and every probe. */
 #include "cli/command.h"
+#include "host/inventory.h"
 #include "s3/s3.h"
 
 extern const struct command cli_s3;
 
+extern const struct command cmd_inventory;
 extern const struct command cmd_plan;
 
 const struct command *const cli_commands[] = {
     &cli_s3,
+    &cmd_inventory,
     &cmd_plan,
     NULL,
 };
 
 const struct probe *const cli_probes[] = {
+    &inventory_probe,
     &s3_probe,
     NULL,
 };

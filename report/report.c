@@ -2,6 +2,7 @@
 
 #include "report/analysis.h"
 #include "report/findings.h"
+#include "report/hardware/hardware.h"
 
 int report_check_layout(const json_t *doc, const json_t *options, struct error *err)
 {
@@ -40,6 +41,7 @@ static int derive(struct analysis *analysis, struct error *err)
     findings_derive_net(analysis);
     findings_derive_requirements(analysis);
     achieved_derive(analysis);
+    hardware_findings(analysis->doc);
     note_quick_profile(analysis->doc);
     return 0;
 }
