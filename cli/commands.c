@@ -1,22 +1,21 @@
 /* Every command, in the order of the help, and every probe. */
 #include "cli/command.h"
+#include "drive/drive.h"
 #include "host/inventory.h"
+#include "jbod/jbod.h"
 #include "s3/s3.h"
 
+extern const struct command cmd_drive;
+extern const struct command cmd_jbod;
 extern const struct command cli_s3;
 
 extern const struct command cmd_inventory;
 extern const struct command cmd_plan;
 
 const struct command *const cli_commands[] = {
-    &cli_s3,
-    &cmd_inventory,
-    &cmd_plan,
-    NULL,
+    &cmd_drive, &cmd_jbod, &cli_s3, &cmd_inventory, &cmd_plan, NULL,
 };
 
 const struct probe *const cli_probes[] = {
-    &inventory_probe,
-    &s3_probe,
-    NULL,
+    &drive_probe, &jbod_probe, &inventory_probe, &s3_probe, NULL,
 };

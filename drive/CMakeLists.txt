@@ -1,0 +1,1 @@
+hwceil_folder(drive USES core host PACKAGES liburing blkid LIBRARIES aio)

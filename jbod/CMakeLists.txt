@@ -1,0 +1,1 @@
+hwceil_folder(jbod USES core host drive)
