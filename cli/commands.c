@@ -3,6 +3,7 @@
 #include "drive/drive.h"
 #include "host/inventory.h"
 #include "jbod/jbod.h"
+#include "netperf/netperf.h"
 #include "s3/s3.h"
 
 extern const struct command cmd_drive;
@@ -10,12 +11,13 @@ extern const struct command cmd_jbod;
 extern const struct command cli_s3;
 
 extern const struct command cmd_inventory;
+extern const struct command cmd_net;
 extern const struct command cmd_plan;
 
 const struct command *const cli_commands[] = {
-    &cmd_drive, &cmd_jbod, &cli_s3, &cmd_inventory, &cmd_plan, NULL,
+    &cmd_drive, &cmd_jbod, &cmd_net, &cli_s3, &cmd_inventory, &cmd_plan, NULL,
 };
 
 const struct probe *const cli_probes[] = {
-    &drive_probe, &jbod_probe, &inventory_probe, &s3_probe, NULL,
+    &drive_probe, &jbod_probe, &inventory_probe, &net_probe, &s3_probe, NULL,
 };

@@ -1,0 +1,1 @@
+hwceil_folder(netperf USES core host)

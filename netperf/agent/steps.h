@@ -1,0 +1,8 @@
+/* The probe's agent half. */
+#pragma once
+
+#include "core/probe.h"
+
+int net_agent_step(struct agent *agent, void **state, const json_t *request, json_t *reply,
+                   struct error *err);
+void net_agent_finish(void *state);

@@ -1,0 +1,95 @@
+#include <string.h>
+
+#include "netperf/netperf.h"
+#include "netperf/tcp/address.h"
+
+#define WORDS_OF(number) #number
+#define IN_WORDS(number) WORDS_OF(number)
+
+static json_t *parse_data_net(const char *text, struct error *err)
+{
+    struct net_subnet subnet;
+    size_t length = strlen(text);
+    bool interface = length > 0 && length < IF_NAMESIZE && !strpbrk(text, "/: \t\n") &&
+                     strspn(text, "0123456789.") < length;
+    if (interface || net_subnet_parse(text, &subnet))
+        return json_string(text);
+    error_format(err, 0, "'%s' is neither a subnet, such as 10.1.0.0/16, nor an interface", text);
+    return NULL;
+}
+
+static json_t *parse_listen(const char *text, struct error *err)
+{
+    struct net_endpoint endpoint;
+    return net_endpoint_parse(text, &endpoint, err) == 0 ? json_string(text) : NULL;
+}
+
+static json_t *parse_connect(const char *text, struct error *err)
+{
+    struct net_endpoint endpoint;
+    if (net_endpoint_parse(text, &endpoint, err) < 0)
+        return NULL;
+    if (*endpoint.host)
+        return json_string(text);
+    error_format(err, 0, "'%s' names no host; write HOST:PORT", text);
+    return NULL;
+}
+
+const struct opt_row net_options[] = {
+    {.name = "streams",
+     .type = OPT_COUNT,
+     .min = 1,
+     .max = NET_MOST_STREAMS,
+     .help = "TCP connections between a pair of hosts (default: one for each CPU, from 2 to 32)"},
+    {.name = "bidir", .type = OPT_FLAG, .help = "also send and receive at the same time"},
+    {.name = "pairs", .type = OPT_FLAG, .help = "measure every pair of hosts, not only a few"},
+    {.name = "copy",
+     .type = OPT_FLAG,
+     .help = "copy every byte to and from the kernel, as most servers do"},
+    {.name = "congestion",
+     .type = OPT_TEXT,
+     .value = "NAME",
+     .help = "TCP congestion control, such as cubic or bbr (default: the system's)"},
+    {.name = "port",
+     .type = OPT_COUNT,
+     .min = 1,
+     .max = 65535,
+     .help = "the one TCP port that hosts listen on (default: " IN_WORDS(NET_DEFAULT_PORT) ")"},
+    {.name = "data-net",
+     .type = OPT_TEXT,
+     .value = "CIDR|IFACE",
+     .parse = parse_data_net,
+     .help = "the network to test, when it is not the one that the hosts' names lead to"},
+    {.name = "net-budget",
+     .type = OPT_SIZE,
+     .min = 1 << 20,
+     .help = "be gentle: one pair at a time, and no more than this in each transfer"},
+    {0},
+};
+
+const struct opt_row net_pair_options[] = {
+    {.name = "listen",
+     .type = OPT_TEXT,
+     .value = "[ADDR:]PORT",
+     .parse = parse_listen,
+     .help = "wait for a --connect from another host"},
+    {.name = "connect",
+     .type = OPT_TEXT,
+     .value = "HOST:PORT",
+     .parse = parse_connect,
+     .help = "send to a host that runs --listen"},
+    {.name = "reverse", .type = OPT_FLAG, .help = "with --connect: the listener sends"},
+    {.name = "token-file",
+     .type = OPT_TEXT,
+     .value = "FILE",
+     .flags = OPT_LOCAL,
+     .help = "the secret that both ends share; else HWCEIL_TOKEN, or the listener prints one"},
+    {.name = "token", .type = OPT_TEXT, .flags = OPT_SECRET | OPT_HIDDEN, .help = "the secret"},
+    {.name = "once", .type = OPT_FLAG, .help = "with --listen: end after one test"},
+    {.name = "idle-timeout",
+     .type = OPT_DURATION,
+     .min = 0.1,
+     .max = 7 * 86400,
+     .help = "with --listen: end when no test has come for this long (default: 10m)"},
+    {0},
+};
