@@ -1,8 +1,11 @@
 #include "cli/output.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "core/file.h"
+#include "report/render/render.h"
 
 const struct opt_row cli_output_options[] = {
     {.name = "json",
@@ -26,7 +29,10 @@ const struct opt_row cli_output_options[] = {
 int output_check(struct invocation *inv)
 {
     DOC_EACH(file, doc_get(inv->options, "output")) {
-        int rc = file_check_writable(json_string_value(file), &inv->err);
+        enum render_format format;
+        int rc = render_format_of(json_string_value(file), &format, &inv->err);
+        if (rc == 0)
+            rc = file_check_writable(json_string_value(file), &inv->err);
         if (rc < 0)
             return rc;
     }
@@ -39,8 +45,12 @@ int output_write_files(struct invocation *inv)
     DOC_EACH(file, doc_get(inv->options, "output")) {
         AUTO_TEXT struct text text = {0};
         struct error err;
-        doc_dump(inv->doc, true, &text);
-        int rc = file_write_atomic(json_string_value(file), text.data, text.length, 0666, &err);
+        enum render_format format;
+        int rc = render_format_of(json_string_value(file), &format, &err);
+        if (rc == 0) {
+            render_document(inv->doc, format, (struct render_style){0}, &text);
+            rc = file_write_atomic(json_string_value(file), text.data, text.length, 0666, &err);
+        }
         if (rc < 0) {
             cli_notice("%s", err.text);
             result = rc;
@@ -49,9 +59,28 @@ int output_write_files(struct invocation *inv)
     return result;
 }
 
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static struct render_style terminal_style(void)
+{
+    const char *locale = variable("LC_ALL");
+    locale = locale ? locale : variable("LC_CTYPE");
+    locale = locale ? locale : variable("LANG");
+    return (struct render_style){
+        .colour = isatty(STDOUT_FILENO) && !variable("NO_COLOR") && variable("TERM") &&
+                  !text_equal(variable("TERM"), "dumb"),
+        .unicode = locale && (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8")),
+    };
+}
+
 int output_print(struct invocation *inv)
 {
     AUTO_TEXT struct text text = {0};
-    doc_dump(inv->doc, true, &text);
+    render_document(inv->doc, doc_bool(inv->options, "json") ? RENDER_JSON : RENDER_TERMINAL,
+                    terminal_style(), &text);
     return file_write_all(STDOUT_FILENO, text.data, text.length);
 }

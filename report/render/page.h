@@ -1,0 +1,104 @@
+/*
+ * What a section draws on. Sections say what to show, in plain text; the medium (terminal,
+ * Markdown or HTML) decides how, and alone is responsible for keeping that text harmless.
+ */
+#pragma once
+
+#include "core/units.h"
+#include "report/render/render.h"
+#include "report/render/table.h"
+
+struct page {
+    const struct medium *medium;
+    struct render_style style;
+    struct text *out;
+    size_t most_rows;        /* a longer list is summarised */
+    struct strlist headings; /* so far, for a medium that has a table of contents */
+    size_t contents_at;      /* where in `out` that table goes */
+};
+
+/* One finding, or a group of like ones. */
+struct entry {
+    enum tone tone;
+    const char *badge; /* FAIL */
+    const char *code;
+    const char *subject;
+    const char *message;
+    const struct table *details; /* of page_pairs() */
+    const char *command;         /* to be pasted into a shell, or NULL */
+};
+
+struct chart_line {
+    const char *name; /* for the legend */
+    enum tone tone;   /* TONE_QUIET lines are drawn behind, and share one entry in the legend */
+    size_t count;
+    double *x, *y;
+};
+
+struct chart {
+    const char *title;
+    struct units_text (*x_text)(double x);
+    struct units_text (*y_text)(double y);
+    double x_step; /* ticks fall on multiples of this; 0 chooses */
+    struct chart_line *lines;
+    size_t count;
+};
+
+struct heat {
+    double bytes_per_second; /* 0 when it was not measured */
+    double share;            /* of its peers' median */
+    bool failed;
+};
+
+struct heatmap {
+    const char *title;
+    const char *const *row_names, *const *column_names;
+    size_t rows, columns;
+    const struct heat *cells; /* row by row */
+};
+
+struct medium {
+    size_t most_rows;
+    void (*title)(struct page *page, const char *title, const char *subtitle);
+    void (*heading)(struct page *page, const char *text);
+    void (*paragraph)(struct page *page, enum tone tone, const char *text);
+    void (*headlines)(struct page *page, const struct table *table);
+    void (*entry)(struct page *page, const struct entry *entry);
+    void (*pairs)(struct page *page, const struct table *pairs);
+    void (*table)(struct page *page, const struct table *table);
+    /* The rest are optional. */
+    void (*charts)(struct page *page, const struct chart *charts, size_t count);
+    void (*heatmap)(struct page *page, const struct heatmap *map);
+    void (*finish)(struct page *page);
+};
+
+extern const struct medium terminal_medium, markdown_medium, html_medium;
+
+void page_heading(struct page *page, const char *format, ...) PRINTF_LIKE(2);
+void page_paragraph(struct page *page, enum tone tone, const char *format, ...) PRINTF_LIKE(3);
+void page_table(struct page *page, const struct table *table);
+void page_entry(struct page *page, const struct entry *entry);
+
+/* An empty table of label and text. page_pair leaves out a NULL or empty text. */
+struct table page_pairs(void);
+void page_pair(struct table *pairs, const char *label, const char *text);
+void page_pairs_draw(struct page *page, const struct table *pairs);
+
+/* An empty table for the few figures that matter most, and a row for it. */
+struct table page_headlines_new(void);
+void page_headline(struct table *headlines, const char *label, const char *value, enum tone tone,
+                   const char *note);
+void page_headlines(struct page *page, const struct table *headlines);
+
+/* True for a file that is handed on, which has room for detail that a terminal leaves out. */
+bool page_is_document(const struct page *page);
+bool page_has_pictures(const struct page *page);
+
+/* Draws side by side those that have a line, where the medium can, and frees them all. */
+void page_charts(struct page *page, struct chart *charts, size_t count);
+/* A line with room for `count` points, to be filled in. `name` must outlive the chart. */
+struct chart_line *chart_add_line(struct chart *chart, const char *name, enum tone tone,
+                                  size_t count);
+/* A chart of rates over seconds, and a line for it from a rate's `series`, if it has one. */
+struct chart chart_over_time(const char *title);
+void chart_add_series(struct chart *chart, const char *name, enum tone tone, const json_t *rate);

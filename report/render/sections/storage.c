@@ -1,0 +1,93 @@
+#include "report/render/sections/storage.h"
+
+#include <math.h>
+
+#include "report/render/grid.h"
+#include "report/render/words.h"
+
+#define SMALL_BLOCK_BYTES (256 << 10) /* up to here, operations matter more than bytes */
+
+void storage_draw_settings(struct page *page, const json_t *record)
+{
+    AUTO_TEXT struct text line = {0};
+    words_add_field(&line, "", record, "threads");
+    text_add(&line, line.length ? " threads" : "");
+    if (doc_real(record, "block_size", 0) > 0)
+        words_add(&line, ", ", "%s blocks", units_binary(doc_real(record, "block_size", 0)).text);
+    words_add_field(&line, "depth ", record, "depth");
+    words_add_field(&line, "", record, "pattern");
+    words_add_field(&line, "engine ", record, "engine");
+    page_paragraph(page, TONE_QUIET, "%s", text_string(&line));
+}
+
+static void add_drive_row(struct table *table, const struct ranking *drives,
+                          const struct ranked *drive, bool with_host, const json_t *finding)
+{
+    const json_t *alone = doc_get(drive->record, "alone");
+    bool small = doc_real(drive->record, "block_size", INFINITY) <= SMALL_BLOCK_BYTES;
+    AUTO_TEXT struct text notes = {0};
+    text_add(&notes, doc_str(finding, "code", ""));
+    ranking_add_notes(&notes, drives, drive);
+
+    table_text(table, with_host ? drive->host : NULL);
+    table_text(table, drive->name);
+    ranking_add_rates(table, drives, drive, ranking_tone(finding));
+    ranking_add_standing(table, drives, drive, ranking_tone(finding));
+    for (int way = 0; way < 2; way++)
+        table_per_second(table,
+                         small ? doc_real(drive->rates[way], "operations_per_second", 0) : 0);
+    for (int way = 0; way < 2; way++)
+        table_rate(table, ranking_rate(doc_get(alone, drives->keys[way])));
+    for (int way = 0; way < 2; way++)
+        table_latency(table, doc_real(doc_get(drive->rates[way], "latency_ns"), "p99", 0));
+    table_text(table, notes.data)->tone = ranking_tone(finding);
+}
+
+void storage_draw_drives(struct page *page, const json_t *doc, struct ranking *drives)
+{
+    static const struct column columns[] = {
+        {"Host", 0},
+        {"Path", 0},
+        {"Write", COLUMN_NUMBER},
+        {"Read", COLUMN_NUMBER},
+        {"vs peers", COLUMN_NUMBER},
+        {"Writes/s", COLUMN_NUMBER},
+        {"Reads/s", COLUMN_NUMBER},
+        {"Write alone", COLUMN_NUMBER | COLUMN_SPARE},
+        {"Read alone", COLUMN_NUMBER | COLUMN_SPARE},
+        {"Write p99", COLUMN_NUMBER | COLUMN_SPARE},
+        {"Read p99", COLUMN_NUMBER | COLUMN_SPARE},
+        {"", 0},
+        {0},
+    };
+    json_auto_t *blame = lookup_blame(doc);
+    AUTO_TABLE struct table table = table_new(columns);
+    bool with_host = !ranking_on_one_host(drives);
+    size_t shown = ranking_summarise(page, drives);
+    for (const struct ranked *drive = drives->items; shown--; drive++)
+        add_drive_row(&table, drives, drive, with_host,
+                      lookup_get(blame, drive->host, drive->name));
+    page_table(page, &table);
+}
+
+void storage_draw_heatmaps(struct page *page, const struct ranking *drives)
+{
+    if (drives->count < 2)
+        return;
+    grid_draw_by_host(page, drives, 0, "Write rate of each drive");
+    grid_draw_by_host(page, drives, 1, "Read rate of each drive");
+}
+
+void storage_add_headlines(struct table *headlines, const struct ranking *parts, const char *note)
+{
+    for (int way = 0; way < 2 && parts->ways[way]; way++) {
+        struct spread spread = ranking_spread(parts, way);
+        if (!spread.count)
+            continue;
+        AUTO_FREE char *range = xasprintf(
+            "median of %s, from %s to %s", words_count((double)spread.count, parts->noun).text,
+            units_rate(spread.least).text, units_rate(spread.most).text);
+        page_headline(headlines, parts->ways[way], units_rate(spread.median).text, TONE_STRONG,
+                      parts->count > 1 ? range : note);
+    }
+}
