@@ -148,7 +148,8 @@ static void report_paths(const struct analysis *analysis)
         return;
     }
     for (size_t i = 0; i < survey->link_count; i++)
-        if (link_is_slow(analysis, &survey->links[i]))
+        if (link_is_slow(analysis, &survey->links[i]) &&
+            !doc_bool(survey->links[i].record, "unconfirmed"))
             report_slow_link(analysis, &survey->links[i], pair_explains);
 }
 

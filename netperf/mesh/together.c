@@ -10,7 +10,7 @@
 #include "netperf/record.h"
 
 #define KIB 1024.0
-/* A lock-step window whose halves differ by more than this is run again, for longer. */
+/* A window whose halves differ by more than this has not settled. */
 #define SETTLED_DRIFT 0.05
 /* A held load's rate is not known beforehand, so it gets the lanes of this much: 100 Gbit/s. */
 #define HELD_BYTES_PER_SECOND 12.5e9
@@ -70,18 +70,21 @@ static size_t add_mesh(const struct net_mesh *mesh, const struct members *member
 }
 
 /*
- * The send buffer bounds how far one stream can lead another. It must cover the round trip, and
- * the queues that the mesh itself makes; much more only takes longer to fill and to settle.
+ * The send buffer bounds how far one stream can lead another. It must cover the round trip. Much
+ * more fills deep queues, where each direction's acknowledgements wait behind the other's data and
+ * the path is no longer kept full.
  */
-static void set_lead(const struct net_mesh *mesh, double stream_bytes_per_second, json_t *settings)
+static void set_lead(const struct net_mesh *mesh, double stream_bytes_per_second,
+                     double slack_seconds, json_t *settings)
 {
-    double covered_seconds = 0.04 + 4 * clock_seconds(mesh->rtt_ns);
-    double step = fmin(fmax(stream_bytes_per_second / 1000, 64 * KIB), 1024 * KIB);
-    double buffer = fmax(stream_bytes_per_second * covered_seconds, 256 * KIB);
-    doc_set_whole(settings, "step_bytes", step);
-    doc_set_whole(settings, "buffer_bytes", buffer);
+    double covered_seconds = slack_seconds + 4 * clock_seconds(mesh->rtt_ns);
+    doc_set_whole(settings, "step_bytes",
+                  fmin(fmax(stream_bytes_per_second / 1000, 64 * KIB), 1024 * KIB));
+    doc_set_whole(settings, "buffer_bytes",
+                  fmax(stream_bytes_per_second * covered_seconds, 128 * KIB));
 }
 
+/* Whatever goes wrong can only lower the rate, so the better of two runs is kept. */
 static void record_lockstep(struct net_mesh *mesh, const struct net_round *round)
 {
     AUTO_FREE bool *took_part = xcalloc(mesh->count, sizeof *took_part);
@@ -99,15 +102,15 @@ static void record_lockstep(struct net_mesh *mesh, const struct net_round *round
     for (size_t i = 0; i < mesh->count; i++)
         if (took_part[i])
             json_array_append_new(hosts, doc_string(job_host_name(mesh->job, i)));
-    if (rate <= 0 || job_interrupted(mesh->job))
+    const json_t *net = doc_get(mesh->job->doc, "net");
+    rate /= fmax(1, (double)json_array_size(hosts));
+    if (rate <= doc_rate_of(net, "lockstep") || job_interrupted(mesh->job))
         return;
-    json_t *lockstep = doc_rate(rate / (double)json_array_size(hosts) * seconds, seconds);
+    json_t *lockstep = doc_rate(rate * seconds, seconds);
     json_object_set(lockstep, "hosts", hosts);
     doc_set_bool(lockstep, "steady", fabs(round->drift) <= SETTLED_DRIFT);
     doc_set_str(lockstep, "cpu_bound_host", doc_str(cpu_bound, "cpu_bound_host", NULL));
     doc_set(doc_object(mesh->job->doc, "net"), "lockstep", lockstep);
-    if (cpu_bound)
-        net_record_cpu_bound(mesh->job, doc_str(cpu_bound, "cpu_bound_host", NULL), lockstep);
 }
 
 /*
@@ -121,14 +124,15 @@ static void measure_lockstep(struct net_mesh *mesh)
     AUTO_ROUND struct net_round round = {.label = "net lock-step mesh"};
     size_t streams = add_mesh(mesh, &members, &round);
     if (streams)
-        set_lead(mesh, members.bytes_per_second / (double)streams, round.settings);
+        set_lead(mesh, members.bytes_per_second / (double)streams, 0.02, round.settings);
     free(members.hosts);
     net_round_run(mesh, &round);
     record_lockstep(mesh, &round);
-    /* A rate near the NICs' own needs no second look. One that would bind the ceiling does. */
+    /* A rate that would bind the ceiling is measured again: for longer, with a lead to suit it. */
     double rate = doc_rate_of(doc_get(mesh->job->doc, "net"), "lockstep");
     if (rate <= 0 || rate >= 0.93 * members.bytes_per_second)
         return;
+    set_lead(mesh, rate / (double)streams, 0.04, round.settings);
     doc_set_real(round.settings, "ramp_seconds", 2 * mesh_ramp_seconds(mesh->job->options));
     doc_set_real(round.settings, "seconds", 1.5 * net_window_seconds(mesh->job->options));
     round.label = "net lock-step mesh, again";
@@ -156,6 +160,9 @@ static void measure_duplex(struct net_mesh *mesh)
 void net_together_measure(struct net_mesh *mesh)
 {
     measure_lockstep(mesh);
+    const json_t *lockstep = doc_get(doc_get(mesh->job->doc, "net"), "lockstep");
+    if (doc_get(lockstep, "cpu_bound_host"))
+        net_record_cpu_bound(mesh->job, doc_str(lockstep, "cpu_bound_host", NULL), lockstep);
     if (doc_bool(mesh->job->options, "bidir"))
         measure_duplex(mesh);
 }
