@@ -6,11 +6,20 @@
 #include "report/hardware/checks.h"
 
 #define WORN_PERCENT 90
-#define NVME_WARNING_CELSIUS 70 /* what the specification recommends, for a drive that names none \
-                                 */
+#define NVME_WARNING_CELSIUS                                             \
+    70 /* what the specification recommends, for a drive that names none \
+        */
 #define DISK_WARNING_CELSIUS 60
 #define ABOVE_LINK_SHARE 1.03
 #define NVME_TEMPERATURE_BIT 0x02
+
+/* For faults that are just as real on emulated hardware. */
+static struct part part_for_certain(const struct part *part)
+{
+    struct part certain = *part;
+    certain.real = true;
+    return certain;
+}
 
 static bool is_system_folder(const char *point)
 {
@@ -78,7 +87,8 @@ static void check_zoned(struct parts *parts, const struct part *part)
 static void report_health(struct parts *parts, const struct part *part, enum severity severity,
                           const char *message, const char *key, const char *unit)
 {
-    json_t *finding = parts_report(parts, part, severity, "drive-health",
+    struct part certain = part_for_certain(part); /* a guest is shown a real drive's real log */
+    json_t *finding = parts_report(parts, &certain, severity, "drive-health",
                                    "Have the drive replaced before it takes data; the output of "
                                    "smartctl -x backs the claim.",
                                    "%s", message);
@@ -171,10 +181,9 @@ static void check_paths(struct parts *parts, const struct part *part, json_t *ow
     const char *disk = doc_str(part->record, "disk", NULL);
     if (!disk || doc_bool(part->drive, "discovered"))
         return;
+    struct part certain = part_for_certain(part);
     if (doc_bool(part->drive, "os_disk")) {
         AUTO_FREE char *key = parts_key(PART_HOST, part->host, NULL);
-        struct part certain = *part;
-        certain.real = true;
         if (part_leads_drive(part) && doc_get(owners, key))
             parts_report(parts, &certain, SEVERITY_FAIL, "os-disk",
                          "Mount the drive that belongs here, and check /etc/fstab.",
@@ -183,8 +192,6 @@ static void check_paths(struct parts *parts, const struct part *part, json_t *ow
     }
     AUTO_FREE char *key = parts_key(PART_DISK, part->host, disk);
     const char *owner = doc_str(owners, key, NULL);
-    struct part certain = *part;
-    certain.real = true;
     if (owner && !text_equal(owner, part->name))
         parts_add_evidence(parts_report(parts, &certain, SEVERITY_FAIL, "shared-device",
                                         "Give each path a disk of its own, or leave one out.",

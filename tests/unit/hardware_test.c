@@ -1,0 +1,226 @@
+/* Findings from the inventory that need a measurement, a run or many hosts. */
+#include <stdlib.h>
+
+#include "core/clock.h"
+#include "core/doc.h"
+#include "report/hardware/hardware.h"
+#include "report/report.h"
+#include "tests/unit/unit.h"
+
+#define GEN4(width) "{'width': " #width ", 'lane_gigabits': 16}"
+#define X4_ENDS "'bus': 'pcie', 'device_max': " GEN4(4) ", 'port_max': " GEN4(4)
+#define DRIVE(fields) "'drives': [{'path': '/d', 'transport': 'nvme', " fields "}]"
+#define NIC(name, speed) "'name': '" name "', 'physical': true, 'speed_bytes_per_second': " #speed
+#define NODE(host, name, rate) \
+    "{'host': '" host "', 'interface': '" name "', 'tx': {'bytes_per_second': " #rate "}}"
+
+/* Checks "severity code: message" of each finding, one a line. */
+static void assert_found(const char *document, const char *expected)
+{
+    json_auto_t *doc = unit_json(document);
+    hardware_findings(doc);
+    AUTO_TEXT struct text lines = {0};
+    DOC_EACH(finding, doc_get(doc, "findings"))
+        text_printf(&lines, "%s%s %s: %s", lines.length ? "\n" : "",
+                    doc_str(finding, "severity", ""), doc_str(finding, "code", ""),
+                    doc_str(finding, "message", ""));
+    ASSERT_TEXT(text_string(&lines), expected);
+}
+
+static void assert_host(const char *fields, const char *expected)
+{
+    AUTO_FREE char *document = xasprintf("{'inventory': [{'host': 'a', %s}]}", fields);
+    assert_found(document, expected);
+}
+
+static void an_idle_link_is_not_a_fault(void)
+{
+#define IDLE X4_ENDS ", 'width': 4, 'lane_gigabits': 2.5"
+    assert_host(DRIVE("'links': [{" IDLE "}]"),
+                "info pcie-link: its PCIe link runs at 2.5 of 16 GT/s");
+    assert_host(DRIVE("'links': [{" IDLE ", 'under_load': " GEN4(4) "}]"), "");
+    assert_host(DRIVE("'links': [{" IDLE ", 'under_load': {'width': 2, 'lane_gigabits': 2.5}}]"),
+                "warn pcie-link: its PCIe link is x2 of x4 and runs at 2.5 of 16 GT/s");
+    assert_host(DRIVE("'links': [{" IDLE ", 'under_load': {'width': 4, 'lane_gigabits': 2.5}}]"),
+                "warn pcie-link: its PCIe link runs at 2.5 of 16 GT/s");
+    assert_host(
+        DRIVE("'links': [{'bus': 'sas', 'lane_gigabits': 6, 'port_max': {'lane_gigabits': 12}}]"),
+        "info sas-link: its SAS link runs at 6 of 12 Gbit/s");
+}
+
+static void counters_that_rose_are_named(void)
+{
+    assert_host(DRIVE("'rose': {'thermal_throttles': 2, 'media_errors': 1}"),
+                "warn throttled: it was too hot, and slowed itself, during the run\n"
+                "warn errors-rose: its error counters rose during the run");
+    assert_host(DRIVE("'links': [{'bus': 'pcie', 'rose': {'correctable_errors': 2}}]"),
+                "info errors-rose: its PCIe link had errors during the run");
+    assert_host("'rose': {'cpu_throttles': 9}",
+                "warn throttled: its CPUs were throttled during the run");
+    assert_host("'nics': [{" NIC("e", 1e9) ", 'rose': {'rx_packets': 1e7, 'rx_dropped': 2000}}]",
+                "");
+    assert_host("'nics': [{" NIC("e", 1e9) ", 'rose': {'rx_packets': 1e7, 'rx_missed': 2e5}}]",
+                "warn drops-rose: it dropped received packets during the run");
+}
+
+static void only_real_data_drives_warn(void)
+{
+    assert_host(DRIVE("'filesystem': 'ext4'"), "warn not-xfs: its filesystem is ext4, not XFS");
+    assert_host("'virtual_machine': true, " DRIVE("'filesystem': 'ext4'"),
+                "info not-xfs: its filesystem is ext4, not XFS");
+    assert_host(DRIVE("'filesystem': 'ext4', 'os_disk': true"),
+                "info not-xfs: its filesystem is ext4, not XFS");
+    assert_host(DRIVE("'filesystem': 'ext4', 'discovered': true, 'mount_point': '/var/log'"), "");
+    assert_host("'cpu': {'governor': 'powersave', 'frequency_driver': 'intel_pstate'}",
+                "info cpu-governor: its CPU governor is powersave, not performance");
+    assert_host(DRIVE("'health': {'critical_warning': 4, 'used_percent': 97}"),
+                "fail drive-health: it reports that its reliability has degraded\n"
+                "warn drive-health: it has used nearly all of its rated endurance");
+}
+
+static void assert_pair(const char *first, const char *second, const char *nodes,
+                        const char *expected)
+{
+    AUTO_FREE char *document =
+        xasprintf("{'inventory': [{'host': 'a', 'nics': [%s]}, {'host': 'b', "
+                  "'nics': [%s]}], 'net': {'nodes': [%s]}}",
+                  first, second, nodes);
+    assert_found(document, expected);
+}
+
+static void figures_are_held_against_their_links(void)
+{
+    const char *fast = "{" NIC("e", 12.5e9) "}",
+               *veth = "{'name': 'e', 'speed_bytes_per_second': 1.25e9}";
+    assert_pair(fast, fast, NODE("a", "e", 11.7e9) "," NODE("b", "e", 4e9),
+                "warn under-link-speed: it sent far less than its 100 Gbit/s link can carry");
+    assert_pair(fast, fast, NODE("a", "e", 11.7e9) "," NODE("b", "e", 14e9),
+                "warn above-link-speed: it sent more than its 100 Gbit/s link can carry");
+    assert_pair(veth, veth, NODE("a", "e", 1e7) "," NODE("b", "e", 5e9), "");
+    /* Its only peer is what holds the faster host back. */
+    assert_pair(fast, "{" NIC("e", 3.125e9) "}", NODE("a", "e", 2.9e9) "," NODE("b", "e", 2.9e9),
+                "warn setting-differs: its link speed is 25 Gbit/s, while 1 of the 2 like "
+                "interfaces has 100 Gbit/s");
+    assert_pair(
+        "{" NIC("m", 1.25e8) "}, {" NIC("e", 12.5e9) "}", "{" NIC("m", 1.25e8) "}",
+        NODE("a", "m", 1.17e8) "," NODE("b", "m", 1.17e8),
+        "warn faster-interface: the test used this 1 Gbit/s interface, while e (100 Gbit/s) "
+        "sat unused");
+    assert_pair("{" NIC("x", 1e9) ", 'mtu': 1500}", "{" NIC("y", 1e9) ", 'mtu': 9000}",
+                NODE("a", "x", 9e8) "," NODE("b", "y", 9e8),
+                "warn mtu-differs: its MTU is 1500, while 1 of the 2 like interfaces has 9000");
+    assert_host(
+        "'nics': [{" NIC("e", 12.5e9) ", 'links': [{" X4_ENDS
+                                      ", 'width': 4, 'lane_gigabits': 16}]}]",
+        "warn pcie-slot: its PCIe link can carry at most 64 Gbit/s of the port's 100 Gbit/s");
+    assert_found(
+        "{'drive': [{'host': 'a', 'path': '/d', 'read': {'bytes_per_second': 9e8}}],"
+        " 'inventory': [{'host': 'a', " DRIVE(
+            "'links': [{'bus': 'sata', 'width': 1, 'lane_gigabits': 6}]") "}]}",
+        "warn above-link-speed: it measured more than the 600.0 MB/s that its SATA link can carry");
+}
+
+static void an_idle_bond_member_is_named(void)
+{
+#define BOND(mode)                                                                                \
+    "{" NIC("b", 2e9) ", 'ports': ['p', 'q'], 'bond': {'mode': '" mode                            \
+                      "', 'members': [{'name': 'p'},"                                             \
+                      " {'name': 'q'}]}}, {" NIC("p", 1e9) ", 'rose': {'tx_bytes': 5e9}}, {" NIC( \
+                          "q", 1e9) "}"
+    assert_pair(BOND("802.3ad"), "", NODE("a", "b", 1.9e9),
+                "warn bond-degraded: its member q sent almost nothing during the test");
+    assert_pair(BOND("active-backup"), "", NODE("a", "b", 1.9e9), "");
+    assert_pair(BOND("802.3ad"), "", "", "");
+}
+
+/* The last drive of every host has a link of one lane, and is slow. */
+static json_t *cluster(int hosts, int drives)
+{
+    json_t *doc = json_object();
+    json_auto_t *good = unit_json("[{" X4_ENDS ", 'width': 4, 'lane_gigabits': 16}]");
+    json_auto_t *bad = unit_json("[{" X4_ENDS ", 'width': 1, 'lane_gigabits': 16}]");
+    for (int h = 0; h < hosts; h++) {
+        AUTO_FREE char *host = xasprintf("n%d", h);
+        json_t *machine = json_pack("{ss s{ss}}", "host", host, "chassis", "serial", "CH1");
+        json_array_append_new(doc_array(doc, "inventory"), machine);
+        for (int d = 1; d <= drives; d++) {
+            AUTO_FREE char *path = xasprintf("/d%d", d);
+            json_array_append_new(doc_array(machine, "drives"),
+                                  json_pack("{ss ss ss ss ss ss sO}", "path", path, "transport",
+                                            "nvme", "model", "M", "firmware", "1", "serial",
+                                            path + 1, "bay", path + 2, "links",
+                                            d == drives ? bad : good));
+            json_array_append_new(doc_array(doc, "drive"),
+                                  json_pack("{ss ss so}", "host", host, "path", path, "write",
+                                            doc_rate(d == drives ? 1e9 : 3e9, 1)));
+        }
+    }
+    return doc;
+}
+
+static void the_cause_joins_the_measurement(void)
+{
+    json_auto_t *doc = cluster(1, 4);
+    struct error err;
+    CU_ASSERT_EQUAL(report_analyse(doc, NULL, &err), 0);
+    json_auto_t *once = json_deep_copy(doc);
+    const json_t *finding = json_array_get(doc_get(once, "findings"), 0);
+    AUTO_FREE char *evidence = json_dumps(doc_get(finding, "evidence"), 0);
+    ASSERT_TEXT(doc_str(finding, "code", NULL), "slow-drive");
+    ASSERT_CONTAINS(evidence, "its PCIe link is x1 of x4");
+    ASSERT_TEXT(doc_str(finding, "serial", NULL), "d4");
+    ASSERT_TEXT(doc_str(finding, "bay", NULL), "4");
+    ASSERT_TEXT(doc_str(finding, "chassis_serial", NULL), "CH1");
+    CU_ASSERT_EQUAL(report_analyse(doc, NULL, &err), 0);
+    CU_ASSERT(json_equal(doc, once));
+
+    json_auto_t *net =
+        unit_json("{'findings': [{'code': 'slow-nic', 'host': 'a'}], 'net': {'nodes': [" NODE(
+            "a", "b", 0) "]},"
+                         " 'inventory': [{'host': 'a', 'nics': [{" NIC(
+                             "b", 1e9) ", 'ports': ['p']},"
+                                       " {" NIC("p",
+                                                1e9) ", 'links': [{" X4_ENDS
+                                                     ", 'width': 2, 'lane_gigabits': 16}]}]}]}");
+    hardware_findings(net);
+    finding = json_array_get(doc_get(net, "findings"), 0);
+    ASSERT_TEXT(json_string_value(json_array_get(doc_get(finding, "evidence"), 0)),
+                "p: its PCIe link is x2 of x4");
+}
+
+static double cpu_seconds_for(int hosts)
+{
+    json_auto_t *doc = cluster(hosts, 24);
+    double start = clock_thread_cpu_seconds();
+    hardware_findings(doc);
+    double seconds = clock_thread_cpu_seconds() - start;
+    json_auto_t *messages = json_object();
+    DOC_EACH(finding, doc_get(doc, "findings"))
+        doc_set_bool(messages, doc_str(finding, "message", ""), true);
+    CU_ASSERT_EQUAL(json_array_size(doc_get(doc, "findings")), (size_t)hosts);
+    CU_ASSERT_EQUAL(json_object_size(messages), 1);
+    return seconds;
+}
+
+static void ten_times_the_hosts_is_not_a_hundred_times_the_work(void)
+{
+    CU_ASSERT(cpu_seconds_for(1000) < 50 * cpu_seconds_for(100));
+}
+
+static void odd_documents_are_harmless(void)
+{
+    assert_found(
+        "{'inventory': [1, null, {'host': 7, 'drives': [2, {'path': 3}, {'path': '/d', 'disks': "
+        "[4],"
+        " 'layers': [5]}, {'path': '/e', 'layers': [5], 'links': [6, {'width': 'x'}]}], "
+        "'unchecked': [8],"
+        " 'nics': [{'name': 'a', 'lowers': ['a', 9], 'ports': 1, 'bond': {'members': [1]}}]}],"
+        " 'net': {'nodes': [3, {'interface': 'a'}]}}",
+        "");
+}
+
+UNIT_MAIN(CASE(an_idle_link_is_not_a_fault), CASE(counters_that_rose_are_named),
+          CASE(only_real_data_drives_warn), CASE(figures_are_held_against_their_links),
+          CASE(an_idle_bond_member_is_named), CASE(the_cause_joins_the_measurement),
+          CASE(ten_times_the_hosts_is_not_a_hundred_times_the_work),
+          CASE(odd_documents_are_harmless))
