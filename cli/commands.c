@@ -14,9 +14,11 @@ extern const struct command cmd_inventory;
 extern const struct command cmd_net;
 extern const struct command cmd_plan;
 extern const struct command cmd_report;
+extern const struct command cmd_qualify;
 
 const struct command *const cli_commands[] = {
-    &cmd_drive, &cmd_jbod, &cmd_net, &cli_s3, &cmd_inventory, &cmd_report, &cmd_plan, NULL,
+    &cmd_qualify,   &cmd_drive,  &cmd_jbod, &cmd_net, &cli_s3,
+    &cmd_inventory, &cmd_report, &cmd_plan, NULL,
 };
 
 const struct probe *const cli_probes[] = {

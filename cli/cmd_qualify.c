@@ -1,0 +1,46 @@
+#include "cli/command.h"
+#include "cluster/cluster.h"
+#include "drive/drive.h"
+#include "host/inventory.h"
+#include "jbod/jbod.h"
+#include "netperf/netperf.h"
+#include "report/report.h"
+#include "suite/qualify.h"
+
+static const struct opt_group groups[] = {
+    {"Run", qualify_options},
+    {"Run", probe_options},
+    {"The cluster to be", report_layout_options},
+    {"Pass mark", report_verdict_options},
+    {"Drives", drive_io_options},
+    {"Drives", drive_options},
+    {"Drives", jbod_options},
+    {"Raw devices", drive_destroy_options},
+    {"Network", net_options},
+    {"Inventory", inventory_options},
+    {"Hosts", cluster_options},
+    {"Output", cli_output_options},
+    {0},
+};
+
+static int run(struct invocation *inv)
+{
+    return cli_run_probe(inv, &qualify_probe, PATHS_REQUIRED);
+}
+
+const struct command cmd_qualify = {
+    .name = "qualify",
+    .usage = "PATH...",
+    .summary = "measure drives and network, and give the PUT and GET they allow",
+    .details =
+        "Runs inventory, drive, jbod and net in turn, measures suspects again, and says what PUT\n"
+        "and GET throughput the hardware allows, which part sets that limit, and what to fix.\n"
+        "A PATH is a directory on a drive, or a whole MINIO_VOLUMES value, which names the hosts\n"
+        "too. Only unnamed temporary files are written, unless --destroy-data is given.\n"
+        "\n"
+        "  hwceil qualify '/mnt/drive{1...12}' --nodes 8 --nic 100Gbit\n"
+        "  hwceil qualify 'http://node{1...8}:9000/mnt/drive{1...12}' -o report.html\n"
+        "  hwceil qualify --profile acceptance --require-put 50GB/s --hosts @hosts '/mnt/d{1...8}'",
+    .groups = groups,
+    .run = run,
+};
