@@ -47,8 +47,11 @@ static void load_topology(void)
     cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
     if (!process_cpus(sets, sizeof sets) || hwloc_topology_init(&topology) < 0)
         return;
-    /* Only nodes and CPUs are needed. The x86 back end would visit every core to run CPUID. */
-    hwloc_topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+    /*
+     * Caches are slow to list, and the x86 back end would visit every core to run CPUID. Packages
+     * and groups must stay: a node takes its CPUs from the object that it hangs on.
+     */
+    hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     if (hwloc_topology_load(topology) < 0)
         return;

@@ -1,8 +1,46 @@
 # shellcheck shell=dash
 # What qemu.bats runs in its one boot. Each `record` leaves NAME.out, NAME.err and NAME.status.
-# Drives 0 and 1 are blank. Drive 2 reports that its spare blocks are running out.
+# The three drives are blank. The last one reports that its spare blocks are running out.
 
+hostname guest
 record inventory hwceil inventory --json /dev/lab0
-record disks hwceil inventory --json
-echo 'nobody:x:65534:65534::/:/bin/sh' >/tmp/passwd && mkdir -p /etc && cp /tmp/passwd /etc/
+mkdir -p /etc && echo 'nobody:x:65534:65534::/:/bin/sh' >/etc/passwd
 record user su nobody -c 'hwceil inventory --json /dev/lab0'
+
+# While jbod runs, note the kernel's own view of where its threads may run and its buffers lie.
+record jbod hwceil jbod --json --destroy-data --yes --threads 2 --size 32MiB --duration 1s /dev/lab0 &
+until [ -e jbod.status ]; do
+    for agent in $(pidof hwceil); do
+        grep -hs '^Cpus_allowed_list' /proc/"$agent"/task/*/status >>threads || true
+        grep -s ' prefer:.* anon=' "/proc/$agent/numa_maps" >>buffers || true
+    done
+    sleep 0.5
+done
+
+blocks='--json --read-only --block-size 128KiB --depth 4 --size 16MiB --duration 1s'
+# shellcheck disable=SC2086
+{
+    record nvme hwceil drive $blocks --engine nvme /dev/lab0
+    record poll hwceil drive $blocks --poll /dev/lab0
+}
+
+# Layouts that the test machine's own kernel may lack: an md stripe, and a bond with a member down.
+echo md0 >/sys/module/md_mod/parameters/new_array
+md=/sys/block/md0/md
+echo raid0 >$md/level && echo none >$md/metadata_version && echo 2 >$md/raid_disks
+echo 65536 >$md/chunk_size
+for slot in 0 1; do
+    disk=$(readlink /dev/lab$((slot + 1)))
+    cat "/sys/block/$disk/dev" >$md/new_dev
+    echo $slot >"$md/dev-$disk/slot"
+done
+echo active >$md/array_state
+bond=/sys/class/net/bond0/bonding
+echo balance-xor >$bond/mode && echo layer3+4 >$bond/xmit_hash_policy
+for member in dummy0 dummy1; do
+    ip link add $member type dummy
+    echo +$member >$bond/slaves
+done
+ip link set bond0 up
+echo 0 >/sys/class/net/dummy1/carrier
+record stacked hwceil inventory --json /dev/md0
