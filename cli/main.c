@@ -88,6 +88,8 @@ static int refuse(const struct invocation *inv, bool json)
     json_auto_t *doc = doc_new(inv->command ? inv->command->name : NULL);
     doc_set_str(doc_object(doc, "error"), "message", message);
     int status = record_status(doc, console_signals ? 128 + console_first_signal : STATUS_REFUSED);
+    if (doc_bool(inv->options, "redact"))
+        output_redact(inv, doc);
     if (json) {
         AUTO_TEXT struct text text = {0};
         doc_dump(doc, true, &text);
@@ -122,6 +124,8 @@ static int run_command(struct invocation *inv, char *const *argv)
 static int deliver(struct invocation *inv)
 {
     int status = record_status(inv->doc, status_of(inv));
+    if (doc_bool(inv->options, "redact"))
+        output_redact(inv, inv->doc);
     if (output_write_files(inv) < 0 && status < STATUS_INCOMPLETE)
         status = record_status(inv->doc, STATUS_INCOMPLETE);
     int rc = output_print(inv);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/file.h"
+#include "report/render/redact.h"
 #include "report/render/render.h"
 
 const struct opt_row cli_output_options[] = {
@@ -18,6 +19,10 @@ const struct opt_row cli_output_options[] = {
      .value = "FILE",
      .flags = OPT_LOCAL | OPT_REPEATS,
      .help = "also write FILE, by its extension: .json .html .md .csv .prom; may be repeated"},
+    {.name = "redact",
+     .type = OPT_FLAG,
+     .flags = OPT_LOCAL,
+     .help = "replace host names, paths, serial numbers and addresses with pseudonyms"},
     {.name = "quiet",
      .letter = 'q',
      .type = OPT_FLAG,
@@ -37,6 +42,11 @@ int output_check(struct invocation *inv)
             return rc;
     }
     return 0;
+}
+
+void output_redact(const struct invocation *inv, json_t *doc)
+{
+    redact_document(doc, inv->options, &inv->words);
 }
 
 int output_write_files(struct invocation *inv)

@@ -1,4 +1,4 @@
-/* The ceiling: its metrics, what they rest on, and each resource's headroom. */
+/* The ceiling: its figures, what they rest on, and each resource's headroom. */
 #include <math.h>
 
 #include "report/render/sections.h"

@@ -106,7 +106,7 @@ static void draw(struct page *page, const json_t *doc)
     draw_meshes(page, net);
     grid_draw_links(page, &links, "Rate of each link, from a row's node to a column's");
 
-    /* Beside the nodes' metrics, the links matter only where they stand out. */
+    /* Beside the nodes' figures, the links matter only where they stand out. */
     size_t room = page->most_rows;
     if (nodes.count && sections_lead(doc) != &net_section)
         page->most_rows = MOST_LINKS_BESIDE_NODES;
