@@ -83,13 +83,30 @@ static int check_mesh(const struct survey *survey, const struct settings *settin
     return 0;
 }
 
+/* mc measures a running cluster, whose parity is settled and need not be the default. */
+static int check_parity(const struct survey *survey, const struct settings *settings,
+                        struct error *err)
+{
+    bool live = text_equal(doc_str(doc_get(survey->doc, "s3"), "imported", NULL), "mc");
+    SURVEY_EACH_NODE(node, survey)
+        live |= text_equal(doc_str(node->jbod, "imported", NULL), "mc") ||
+                text_equal(doc_str(node->net, "imported", NULL), "mc");
+    if (live && settings->parity == LAYOUT_DEFAULT_PARITY)
+        return error_set(err, ENODATA,
+                         "mc's output does not say which parity the cluster uses; give --parity "
+                         "(`mc admin info` shows it)");
+    return 0;
+}
+
 int coverage_check(const struct survey *survey, const struct settings *settings, struct error *err)
 {
     if (doc_get(survey->doc, "interrupted"))
         return error_set(err, ENODATA, "the run was interrupted before everything was measured");
     if (doc_bool(survey->doc, "incomplete"))
         return error_set(err, ENODATA, "a measurement could not finish; the findings say which");
-    int rc = check_drives(survey, err);
+    int rc = check_parity(survey, settings, err);
+    if (rc == 0)
+        rc = check_drives(survey, err);
     return rc < 0 ? rc : check_mesh(survey, settings, err);
 }
 
@@ -115,8 +132,11 @@ void coverage_find(const struct survey *survey, const struct settings *settings,
 {
     *coverage = (struct coverage){0};
     bool any_stores = cluster_model_any_stores(survey);
-    SURVEY_EACH_NODE(node, survey)
+    SURVEY_EACH_NODE(node, survey) {
         coverage->measured_nodes += cluster_model_includes(node, any_stores);
+        coverage->estimate |=
+            settings->nic <= 0 && (node->nic[WAY_TX].duplex || node->nic[WAY_RX].duplex);
+    }
     for (enum io io = 0; io < IO_COUNT; io++) {
         bool *missing = coverage->missing[io];
         bool loaded[WAY_COUNT] = {model_loads_nic(model, io, WAY_TX),

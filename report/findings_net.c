@@ -44,11 +44,14 @@ static void report_slow_nic(json_t *doc, const struct survey_node *node, enum wa
                     "; it was measured against %s only, so it could be either its own %s "
                     "or that node's %s",
                     other->host, ends[way], ends[!way]);
-    json_t *finding =
-        findings_add(doc, SEVERITY_FAIL, "slow-nic", node->host, NULL, "%s", message.data);
+    json_t *finding = findings_add(doc, nic->duplex ? SEVERITY_WARN : SEVERITY_FAIL, "slow-nic",
+                                   node->host, NULL, "%s", message.data);
     doc_set_str(finding, "direction", way_keys[way]);
     doc_set_str(finding, "interface", doc_str(node->net, "interface", NULL));
     doc_set_str(finding, "peer", other ? other->host : NULL);
+    if (nic->duplex)
+        findings_add_evidence(finding, "all nodes sent at once, which can blame the wrong node or "
+                                       "direction; `hwceil net` measures each one way");
     if (nic->retested)
         findings_add_evidence(finding, "it was as slow when measured again");
     doc_set_format(finding, "remedy",

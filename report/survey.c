@@ -239,7 +239,7 @@ static void read_net(struct survey *survey)
     struct survey_link *links = xcalloc(json_array_size(doc_get(net, "links")) + 1, sizeof *links);
     size_t count = 0;
     DOC_EACH(link, doc_get(net, "links"))
-        if (!link_is_loopback(link) && survey_rate(link) > 0)
+        if (!link_is_loopback(link) && !doc_bool(link, "duplex") && survey_rate(link) > 0)
             links[count++] = (struct survey_link){survey_find(survey, doc_str(link, "from", NULL)),
                                                   survey_find(survey, doc_str(link, "to", NULL)),
                                                   survey_rate(link), link};

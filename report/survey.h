@@ -42,6 +42,7 @@ struct controller_figures {
 struct nic_figures {
     double rate;
     bool from_links, retested;
+    bool duplex; /* from a free-running mesh, which reads low and cannot tell direction */
     struct survey_node *only_partner; /* set when the figure says as much about that node */
     struct peer_view peers;
     bool slow;

@@ -20,6 +20,7 @@ static void find_capacities(struct survey *survey)
             const json_t *rate = doc_get(node->net, way_keys[way]);
             node->nic[way].rate = survey_rate(rate);
             node->nic[way].retested = doc_bool(rate, "retested");
+            node->nic[way].duplex = doc_bool(rate, "duplex");
         }
     }
     for (const struct survey_link *link = survey->links; link < survey->links + survey->link_count;

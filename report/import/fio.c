@@ -9,12 +9,14 @@
 #include "core/units.h"
 #include "report/import/source.h"
 
+enum order { GROUP_BY_GROUP, DIRECTION_BY_DIRECTION, ALL_AT_ONCE };
+
 struct reader {
     struct source *source;
-    const json_t *root;
     const char *prompt_host;
     json_t *phases;     /* host: the tallies of its current phase */
     bool drives_hidden; /* group_reporting has folded several drives into one job */
+    enum order order;
 };
 
 struct job {
@@ -185,12 +187,37 @@ static void finish_phase(struct reader *reader, json_t *phase)
     json_object_clear(phase);
 }
 
-/* fio starts a group for `stonewall`, which waits, and for `new_group`, which does not. */
-static bool starts_phase(const json_t *phase, const struct job *job)
+static bool starts_phase(const struct reader *reader, const json_t *phase, const struct job *job)
 {
-    bool waits =
-        !is_on(job, "new_group") || is_on(job, "stonewall") || is_on(job, "wait_for_previous");
-    return waits && doc_int(phase, "group", 0) != doc_int(job->json, "groupid", 0);
+    if (doc_int(phase, "group", 0) == doc_int(job->json, "groupid", 0) ||
+        reader->order == ALL_AT_ONCE)
+        return false;
+    return reader->order == GROUP_BY_GROUP ||
+           !text_equal(doc_str(phase, "direction", NULL), direction_of(job));
+}
+
+/*
+ * fio starts a group for `stonewall`, which waits, and for `new_group`, which does not. It records
+ * neither, but what ran in turn fits into the time that the whole run took.
+ */
+static enum order order_of(const json_t *jobs)
+{
+    json_auto_t *groups = json_object();
+    double elapsed = 0, longest_read = 0, longest_write = 0, in_turn = 0;
+    DOC_EACH(job, jobs) {
+        double read = doc_real(doc_get(job, "read"), "runtime", 0) / 1000;
+        double write = doc_real(doc_get(job, "write"), "runtime", 0) / 1000;
+        AUTO_FREE char *group = xasprintf("%.0f", doc_real(job, "groupid", 0));
+        double before = doc_real(groups, group, 0), longest = fmax(before, fmax(read, write));
+        doc_set_real(groups, group, longest);
+        in_turn += longest - before;
+        longest_read = fmax(longest_read, read);
+        longest_write = fmax(longest_write, write);
+        elapsed = fmax(elapsed, doc_real(job, "elapsed", INFINITY));
+    }
+    if (in_turn <= elapsed)
+        return GROUP_BY_GROUP;
+    return longest_read + longest_write <= elapsed ? DIRECTION_BY_DIRECTION : ALL_AT_ONCE;
 }
 
 static int read_job(struct reader *reader, const struct job *job)
@@ -200,7 +227,7 @@ static int read_job(struct reader *reader, const struct job *job)
         return rc;
     const char *direction = direction_of(job);
     json_t *phase = doc_object(reader->phases, doc_str(job->json, "hostname", ""));
-    if (starts_phase(phase, job))
+    if (starts_phase(reader, phase, job))
         finish_phase(reader, phase);
     if (!text_equal(doc_str(phase, "direction", direction), direction))
         return source_refuse(reader->source,
@@ -214,7 +241,7 @@ static int read_job(struct reader *reader, const struct job *job)
 
     AUTO_STRLIST struct strlist drives = {0};
     drives_of(job, &drives);
-    if (drives.count != 1 || (reader->drives_hidden && is_on(job, "group_reporting")))
+    if (drives.count != 1 || reader->drives_hidden)
         doc_set_bool(phase, "spread", true);
     else
         tally(doc_object(doc_object(phase, "drives"), drives.items[0]), job, direction);
@@ -223,8 +250,9 @@ static int read_job(struct reader *reader, const struct job *job)
 }
 
 /*
- * With group_reporting, a group shows the options of only one of its jobs. The sign is that more
- * devices were busy than the jobs name. A stacked device has totals of its members, `aggr_*`.
+ * With group_reporting, which is not recorded, a group shows the options of only one of its jobs.
+ * The sign is that more devices were busy than the jobs name. A stacked device has totals of its
+ * members, `aggr_*`.
  */
 static bool hides_drives(const json_t *root)
 {
@@ -236,9 +264,11 @@ static bool hides_drives(const json_t *root)
         for (size_t i = 0; i < drives.count; i++)
             doc_set_bool(named, drives.items[i], true);
     }
-    size_t stacked = 0;
+    size_t layers[2] = {0, 0}; /* a volume on an array is one drive, not two */
     DOC_EACH(device, doc_get(root, "disk_util"))
-        stacked += doc_get(device, "aggr_util") != NULL;
+        layers[text_starts(doc_str(device, "name", ""), "md")] +=
+            doc_get(device, "aggr_util") != NULL;
+    size_t stacked = layers[0] > layers[1] ? layers[0] : layers[1];
     size_t devices = stacked ? stacked : json_array_size(doc_get(root, "disk_util"));
     return json_object_size(named) && devices > json_object_size(named);
 }
@@ -255,8 +285,9 @@ int fio_import(struct source *source, const json_t *root, const struct text *pre
         pasted_command(line.data, "fio", &command);
 
     json_auto_t *phases = json_object();
-    struct reader reader = {source, root, command.host, phases, hides_drives(root)};
-    DOC_EACH(json, doc_get(root, doc_get(root, "jobs") ? "jobs" : "client_stats")) {
+    const json_t *jobs = doc_get(root, doc_get(root, "jobs") ? "jobs" : "client_stats");
+    struct reader reader = {source, command.host, phases, hides_drives(root), order_of(jobs)};
+    DOC_EACH(json, jobs) {
         json_auto_t *options = options_of(root, json);
         struct job job = {json, options, doc_str(json, "jobname", NULL)};
         if (!job.name || text_equal(job.name, "All clients"))

@@ -184,8 +184,8 @@ static void dperf_other_cases(void)
 
 #define FIO(global, jobs) \
     "{'fio version':'fio-3.33','global options':{" global "},'jobs':[" jobs "]"
-#define JOB(group, options, side)                                                      \
-    "{'jobname':'j','groupid':" #group ",'error':0,'job options':{" options "},'" side \
+#define JOB(group, options, side)                                                                  \
+    "{'jobname':'j','groupid':" #group ",'error':0,'elapsed':3,'job options':{" options "},'" side \
     "':{'io_bytes':4096000,'io_kbytes':4000,'runtime':2000}}"
 #define DIRECT "'direct':'1'"
 
@@ -213,23 +213,22 @@ static void fio_one_drive(void)
 static void fio_many_drives(void)
 {
     json_auto_t *together =
-        imported_json(FIO(DIRECT, JOB(0, "'filename':'/dev/sdb'", "read") "," JOB(
-                                      1, "'directory':'/d2/','new_group':''", "read")) "}",
+        imported_json(FIO(DIRECT, JOB(0, "'filename':'/dev/sdb'",
+                                      "read") "," JOB(1, "'directory':'/d2/'", "read")) "}",
                       LABELLED);
     ASSERT_TEXT(text_at(together, "jbod.0.drives.0.path"), "/dev/sdb");
     ASSERT_TEXT(text_at(together, "jbod.0.drives.1.path"), "/d2");
     ASSERT_NEAR(number_at(together, "jbod.0.read.bytes_per_second"), 4096000, 1e-9);
 
-    json_auto_t *in_turn =
-        imported_json(FIO(DIRECT, JOB(0, "'directory':'/d1'", "read") "," JOB(
-                                      1, "'directory':'/d2','stonewall':''", "read")) "}",
-                      LABELLED);
+    AUTO_FREE char *longer = xstrdup(FIO(
+        DIRECT, JOB(0, "'directory':'/d1'", "read") "," JOB(1, "'directory':'/d2'", "read")) "}");
+    strstr(longer, "'elapsed':3")[strlen("'elapsed':")] = '5';
+    json_auto_t *in_turn = imported_json(longer, LABELLED);
     CU_ASSERT(value_at(in_turn, "drive.1") && !value_at(in_turn, "jbod"));
 
     static const char *const sums[] = {
         FIO(DIRECT, JOB(0, "'filename':'/dev/sdb:/dev/sdc'", "read")) "}",
-        FIO(DIRECT ",'group_reporting':''",
-            JOB(0, "'filename':'/dev/sdc'", "read")) ",'disk_util':[{},{}]}",
+        FIO(DIRECT, JOB(0, "'filename':'/dev/sdc'", "read")) ",'disk_util':[{},{}]}",
     };
     for (size_t i = 0; i < COUNT_OF(sums); i++) {
         json_auto_t *sum = imported_json(sums[i], LABELLED);

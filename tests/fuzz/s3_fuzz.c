@@ -1,0 +1,61 @@
+/* A server's XML, an endpoint, an MC_HOST_* value and mc's config.json. Nothing is connected to. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/file.h"
+#include "s3/account.h"
+#include "s3/endpoint.h"
+#include "s3/xml.h"
+#include "tests/fuzz/fuzz.h"
+
+static void visit(void *visits, const char *key, const char *id)
+{
+    REQUIRE(strlen(key) < S3_TOKEN_BYTES && strlen(id) < S3_TOKEN_BYTES);
+    ++*(uint64_t *)visits;
+}
+
+static void try_xml(const uint8_t *data, size_t size)
+{
+    uint64_t visits = 0;
+    struct s3_answer answer = {0};
+    if (s3_xml_parse((const char *)data, size, &(struct s3_visitor){visit, &visits}, &answer))
+        REQUIRE(visits <= answer.entries && strlen(answer.message) < sizeof answer.message);
+}
+
+static char folder[] = "/tmp/hwceil-fuzz.XXXXXX", config[sizeof folder + sizeof "/config.json"];
+
+static void remove_config(void)
+{
+    unlink(config);
+    rmdir(folder);
+}
+
+static void try_config(const uint8_t *data, size_t size)
+{
+    if (!*config) {
+        REQUIRE(mkdtemp(folder) && clearenv() == 0 && setenv("MC_CONFIG_DIR", folder, 1) == 0);
+        snprintf(config, sizeof config, "%s/config.json", folder);
+        atexit(remove_config);
+    }
+    AUTO_CLOSE int fd = open(config, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    REQUIRE(file_write_all(fd, data, size) == 0 && ftruncate(fd, (off_t)size) == 0);
+    /* With an endpoint given, the alias's own cannot be a list in a file that the fuzzer names. */
+    json_auto_t *options = json_pack("{ssss}", "alias", "lab", "endpoint", "127.0.0.1:9000");
+    struct error err = {""};
+    if (s3_account_settle(options, &err) < 0)
+        REQUIRE(err.text[0] && !strstr(err.text, "never-shown"));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    try_xml(data, size);
+    AUTO_FREE char *text = fuzz_string(data, size);
+    json_decref(s3_account_from_url(text));
+    struct s3_endpoint endpoint;
+    struct error err;
+    if (s3_endpoint_parse(text, size % 2, &endpoint, &err) == 0)
+        REQUIRE(!strpbrk(endpoint.authority, "\r\n /@"));
+    if (strchr(text, '{'))
+        try_config(data, size);
+    return 0;
+}

@@ -1,0 +1,1 @@
+<?xml version="1.0"?><ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><EncodingType>url</EncodingType><IsTruncated>true</IsTruncated><NextContinuationToken>t</NextContinuationToken><Contents><Key>a%20&amp;b</Key></Contents><Version><Key>k</Key><VersionId>v</VersionId></Version><Upload><Key>k</Key><UploadId>u</UploadId></Upload></ListBucketResult>
