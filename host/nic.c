@@ -99,7 +99,7 @@ static void inherit(const char *root, struct nic *nic, struct strlist *seen, int
             fastest = lower.speed_bytes_per_second;
     }
     /* A bridge claims the speed of its fastest port, which may be a container's veth. */
-    if (!nic->speed_bytes_per_second || (text_equal(nic->kind, "bridge") && nic->ports.count))
+    if (nic->speed_bytes_per_second <= 0 || (text_equal(nic->kind, "bridge") && nic->ports.count))
         nic->speed_bytes_per_second = fastest;
 }
 

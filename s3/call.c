@@ -146,7 +146,9 @@ void s3_call_init(struct s3_call *call, const struct s3_config *config, size_t b
     *call = (struct s3_call){
         .config = config,
         .easy = curl_easy_init(),
-        .signer = {config->access_key, config->secret_key, config->region},
+        .signer = {.access_key = config->access_key,
+                   .secret_key = config->secret_key,
+                   .region = config->region},
     };
     CURL *easy = call->easy;
     AUTO_FREE char *agent = xasprintf("hwceil/%s", doc_version());

@@ -83,9 +83,13 @@ configure() {
     quietly cmake -S "$ROOT" -B "$1" "${generator[@]}" "${@:2}"
 }
 
-# build FOLDER [CMAKE-OPTION...]
+# build FOLDER [CMAKE-OPTION...]: goes on after an error, so that one run shows them all.
 build() {
-    quietly cmake --build "$1" --parallel "$(nproc)" "${@:2}"
+    local keep_going=(-k)
+    if [[ -e $1/build.ninja ]]; then keep_going=(-k 0); fi
+    quietly cmake --build "$1" --parallel "$(nproc)" "${@:2}" -- "${keep_going[@]}" 2>&1 |
+        sed -E '/^\[[0-9 /%]+\] /d' >&2
+    return "${PIPESTATUS[0]}"
 }
 
 # Lowers this shell and its children to the CPU time that nothing else wants.

@@ -29,7 +29,7 @@ _lab_make_filesystem() {
     case $1 in
     xfs) mkfs.xfs -q -K "$2" ;;
     # Left to itself, ext4 would write its tables in the background of a measurement.
-    ext4) mkfs.ext4 -q -b 4096 -m 0 -E lazy_itable_init=0,lazy_journal_init=1 "$2" ;;
+    ext4) mkfs.ext4 -q -b 4096 -m 0 -N 16384 -E lazy_itable_init=0,lazy_journal_init=1 "$2" ;;
     *) lab_fail "fs=$1 is not xfs, ext4 or none" ;;
     esac
 }
