@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cluster/cluster.h"
 #include "host/inventory.h"
+#include "host/sysfs.h"
 
 static const struct opt_group groups[] = {
     {"Inventory", inventory_options},
@@ -9,9 +10,27 @@ static const struct opt_group groups[] = {
     {0},
 };
 
+/* A copy goes by its own machine's name, so that copies of several can be merged and compared. */
+static void name_after_copy(json_t *doc, const char *root)
+{
+    AUTO_FREE char *name = sysfs_text(root, "/proc/sys/kernel", "hostname");
+    if (!name)
+        name = sysfs_text(root, "/etc", "hostname");
+    if (!name)
+        return;
+    doc_set_str(json_array_get(doc_get(doc, "inventory"), 0), "host", name);
+    DOC_EACH(pool, doc_get(doc_get(doc, "topology"), "pools"))
+        json_array_set_new(doc_get(pool, "hosts"), 0, doc_string(name));
+}
+
 static int run(struct invocation *inv)
 {
-    return cli_run_probe(inv, &inventory_probe, PATHS_OPTIONAL);
+    int rc = cli_run_probe(inv, &inventory_probe, PATHS_OPTIONAL);
+    const char *root = doc_str(inv->options, "sysroot", NULL);
+    if (rc == 0 && !sysfs_is_live(root) && !doc_get(inv->options, "hosts") &&
+        json_array_size(doc_get(inv->doc, "inventory")) == 1)
+        name_after_copy(inv->doc, root);
+    return rc;
 }
 
 const struct command cmd_inventory = {

@@ -47,23 +47,29 @@ static void fill(char **field, const char *root, const char *dir, const char *na
         *field = sysfs_text(root, dir, name);
 }
 
+static void fill_property(char **field, const struct text *record, const char *key)
+{
+    AUTO_FREE char *marked = xasprintf("E:%s", key);
+    if (!*field)
+        *field = sysfs_field(record->data, marked);
+    if (!*field)
+        *field = sysfs_field(record->data, key);
+}
+
+/* A copy made for lsblk --sysroot has udev's properties as a text file in place of the node. */
 static void fill_from_udev(const char *root, struct blockdev_disk *disk)
 {
     AUTO_FREE char *number = sysfs_text(root, disk->dir, "dev");
     AUTO_FREE char *name = xasprintf("b%s", number ? number : "");
     AUTO_TEXT struct text record = {0};
-    if (sysfs_read(root, "/run/udev/data", name, &record) < 0)
+    if (sysfs_read(root, "/run/udev/data", name, &record) < 0 &&
+        (sysfs_is_live(root) || sysfs_read(root, "/dev", disk->name, &record) < 0))
         return;
-    if (!disk->model)
-        disk->model = sysfs_field(record.data, "E:ID_MODEL");
-    if (!disk->serial)
-        disk->serial = sysfs_field(record.data, "E:ID_SCSI_SERIAL");
-    if (!disk->serial)
-        disk->serial = sysfs_field(record.data, "E:ID_SERIAL_SHORT");
-    if (!disk->wwn)
-        disk->wwn = sysfs_field(record.data, "E:ID_WWN");
-    if (!disk->firmware)
-        disk->firmware = sysfs_field(record.data, "E:ID_REVISION");
+    fill_property(&disk->model, &record, "ID_MODEL");
+    fill_property(&disk->serial, &record, "ID_SCSI_SERIAL");
+    fill_property(&disk->serial, &record, "ID_SERIAL_SHORT");
+    fill_property(&disk->wwn, &record, "ID_WWN");
+    fill_property(&disk->firmware, &record, "ID_REVISION");
 }
 
 static void read_identity(const char *root, struct blockdev_disk *disk)
@@ -87,8 +93,7 @@ static void read_identity(const char *root, struct blockdev_disk *disk)
     fill(&disk->serial, root, disk->dir, "serial");
     fill(&disk->wwn, root, disk->dir, "wwid");
     fill(&disk->wwn, root, device, "wwid");
-    if (device)
-        fill_from_udev(root, disk);
+    fill_from_udev(root, disk);
 }
 
 bool disk_is_nvme_head(const char *root, const char *dir)

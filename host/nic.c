@@ -109,7 +109,7 @@ static bool read_stack(const char *root, const char *name, struct nic *nic, stru
     *nic = (struct nic){.kind = "virtual", .numa_node = -1, .dir = find_dir(root, name)};
     snprintf(nic->name, sizeof nic->name, "%s", name);
     strlist_add(seen, name);
-    if (!nic->dir || !sysfs_exists(root, nic->dir, "mtu"))
+    if (!nic->dir || text_equal(name, "bonding_masters")) /* the one file among the folders */
         return false;
     int64_t megabits = sysfs_int(root, nic->dir, "speed", 0);
     int64_t mtu = sysfs_int(root, nic->dir, "mtu", 0);

@@ -172,14 +172,15 @@ static json_t *mounts_by_disk(const struct scan *scan)
 }
 
 /* Leaves out memory, optical drives, volumes, NVMe's hidden paths, and empty or image loops. */
-static bool is_disk(const struct scan *scan, const char *name)
+static bool is_disk(const struct scan *scan, const char *list, const char *name)
 {
     static const char *const others[] = {"ram", "zram", "sr", "fd", "dm-", "md", "bcache", "zd"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (text_starts(name, others[i]))
             return false;
-    AUTO_FREE char *dir = sysfs_resolve(scan->root, "/sys/block", name);
-    if (!dir || sysfs_int(scan->root, dir, "hidden", 0) == 1 ||
+    AUTO_FREE char *dir = sysfs_resolve(scan->root, list, name);
+    if (!dir || sysfs_exists(scan->root, dir, "partition") ||
+        sysfs_int(scan->root, dir, "hidden", 0) == 1 ||
         (text_starts(name, "nvme") && strchr(name, 'c')))
         return false;
     if (text_starts(name, "loop") && sysfs_int(scan->root, dir, "ro", 0) == 1)
@@ -193,11 +194,14 @@ static bool is_disk(const struct scan *scan, const char *name)
 static void add_every_disk(const struct scan *scan)
 {
     AUTO_STRLIST struct strlist names = {0};
-    sysfs_list(scan->root, "/sys/block", "", "", &names);
+    const char *list =
+        sysfs_exists(scan->root, "/sys", "block") ? "/sys/block" : "/sys/class/block";
+    sysfs_list(scan->root, list, "", "", &names);
     json_t *mounts = mounts_by_disk(scan);
     for (size_t i = 0; i < names.count; i++) {
         AUTO_BLOCKDEV struct blockdev dev = {0};
-        if (!is_disk(scan, names.items[i]) || !blockdev_by_name(scan->root, names.items[i], &dev))
+        if (!is_disk(scan, list, names.items[i]) ||
+            !blockdev_by_name(scan->root, names.items[i], &dev))
             continue;
         AUTO_FREE char *path = xasprintf("/dev/%s", names.items[i]);
         json_t *drive = add_drive(scan, path, &dev);

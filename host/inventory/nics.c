@@ -153,7 +153,9 @@ void scan_nics(const struct scan *scan)
             strlist_add(&own, text);
         }
         /* A container host has hundreds of interfaces that lead nowhere. */
-        if (!nic.ports.count && !own.count && !text_equal(nic.kind, "bond"))
+        bool software =
+            !nic.dir || strstr(nic.dir, "/virtual/") || text_equal(nic.kind, "loopback");
+        if (software && !nic.ports.count && !own.count && !text_equal(nic.kind, "bond"))
             continue;
         json_t *record = read_nic(scan, &nic);
         scan_set_list(record, "addresses", &own);

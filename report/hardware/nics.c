@@ -20,15 +20,17 @@ static bool is_false(const json_t *record, const char *key)
     return json_is_false(doc_get(record, key));
 }
 
-/* What a member carried: as the network probe counted it, or else over the whole run. */
-static double carried(const struct parts *parts, const char *host, const char *name,
+/* Over the whole run if that was watched, since one window's few streams can miss a member. */
+static double carried(const struct parts *parts, const struct part *bond, const char *name,
                       const char *key)
 {
-    DOC_EACH(member, doc_get(doc_get(parts->tested, host), "members"))
+    const struct part *port = parts_find(parts, PART_NIC, bond->host, name);
+    if (port && doc_get(bond->record, "rose"))
+        return doc_real(doc_get(port->record, "rose"), key, 0);
+    DOC_EACH(member, doc_get(doc_get(parts->tested, bond->host), "members"))
         if (text_equal(doc_str(member, "interface", NULL), name))
             return doc_real(member, key, 0);
-    const struct part *port = parts_find(parts, PART_NIC, host, name);
-    return port ? doc_real(doc_get(port->record, "rose"), key, 0) : 0;
+    return 0;
 }
 
 static json_t *report_member(struct parts *parts, const struct part *bond, const json_t *member,
@@ -58,12 +60,11 @@ static void check_idle(struct parts *parts, const struct part *part, const json_
         !parts_nic_uses(parts, parts_tested_nic(parts, part->host), part->name))
         return;
     bool sent_none = totals->tx_bytes >= ENOUGH_TRAFFIC_BYTES &&
-                     carried(parts, part->host, name, "tx_bytes") < totals->tx_bytes * IDLE_SHARE;
+                     carried(parts, part, name, "tx_bytes") < totals->tx_bytes * IDLE_SHARE;
     /* In the two balancing modes that need no help from the switch, it sends to one member. */
-    bool received_none =
-        totals->rx_bytes >= ENOUGH_TRAFFIC_BYTES && !text_equal(mode, "balance-tlb") &&
-        !text_equal(mode, "balance-alb") &&
-        carried(parts, part->host, name, "rx_bytes") < totals->rx_bytes * IDLE_SHARE;
+    bool received_none = totals->rx_bytes >= ENOUGH_TRAFFIC_BYTES &&
+                         !text_equal(mode, "balance-tlb") && !text_equal(mode, "balance-alb") &&
+                         carried(parts, part, name, "rx_bytes") < totals->rx_bytes * IDLE_SHARE;
     if (!sent_none && !received_none)
         return;
     json_t *finding = report_member(
@@ -83,8 +84,8 @@ static void check_bond(struct parts *parts, const struct part *part)
     DOC_EACH(member, members) {
         const char *name = doc_str(member, "name", "");
         totals.fastest = fmax(totals.fastest, speed_of(member));
-        totals.tx_bytes += carried(parts, part->host, name, "tx_bytes");
-        totals.rx_bytes += carried(parts, part->host, name, "rx_bytes");
+        totals.tx_bytes += carried(parts, part, name, "tx_bytes");
+        totals.rx_bytes += carried(parts, part, name, "rx_bytes");
     }
     bool lacp = text_equal(doc_str(bond, "mode", NULL), "802.3ad");
     DOC_EACH(member, members) {
@@ -184,6 +185,8 @@ static void check_figure(struct parts *parts, const struct part *nic, const char
     doc_set_str(finding, "direction", direction);
     parts_add_evidence(finding, "it measured %s, %.0f%% of the link", units_bit_rate(rate).text,
                        100 * rate / speed);
+    if (doc_get(doc_get(doc_get(parts->tested, nic->host), direction), "cpu_bound_host"))
+        parts_add_evidence(finding, "the probe itself ran out of CPU");
 }
 
 /* The fastest interface of the host that shares no adapter with the tested one. */

@@ -151,6 +151,20 @@ warn zoned /mnt/drive21 it is a host-managed zoned drive"
         and [.disks[].serial] == ["ZA100059", "ZA100060"]'
 }
 
+@test "copies of several hosts merge, and the odd one out is named" {
+    copy_of "$NVME"
+    for host in n1 n2 n3; do
+        plant "$root/proc/sys/kernel/hostname" "$host"
+        if [[ $host == n3 ]]; then
+            plant "$root/sys/class/net/bond0/mtu" 1500
+            plant "$root/sys/class/dmi/id/bios_version" 2.1.0
+        fi
+        hwceil inventory --sysroot "$root" /mnt/drive1 -o "$BATS_TEST_TMPDIR/$host.json" >/dev/null
+    done
+    hw report --json "$BATS_TEST_TMPDIR"/n?.json
+    assert_jq '[.findings[] | [.host, .code]] | sort == [["n3", "firmware-differs"], ["n3", "mtu-differs"]]'
+}
+
 @test "an unmounted drive and two paths on one disk fail" {
     hw inventory --json --sysroot "$NVME" /mnt/drive1 /mnt/drive1/sub /mnt/drive25
     assert_status 1

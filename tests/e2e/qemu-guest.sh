@@ -11,18 +11,17 @@ record user su nobody -c 'hwceil inventory --json /dev/lab0'
 record jbod hwceil jbod --json --destroy-data --yes --threads 2 --size 32MiB --duration 1s /dev/lab0 &
 until [ -e jbod.status ]; do
     for agent in $(pidof hwceil); do
-        grep -hs '^Cpus_allowed_list' /proc/"$agent"/task/*/status >>threads || true
+        awk '/^Name/ { name = $2 } /^Cpus_allowed_list/ { print name, $2 }' \
+            /proc/"$agent"/task/*/status >>threads 2>/dev/null || true
         grep -s ' prefer:.* anon=' "/proc/$agent/numa_maps" >>buffers || true
     done
     sleep 0.5
 done
 
-blocks='--json --read-only --block-size 128KiB --depth 4 --size 16MiB --duration 1s'
-# shellcheck disable=SC2086
-{
-    record nvme hwceil drive $blocks --engine nvme /dev/lab0
-    record poll hwceil drive $blocks --poll /dev/lab0
-}
+record nvme hwceil drive --json --read-only --block-size 128KiB --depth 4 --engine nvme /dev/lab0
+record poll hwceil drive --json --read-only --block-size 128KiB --depth 4 --poll /dev/lab0
+record qualify hwceil qualify --json --destroy-data --yes --threads 2 --block-size 1MiB \
+    --size 32MiB --duration 1s /dev/lab0
 
 # Layouts that the test machine's own kernel may lack: an md stripe, and a bond with a member down.
 echo md0 >/sys/module/md_mod/parameters/new_array
@@ -37,10 +36,11 @@ done
 echo active >$md/array_state
 bond=/sys/class/net/bond0/bonding
 echo balance-xor >$bond/mode && echo layer3+4 >$bond/xmit_hash_policy
-for member in dummy0 dummy1; do
+for member in port0 port1; do
     ip link add $member type dummy
     echo +$member >$bond/slaves
 done
 ip link set bond0 up
-echo 0 >/sys/class/net/dummy1/carrier
+echo 0 >/sys/class/net/port1/carrier
+until grep -q down /sys/class/net/port1/operstate; do sleep 0.1; done
 record stacked hwceil inventory --json /dev/md0

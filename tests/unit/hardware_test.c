@@ -123,7 +123,7 @@ static void figures_are_held_against_their_links(void)
 static void an_idle_bond_member_is_named(void)
 {
 #define BOND(mode)                                                                                \
-    "{" NIC("b", 2e9) ", 'ports': ['p', 'q'], 'bond': {'mode': '" mode                            \
+    "{" NIC("b", 2e9) ", 'rose': {}, 'ports': ['p', 'q'], 'bond': {'mode': '" mode                \
                       "', 'members': [{'name': 'p'},"                                             \
                       " {'name': 'q'}]}}, {" NIC("p", 1e9) ", 'rose': {'tx_bytes': 5e9}}, {" NIC( \
                           "q", 1e9) "}"

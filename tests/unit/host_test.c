@@ -159,6 +159,11 @@ static void sata_names_come_whole(void)
     ASSERT_TEXT(dev.disks[0].model, "Example SATA Drive 20TB");
     ASSERT_TEXT(dev.disks[0].firmware, "SN04");
     ASSERT_TEXT(dev.disks[0].serial, "ZA12");
+    put("/sys/block/sdb/size", "8");
+    put("/dev/sdb", "ID_MODEL_ENC=other\nID_MODEL=Dumped\n");
+    AUTO_BLOCKDEV struct blockdev dumped = {0};
+    CU_ASSERT_FATAL(blockdev_by_name(root, "sdb", &dumped));
+    ASSERT_TEXT(dumped.disks[0].model, "Dumped");
     end();
 }
 
