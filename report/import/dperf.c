@@ -171,6 +171,13 @@ static void erase_rules(char *line)
     }
 }
 
+/* dd's summary, which may come next, has a rate too, but it has commas. */
+static bool is_row(const char *line, bool in_table)
+{
+    bool ruled = strstr(line, "│") != NULL, rated = strstr(line, "iB/s") && !strstr(line, ", ");
+    return in_table ? ruled || rated : ruled && rated;
+}
+
 static int read_line(struct reader *reader, char *line)
 {
     AUTO_FREE char *plain = xstrdup(line);
@@ -186,8 +193,8 @@ static int read_line(struct reader *reader, char *line)
         reader->place = OUTSIDE;
     else if (reader->place == IN_DISPLAY)
         read_display(reader, &words);
-    else if (in_table && (strstr(line, "│") || strstr(line, "iB/s")) && !strstr(line, ", "))
-        return source_refuse(reader->source, "this row of dperf's table is cut or damaged: %.200s",
+    else if (is_row(line, in_table))
+        return source_refuse(reader->source, "dperf's table is cut or damaged at: %.200s",
                              text_trim(plain));
     return 0;
 }

@@ -1,4 +1,5 @@
 /* mc support perf: one merged document or one for each test, and the admin API's own replies. */
+#include <math.h>
 #include <string.h>
 
 #include "report/import/source.h"
@@ -58,8 +59,8 @@ static void read_drives(struct source *source, const json_t *servers, bool seria
                 const char *why = failure_of(drive, "err");
                 figure.path = doc_str(drive, "path", NULL);
                 figure.together = !serial;
-                figure.rate =
-                    why ? figures_failure(why) : figures_bare_rate(doc_real(drive, sides[i][1], 0));
+                figure.rate = why ? figures_failure(why)
+                                  : figures_bare_rate(doc_real(drive, sides[i][1], NAN));
                 figures_add(source, &figure);
             }
             if (server_failure || !json_array_size(drives)) {
@@ -77,7 +78,7 @@ static void add_mesh_rate(struct source *source, json_t *node, const json_t *ser
 {
     const json_t *perf = doc_get(server, "perf") ? doc_get(server, "perf") : server;
     const char *why = failure_of(server, "err");
-    json_t *rate = why ? figures_failure(why) : figures_bare_rate(doc_real(perf, direction, 0));
+    json_t *rate = why ? figures_failure(why) : figures_bare_rate(doc_real(perf, direction, NAN));
     bool reported = doc_get(doc_get(node, "tx"), "error") != NULL;
     doc_set_bool(rate, "duplex", true);
     doc_set(node, direction, rate);
@@ -188,8 +189,8 @@ static void read_objects(struct source *source, const json_t *test)
     doc_set_str(s3, "imported", source->tool);
     doc_set_str(s3, "workload", "speedtest");
     doc_set_str(s3, "clients", "builtin");
-    doc_set_whole(s3, "object_size", json_number_value(either(test, "objectSize", "size")));
-    doc_set_whole(s3, "concurrency", json_number_value(either(test, "threads", "concurrent")));
+    doc_set_whole(s3, "object_size", doc_real(test, "objectSize", doc_real(test, "size", NAN)));
+    doc_set_whole(s3, "concurrency", doc_real(test, "threads", doc_real(test, "concurrent", NAN)));
     read_operation(source, "PUT", either(test, "PUT", "PUTStats"));
     read_operation(source, "GET", either(test, "GET", "GETStats"));
 }

@@ -3,6 +3,7 @@
  * Columns vary between versions and are found by the header. A rate is the bytes of the
  * operations that succeeded, over the time from the first start to the last end of that kind.
  */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,13 +47,13 @@ struct warp_csv {
 
 const char *warp_csv_find_header(const char *text)
 {
-    const char *last = strstr(text, "duration_ns"), *line = last;
+    const char *last = strcasestr(text, "duration_ns"), *line = last;
     if (!last)
         return NULL;
     while (line > text && line[-1] != '\n')
         line--;
-    size_t length = strcspn(line, "\n");
-    return memmem(line, length, "thread", 6) && !memchr(line, ':', length) ? line : NULL;
+    AUTO_FREE char *header = xstrndup(line, strcspn(line, "\n"));
+    return strcasestr(header, "thread") && !strchr(header, ':') ? line : NULL;
 }
 
 struct warp_csv *warp_csv_new(struct source *source)
@@ -110,12 +111,14 @@ static bool parse_count(const char *text, double *count)
 static struct kind *kind_of(struct warp_csv *csv, const char *op)
 {
     for (size_t i = 0; i < csv->kind_count; i++)
-        if (text_equal(csv->kinds[i]->op, op))
+        if (strcasecmp(csv->kinds[i]->op, op) == 0)
             return csv->kinds[i];
     if (csv->kind_count == MOST_KINDS || !*op)
         return NULL;
     struct kind *kind = xcalloc(1, sizeof *kind);
     kind->op = xstrdup(op);
+    for (char *at = kind->op; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
     kind->start_ns = INT64_MAX;
     kind->end_ns = INT64_MIN;
     kind->endpoint_index = json_object();
@@ -193,9 +196,9 @@ static int end_row(struct warp_csv *csv)
     csv->row[csv->length] = '\0';
     csv->fields++;
     int rc = 0;
-    if (csv->row[0] == '#')
+    if (text_starts(csv->row, "# ") || text_equal(csv->row, "#"))
         warp_store_command(csv->source, csv->row + 1);
-    else if (!row_is_blank(csv))
+    else if (!row_is_blank(csv) && !text_starts(csv->row, "```")) /* pasted from Markdown */
         rc = csv->width ? read_operation(csv) : read_header(csv);
     csv->length = csv->fields = 0;
     csv->state = FIELD_START;

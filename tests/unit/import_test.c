@@ -180,6 +180,9 @@ static void dperf_other_cases(void)
 
     ASSERT_CONTAINS(refusal("│ PATH │ WRITE │ READ │ │\n│ /d1 │ 1.0 GiB/s │ 2.", "{'host':'n'}"),
                     "cut or damaged");
+    ASSERT_CONTAINS(
+        refusal("│ /d1 │ 1.0 GiB/s │ 2.0 GiB/s │ ✓ │\n│ TotalWRITE │ TotalREAD │\n", "{}"),
+        "cut or damaged");
 }
 
 #define FIO(global, jobs) \

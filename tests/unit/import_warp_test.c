@@ -68,6 +68,7 @@ static void bad_logs_name_the_line(void)
 {
     static const char *const cases[][2] = {
         {HEADER, "no operation"},
+        {HEADER "#REF!\t0\tGET\n", "line 2"},
         {HEADER "0\t0\tGET\t1\t1000\n", "line 2"},
         {HEADER "0\t0\tGET\t1\t1e3\tf\t\t" AT("00") "\t\t" AT("01") "\t1\n", "whole number"},
         {HEADER "0\t0\tGET\t1\t1\tf\t\t" AT("02") "\t\t" AT("01") "\t1\n", "in order"},
