@@ -126,8 +126,7 @@ static void issue(struct worker *worker, unsigned count)
     if (!meter_read(&stream->first_ns))
         stream->first_ns = now;
     worker->in_flight += count;
-    if (worker->in_flight > atomic_load_explicit(&stream->deepest, memory_order_relaxed))
-        stream->deepest = worker->in_flight;
+    atomic_store_explicit(&stream->depth_now, worker->in_flight, memory_order_relaxed);
 }
 
 static void check_block(struct worker *worker, uint32_t slot)
@@ -235,6 +234,7 @@ static void pump(struct worker *worker)
         if (!worker->in_flight && (ending || worker->spent))
             return;
         if (!worker->in_flight) {
+            stream->depth_now = 0;
             futex_wait(&stream->granted, 0, WAIT_NS);
             continue;
         }

@@ -13,15 +13,19 @@ void watch_sample(struct watch *watch)
 {
     const struct lane *lane = watch->lane;
     uint64_t operations = 0, last_ns = watch->last_ns;
+    unsigned depth = 0;
     watch->window_operations = 0;
     for (unsigned i = 0; i < lane->stream_count; i++) {
         const struct stream *stream = &lane->streams[i];
         uint64_t ended_ns = meter_read(&stream->meter.last_ns);
         operations += meter_read(&stream->meter.operations);
         watch->window_operations += meter_read(&stream->window_operations);
+        depth += stream->depth_now;
         watch->closed |= meter_read(&stream->closed_ns) != 0;
         last_ns = ended_ns > last_ns ? ended_ns : last_ns;
     }
+    if (depth > watch->result->depth_reached)
+        watch->result->depth_reached = depth;
     if (watch->recording && operations > watch->operations)
         series_credit(&watch->result->series, watch->last_ns, last_ns,
                       (double)(operations - watch->operations) *
@@ -117,7 +121,6 @@ void watch_conclude(struct watch *watch, bool whole)
         keep_earliest(&first_ns, stream->first_ns);
         keep_earliest(&opened_ns, stream->opened_ns);
         keep_earliest(&closed_ns, stream->closed_ns);
-        result->depth_reached += stream->deepest;
         if (!watch->abandoned)
             gather_stream(result, stream);
     }

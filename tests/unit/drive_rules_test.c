@@ -1,0 +1,191 @@
+/* The drive probe's arithmetic: order, pace, trends, sweeps, sizes and which caches to fear. */
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "core/random.h"
+#include "drive/findings.h"
+#include "drive/order.h"
+#include "drive/pace.h"
+#include "drive/sweep.h"
+#include "drive/trend.h"
+#include "tests/unit/unit.h"
+
+#define MIB (UINT64_C(1) << 20)
+#define GIB (UINT64_C(1) << 30)
+
+static void a_shuffle_visits_every_block_once_and_out_of_order(void)
+{
+    static const uint64_t counts[] = {1, 2, 3, 64, 65, 1000, 70001};
+    uint64_t seed = 1;
+    for (size_t c = 0; c < COUNT_OF(counts); c++) {
+        uint64_t count = counts[c], key = random_next(&seed), visited = 0, adjacent = 0, last = 0;
+        AUTO_FREE bool *seen = xcalloc(count, sizeof *seen);
+        for (uint64_t i = 0; i < count; i++) {
+            uint64_t block = order_shuffle(i, count, key);
+            CU_ASSERT_FATAL(block < count);
+            visited += !seen[block];
+            seen[block] = true;
+            adjacent += block == last + 1;
+            last = block;
+        }
+        CU_ASSERT_EQUAL(visited, count);
+        CU_ASSERT(adjacent < 10);
+    }
+}
+
+static void the_pace_is_a_second_of_work_and_survives_a_pause(void)
+{
+    struct pace pace = {0};
+    uint64_t allowance = pace_allowance(&pace, 0, 0);
+    CU_ASSERT_EQUAL(allowance, 1);
+    for (uint64_t ms = 0; ms <= 10000; ms += 20)
+        allowance = pace_allowance(&pace, ms * NS_PER_MS, ms * 30 / 1000);
+    CU_ASSERT_EQUAL(allowance, 30);
+    CU_ASSERT_EQUAL(pace_allowance(&pace, 11 * NS_PER_SECOND, 300), 20);
+    CU_ASSERT_EQUAL(pace_allowance(&pace, 20 * NS_PER_SECOND, 300), 1);
+}
+
+/* One rate for each second, in MB/s. */
+static struct series series_of(const double *rates, size_t count)
+{
+    struct series series;
+    series_start(&series, 0);
+    for (size_t i = 0; i < count; i++)
+        series_credit(&series, i * NS_PER_SECOND, (i + 1) * NS_PER_SECOND, rates[i] * 1e6);
+    return series;
+}
+
+#define SERIES(name, ...)                        \
+    const double name##_rates[] = {__VA_ARGS__}; \
+    const struct series name = series_of(name##_rates, COUNT_OF(name##_rates))
+
+static void a_cliff_has_both_rates_and_its_moment(void)
+{
+    SERIES(falling, 500, 510, 490, 100, 105, 95, 100, 100, 100, 100);
+    struct trend_cliff cliff = {0};
+    CU_ASSERT(trend_find_cliff(&falling, 4e6, &cliff));
+    ASSERT_NEAR(cliff.burst_bytes_per_second, 500e6, 0.01);
+    ASSERT_NEAR(cliff.sustained_bytes_per_second, 100e6, 0.01);
+    ASSERT_NEAR(cliff.after_seconds, 3, 0.01);
+}
+
+static void noise_pauses_rises_and_huge_blocks_are_no_cliff(void)
+{
+    SERIES(noisy, 100, 115, 90, 105, 85, 110, 88, 95, 86, 90);
+    SERIES(paused, 100, 100, 100, 100, 100, 0, 0, 100, 100, 100);
+    SERIES(rising, 20, 20, 20, 100, 100, 100);
+    SERIES(coarse, 16, 16, 4, 4, 4, 4);
+    struct trend_cliff cliff;
+    CU_ASSERT_FALSE(trend_find_cliff(&noisy, 1e6, &cliff));
+    CU_ASSERT_FALSE(trend_find_cliff(&paused, 1e6, &cliff));
+    CU_ASSERT_FALSE(trend_find_cliff(&rising, 1e6, &cliff));
+    CU_ASSERT_FALSE(trend_find_cliff(&coarse, 16e6, &cliff));
+}
+
+static void steady_needs_both_range_and_slope(void)
+{
+    SERIES(settled, 500, 300, 100, 104, 97, 101, 98);
+    SERIES(swinging, 100, 80, 120, 80, 100);
+    SERIES(sliding, 108, 104, 100, 96, 92);
+    double mean = 0;
+    CU_ASSERT(trend_is_steady(&settled, 5, &mean));
+    ASSERT_NEAR(mean, 100e6, 0.001);
+    CU_ASSERT_FALSE(trend_is_steady(&settled, 6, &mean));
+    CU_ASSERT_FALSE(trend_is_steady(&swinging, 5, &mean));
+    CU_ASSERT_FALSE(trend_is_steady(&sliding, 5, &mean));
+}
+
+static void a_sweep_stops_after_two_flat_doublings(void)
+{
+    static const double rates[] = {100, 190, 300, 305, 310};
+    json_auto_t *record = json_object();
+    for (unsigned i = 0; i < COUNT_OF(rates); i++) {
+        CU_ASSERT(sweep_is_gaining(record, "read"));
+        sweep_add(record, 1U << i, "read", doc_rate(rates[i], 1));
+    }
+    CU_ASSERT_FALSE(sweep_is_gaining(record, "read"));
+    CU_ASSERT_EQUAL(doc_int(doc_get(record, "saturation_depth"), "read", 0), 4);
+    sweep_add(record, 1, "write", doc_rate(50, 1));
+    CU_ASSERT_EQUAL(json_array_size(doc_get(record, "sweep")), 5);
+}
+
+/* 0 if it is refused. */
+static uint64_t fitted_bytes(uint64_t free_bytes, uint64_t size, unsigned streams, unsigned sharers)
+{
+    struct volume *volume = volume_new(
+        "/d", &(struct drive_settings){.block_bytes = 4 * MIB, .size_bytes = size, .seconds = 10});
+    volume->room_bytes = free_bytes;
+    uint64_t bytes = volume_fit(volume, streams, sharers) ? 0 : volume_bytes(volume);
+    volume_release(volume);
+    return bytes;
+}
+
+static void a_test_takes_its_stated_share_of_the_free_space(void)
+{
+    CU_ASSERT_EQUAL(fitted_bytes(1000 * GIB, 0, 8, 1), 32 * GIB);
+    CU_ASSERT_EQUAL(fitted_bytes(8 * GIB, 0, 8, 1), 4 * GIB);
+    CU_ASSERT_EQUAL(fitted_bytes(8 * GIB, 0, 8, 4), GIB);
+    CU_ASSERT_EQUAL(fitted_bytes(8 * GIB, 7 * GIB, 8, 1), 7 * GIB);
+    CU_ASSERT_EQUAL(fitted_bytes(8 * GIB, 7500 * MIB, 1, 1), 0);
+    CU_ASSERT_EQUAL(fitted_bytes(300 * MIB, 0, 64, 1), 256 * MIB);
+    CU_ASSERT_EQUAL(fitted_bytes(270 * MIB, 0, 64, 1), 0);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+/* The finding for a read of `bytes` from a disk whose controller has this driver, or NULL. */
+static json_t *working_set_finding(const char *driver, uint64_t bytes)
+{
+    char root[] = "/tmp/hwceil-cache-XXXXXX";
+    CU_ASSERT_PTR_NOT_NULL(mkdtemp(root));
+    static const char *const folders[] = {"sys", "sys/devices", "sys/devices/pci", "sys/devices/pci/hba",
+                                          "sys/devices/pci/hba/disk"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        AUTO_FREE char *folder = xasprintf("%s/%s", root, folders[i]);
+        CU_ASSERT_EQUAL(mkdir(folder, 0700), 0);
+    }
+    AUTO_FREE char *link = xasprintf("%s/sys/devices/pci/hba/driver", root);
+    CU_ASSERT_EQUAL(symlink(driver, link), 0);
+
+    static struct load_result result;
+    result.all_operations = bytes / MIB;
+    struct blockdev_disk disk = {.hardware_dir = "/sys/devices/pci/hba/disk"};
+    struct extent extent = {.blocks = bytes / MIB, .writes = bytes / MIB};
+    struct volume volume = {.path = "/d", .direct = true, .extents = &extent, .extent_count = 1,
+                            .device = {.root = root, .device = "sda", .disks = &disk, .disk_count = 1}};
+    struct member member = {.volume = &volume}, *members = &member;
+    struct tally tally = {.counted = true};
+    struct trial trial = {.plan.settings.block_bytes = MIB, .count = 1, .members = &members,
+                          .results = &result, .tallies = &tally};
+    json_auto_t *reply = json_object();
+    findings_doubts(reply, &trial, 0, NULL);
+    CU_ASSERT_EQUAL(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+    return json_incref(json_array_get(doc_get(reply, "findings"), 0));
+}
+
+static void a_working_set_that_fits_a_raid_cache_is_a_warning(void)
+{
+    json_auto_t *raid = working_set_finding("megaraid_sas", GIB);
+    json_auto_t *unknown = working_set_finding("virtio-pci", GIB);
+    ASSERT_TEXT(doc_str(raid, "code", NULL), "small-working-set");
+    ASSERT_TEXT(doc_str(raid, "severity", NULL), "warn");
+    ASSERT_TEXT(doc_str(unknown, "severity", NULL), "info");
+    CU_ASSERT_PTR_NULL(working_set_finding("megaraid_sas", 9 * GIB));
+    CU_ASSERT_PTR_NULL(working_set_finding("nvme", GIB));
+}
+
+UNIT_MAIN(CASE(a_shuffle_visits_every_block_once_and_out_of_order),
+          CASE(the_pace_is_a_second_of_work_and_survives_a_pause),
+          CASE(a_cliff_has_both_rates_and_its_moment),
+          CASE(noise_pauses_rises_and_huge_blocks_are_no_cliff),
+          CASE(steady_needs_both_range_and_slope), CASE(a_sweep_stops_after_two_flat_doublings),
+          CASE(a_test_takes_its_stated_share_of_the_free_space),
+          CASE(a_working_set_that_fits_a_raid_cache_is_a_warning))
