@@ -89,6 +89,8 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
         now->first_byte_ns = clock_now_ns();
     } else if (strcasecmp(line, "content-length") == 0) {
         now->content_length = strtoull(value, NULL, 10);
+    } else if (strcasecmp(line, "transfer-encoding") == 0) {
+        now->encoded = true;
     } else if (strcasecmp(line, "etag") == 0) {
         snprintf(now->etag, sizeof now->etag, "%s", value);
     } else if (strcasecmp(line, "x-amz-bucket-region") == 0) {

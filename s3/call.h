@@ -32,6 +32,7 @@ struct s3_exchange {
     uint64_t content_length;
     time_t server_time;
     bool has_version;
+    bool encoded; /* the body is in chunks */
     bool corrupt; /* the length or the bytes are not what was written */
     char etag[128], region[64];
     char failure[S3_FAILURE_BYTES]; /* empty after a success */

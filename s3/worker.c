@@ -7,6 +7,7 @@
 
 #include "core/clock.h"
 #include "core/meter.h"
+#include "s3/skim.h"
 
 #define PATROL_NS (20 * NS_PER_MS)
 /* After a failure, so that a dead endpoint is not called in a tight loop. */
@@ -19,15 +20,32 @@ struct s3_slot {
     struct s3_turn turn;
     bool busy, spent;
     uint64_t resume_ns;
+    int curl_fd; /* the socket that libcurl last asked us to watch for it */
+    int skim_fd; /* the connection, once it has been taken from libcurl; else -1 */
 };
+
+/* An epoll event carries the slot above the descriptor. */
+static uint64_t event_tag(const struct s3_worker *worker, const struct s3_slot *slot, int fd)
+{
+    return (uint64_t)(slot - worker->slots) << 32 | (uint32_t)fd;
+}
+
+static struct s3_slot *slot_of(CURL *easy)
+{
+    char *slot = NULL;
+    curl_easy_getinfo(easy, CURLINFO_PRIVATE, &slot);
+    return (struct s3_slot *)slot;
+}
 
 static int on_socket(CURL *easy, curl_socket_t fd, int what, void *context, void *known)
 {
-    (void)easy;
     struct s3_worker *worker = context;
+    struct s3_slot *slot = slot_of(easy);
+    if (slot && what != CURL_POLL_REMOVE)
+        slot->curl_fd = fd;
     struct epoll_event event = {
         .events = (what & CURL_POLL_IN ? EPOLLIN : 0U) | (what & CURL_POLL_OUT ? EPOLLOUT : 0U),
-        .data.fd = fd,
+        .data.u64 = event_tag(worker, slot ? slot : worker->slots, fd),
     };
     int change = what == CURL_POLL_REMOVE ? EPOLL_CTL_DEL : known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
     /* A socket that could not be watched makes no progress, and fails by --timeout. */
@@ -53,7 +71,11 @@ static void launch(struct s3_worker *worker, struct s3_slot *slot)
 
 static void recall(struct s3_worker *worker, struct s3_slot *slot)
 {
-    curl_multi_remove_handle(worker->multi, slot->operation.call.easy);
+    if (slot->skim_fd >= 0)
+        close(slot->skim_fd);
+    else
+        curl_multi_remove_handle(worker->multi, slot->operation.call.easy);
+    slot->skim_fd = -1;
     slot->busy = false;
     worker->busy_count--;
 }
@@ -146,6 +168,30 @@ static void complete(struct s3_worker *worker, struct s3_slot *slot, CURLcode re
         begin_next(worker, slot);
 }
 
+static void skim(struct s3_worker *worker, struct s3_slot *slot)
+{
+    CURLcode result = CURLE_OK;
+    if (s3_skim(&slot->operation.call, slot->skim_fd, &result))
+        complete(worker, slot, result);
+}
+
+static void take_over(struct s3_worker *worker, struct s3_slot *slot)
+{
+    struct s3_call *call = &slot->operation.call;
+    if (!s3_skim_suits(call, slot->curl_fd))
+        return;
+    epoll_ctl(worker->epoll_fd, EPOLL_CTL_DEL, slot->curl_fd, NULL);
+    int fd = s3_skim_begin(call, slot->curl_fd);
+    if (fd >= 0) {
+        curl_multi_remove_handle(worker->multi, call->easy);
+        slot->skim_fd = fd;
+    } else {
+        fd = slot->curl_fd;
+    }
+    struct epoll_event event = {.events = EPOLLIN, .data.u64 = event_tag(worker, slot, fd)};
+    epoll_ctl(worker->epoll_fd, EPOLL_CTL_ADD, fd, &event);
+}
+
 static void wind_down(struct s3_worker *worker, struct s3_slot *slot, uint64_t now_ns)
 {
     bool in_grace = now_ns < worker->stop_ns + GRACE_NS;
@@ -162,6 +208,9 @@ static void patrol(struct s3_worker *worker)
     if (!worker->stop_ns && worker->course->stop)
         worker->stop_ns = now_ns;
     for (struct s3_slot *slot = worker->slots; slot < worker->slots + worker->slot_count; slot++) {
+        /* A trickle too thin to wake us is still progress. */
+        if (slot->skim_fd >= 0 && now_ns > slot->operation.call.now.progress_ns + BACK_OFF_NS)
+            skim(worker, slot);
         if (slot->busy && worker->stop_ns)
             wind_down(worker, slot, now_ns);
         else if (slot->busy && s3_call_stalled(&slot->operation.call, now_ns))
@@ -185,16 +234,23 @@ static void serve(struct s3_worker *worker, uint64_t until_ns)
         uint32_t seen = events[i].events;
         int mask = (seen & (EPOLLIN | EPOLLHUP | EPOLLERR) ? CURL_CSELECT_IN : 0) |
                    (seen & EPOLLOUT ? CURL_CSELECT_OUT : 0);
-        curl_multi_socket_action(worker->multi, events[i].data.fd, mask, &running);
+        struct s3_slot *slot = &worker->slots[events[i].data.u64 >> 32];
+        int fd = (int)(uint32_t)events[i].data.u64;
+        if (fd == slot->skim_fd)
+            skim(worker, slot);
+        else
+            curl_multi_socket_action(worker->multi, fd, mask, &running);
     }
     if (worker->timer_ns && clock_now_ns() >= worker->timer_ns) {
         worker->timer_ns = 0;
         curl_multi_socket_action(worker->multi, CURL_SOCKET_TIMEOUT, 0, &running);
     }
-    for (const CURLMsg *message; (message = curl_multi_info_read(worker->multi, &running));) {
-        char *slot = NULL;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &slot);
-        complete(worker, (struct s3_slot *)slot, message->data.result);
+    for (const CURLMsg *message; (message = curl_multi_info_read(worker->multi, &running));)
+        complete(worker, slot_of(message->easy_handle), message->data.result);
+    for (int i = 0; i < ready; i++) {
+        struct s3_slot *slot = &worker->slots[events[i].data.u64 >> 32];
+        if (slot->busy && slot->skim_fd < 0)
+            take_over(worker, slot);
     }
 }
 
@@ -234,6 +290,7 @@ int s3_worker_init(struct s3_worker *worker, struct s3_course *course, size_t fi
     worker->ring = xcalloc(worker->ring_size, sizeof *worker->ring);
     for (size_t i = 0; i < worker->slot_count; i++) {
         struct s3_slot *slot = &worker->slots[i];
+        slot->skim_fd = -1;
         slot->turn = s3_schedule_turn(schedule, first_slot + i * stride);
         s3_operation_init(&slot->operation, schedule->store, course->buffer_bytes);
         curl_easy_setopt(slot->operation.call.easy, CURLOPT_PRIVATE, slot);
