@@ -91,23 +91,19 @@ static json_t *from_variables(const char *const variables[4])
     static const char *const keys[] = {"endpoint", "access_key", "secret_key", "session_token"};
     json_t *account = json_object();
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        set_trimmed(account, keys[i], getenv(variables[i]));
+        set_trimmed(account, keys[i], variables[i] ? getenv(variables[i]) : NULL);
     return account;
 }
 
 static void fill_from(json_t *options, const json_t *account)
 {
-    const char *access = doc_str(options, "access_key", NULL);
+    static const char *const keys[] = {"endpoint", "access_key", "secret_key"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        set_trimmed(options, keys[i], doc_str(account, keys[i], NULL));
+    /* A token that was issued with another access key would spoil ours. */
     const char *offered = doc_str(account, "access_key", NULL);
-    set_trimmed(options, "endpoint", doc_str(account, "endpoint", NULL));
-    /* A secret or a token that was issued with another access key is of no use. */
-    if (access && offered && !text_equal(access, offered))
-        return;
-    if (!doc_get(options, "secret_key") && doc_get(account, "secret_key")) {
-        set_trimmed(options, "secret_key", doc_str(account, "secret_key", NULL));
+    if (!offered || text_equal(offered, doc_str(options, "access_key", NULL)))
         set_trimmed(options, "session_token", doc_str(account, "session_token", NULL));
-    }
-    set_trimmed(options, "access_key", offered);
 }
 
 static int expand_endpoints(json_t *options, struct error *err)
@@ -149,7 +145,7 @@ int s3_account_settle(json_t *options, struct error *err)
     static const char *const families[][4] = {
         {"WARP_HOST", "WARP_ACCESS_KEY", "WARP_SECRET_KEY", "WARP_SESSION_TOKEN"},
         {"AWS_ENDPOINT_URL_S3", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"},
-        {"AWS_ENDPOINT_URL", "AWS_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_SESSION_TOKEN"},
+        {"AWS_ENDPOINT_URL", "AWS_ACCESS_KEY", "AWS_SECRET_KEY"},
     };
     if (doc_str(options, "alias", NULL)) {
         json_auto_t *account = from_alias(doc_str(options, "alias", ""), err);

@@ -1,10 +1,14 @@
-/* A server's XML, an endpoint, an MC_HOST_* value and mc's config.json. Nothing is connected to. */
+/*
+ * A server's XML, an endpoint, an MC_HOST_* value, mc's config.json and a generator's tally.
+ * Nothing is connected to.
+ */
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "core/file.h"
 #include "s3/account.h"
 #include "s3/endpoint.h"
+#include "s3/tally.h"
 #include "s3/xml.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -46,6 +50,15 @@ static void try_config(const uint8_t *data, size_t size)
         REQUIRE(err.text[0] && !strstr(err.text, "never-shown"));
 }
 
+static void try_tally(const char *text)
+{
+    json_auto_t *packed = json_loads(text, 0, NULL);
+    struct s3_tally *tally = s3_tally_new(2, 0);
+    if (s3_tally_merge(tally, packed))
+        json_decref(series_json(&tally->ops[S3_PUT].bytes));
+    s3_tally_free(tally);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     try_xml(data, size);
@@ -55,6 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error err;
     if (s3_endpoint_parse(text, size % 2, &endpoint, &err) == 0)
         REQUIRE(!strpbrk(endpoint.authority, "\r\n /@"));
+    try_tally(text);
     if (strchr(text, '{'))
         try_config(data, size);
     return 0;

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Real MinIO servers, inside a lab. lab_down stops them.
 #
-#   lab_minio [tls]                one server on loopback. Exports $LAB_S3 (http://127.0.0.1:PORT)
+#   lab_minio [plain|tls] [VARIABLE=VALUE...]
+#                                  one server on loopback. Exports $LAB_S3 (http://127.0.0.1:PORT)
 #                                  and $LAB_S3_PID; with tls, $LAB_S3_TLS (https://127.0.0.1:PORT,
 #                                  also valid as localhost) and its certificate, $LAB_S3_CA
 #   lab_minio_cluster PARITY 'node{1...4}' 'drive{1...2}'
@@ -45,7 +46,7 @@ lab_minio() {
             -addext subjectAltName=IP:127.0.0.1,DNS:localhost -keyout "$dir/certs/private.key" \
             -out "$dir/certs/public.crt" 2>/dev/null || return
     fi
-    _lab_minio_start - "$name" "$minio" server --quiet --address "127.0.0.1:$port" \
+    _lab_minio_start - "$name" "${@:2}" "$minio" server --quiet --address "127.0.0.1:$port" \
         --certs-dir "$dir/certs" "$dir/data"
     lab_wait 60 _lab_minio_ready - "$url" || lab_fail "$(<"$LAB/log/$name")" || return
     if [[ $name == minio ]]; then
