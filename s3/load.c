@@ -155,6 +155,7 @@ static void report_pace(struct s3_load *load, struct agent *agent, struct standi
                                   clock_seconds(now_ns - load->progress_ns));
         load->progress_ns = now_ns;
         load->progress_bytes = now.bytes;
+        agent_emit(agent, json_pack("{sb}", "tick", true));
     }
     uint64_t slice_ns = clock_ns(load->timing.slice_seconds);
     if (!slice_ns || now_ns < load->course.start_ns + load->slice * slice_ns)

@@ -12,7 +12,8 @@ struct watch {
     struct s3_run *run;
     struct s3_phase *phase;
     struct s3_steady steady;
-    bool failed; /* the errors call for a stop */
+    uint64_t counted_ns; /* when it last looked for a lost generator */
+    bool failed;         /* errors, or the loss of a generator, call for a stop */
 };
 
 struct step s3_step_for_all(const struct job *job, const char *op, const char *label,
@@ -56,6 +57,11 @@ static bool on_event(void *context, size_t host, const json_t *event)
         run->errors += (uint32_t)doc_uint(event, "errors", 0);
         show_failures(run, host, doc_get(event, "failures"));
         watch->failed |= watch->phase->stop_at_error || past_budget(run);
+    }
+    if (doc_get(event, "tick") && clock_now_ns() > watch->counted_ns + NS_PER_SECOND / 2) {
+        watch->counted_ns = clock_now_ns();
+        for (size_t other = 0; other < run->job->targets->count; other++)
+            watch->failed |= !job_host_alive(run->job, other);
     }
     bool steady = doc_get(event, "slice") &&
                   s3_steady_add(&watch->steady, doc_uint(event, "slice", 0),

@@ -36,8 +36,8 @@ setup() {
 }
 
 @test "secrets are on no command line" {
-    printf '#!/bin/sh\necho "$@" >>"%s"\nexec %s "$@"\n' "$BATS_TEST_TMPDIR/commands" "$LAB_RSH" \
-        >"$BATS_TEST_TMPDIR/rsh"
+    printf '#!/bin/sh\necho "$@" >>"%s"\nexec %s "$@"\n' "$BATS_TEST_TMPDIR/commands" \
+        "${LAB_RSH% \{host\}*}" >"$BATS_TEST_TMPDIR/rsh"
     hw s3 put "${SMALL[@]}" --hosts node1,node2 --rsh "sh $BATS_TEST_TMPDIR/rsh" \
         --secret-key "$LAB_S3_SECRET_KEY"
     assert_clean_run
@@ -75,7 +75,9 @@ spawn_mixed() {
     PID=$!
     lab_wait 30 has_keys 8
     lab_node_pids warp1 | xargs kill -KILL
+    SECONDS=0
     s3_wait
+    assert_between "$SECONDS" 0 40
     assert_status 3
     assert_jq '.s3.cleanup.bucket_removed and (.findings | any(.host == "warp1"))'
 }
