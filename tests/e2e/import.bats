@@ -160,6 +160,8 @@ listening() {
     hw report --json --parity 4 --drives 4 mc.json
     assert_status 0
     assert_jq 'codes("warn") == ["slow-nic"] and .ceiling.estimate'
+    hw report --parity 4 --drives 4 mc.json
+    assert_contains "$output" "every node sending at once"
 
     hw report --json "$HWROOT"/tests/samples/import/{dd.txt,warp.csv}
     assert_jq '.s3.operations[] | select(.op == "PUT") | .bytes_per_second == 32e6 and .errors == 1'

@@ -74,6 +74,21 @@ static void add_importers(json_t *tools, const json_t *records)
             doc_set_bool(tools, doc_str(record, "imported", ""), true);
 }
 
+static void draw_estimate(struct page *page, const json_t *doc)
+{
+    bool duplex = false;
+    DOC_EACH(node, doc_get(doc_get(doc, "net"), "nodes"))
+        duplex |= doc_bool(doc_get(node, "tx"), "duplex");
+    if (duplex)
+        page_paragraph(page, TONE_QUIET,
+                       "Estimate: the network figures were taken with every node sending at once. "
+                       "One way, a NIC can beat them.");
+    if (!duplex || json_array_size(doc_get(doc, "drive")))
+        page_paragraph(page, TONE_QUIET,
+                       "Estimate: the drive figures are dd-style, one block at a time. Deeper "
+                       "queues can beat them.");
+}
+
 static void draw_imported(struct page *page, const json_t *doc)
 {
     json_auto_t *tools = json_object();
@@ -101,9 +116,7 @@ void ceiling_draw_caveats(struct page *page, const json_t *doc)
                        "not to limit them.",
                        words_count(doc_real(ceiling, "projected_from", 0), "measured node").text);
     if (doc_bool(ceiling, "estimate"))
-        page_paragraph(page, TONE_QUIET,
-                       "Estimate: the drive figures are dd-style, one block at a time. Deeper "
-                       "queues can beat them.");
+        draw_estimate(page, doc);
     AUTO_TEXT struct text missing = {0};
     DOC_EACH(resource, doc_get(ceiling, "missing"))
         if (resource_index < 8)
@@ -217,7 +230,8 @@ static void add_metrics(struct metrics *metrics, const json_t *doc)
         achieved = {"ceiling_achieved_ratio", "The share of the ceiling that S3 reached.", false},
         allows = {"resource_allows_bytes_per_second",
                   "The client throughput that the tightest part of a kind allows.", false},
-        estimate = {"ceiling_estimate", "1 if the ceiling rests on dd-style figures.", false},
+        estimate = {"ceiling_estimate", "1 if the ceiling rests on dd-style or duplex figures.",
+                    false},
         missing = {"ceiling_missing_info", "A resource that was not measured.", true},
         projected = {"ceiling_projected_from_nodes", "The nodes measured, in a projection.", false},
         nodes = {"layout_nodes", "The nodes that the ceiling is for.", false},
