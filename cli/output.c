@@ -31,6 +31,25 @@ const struct opt_row cli_output_options[] = {
     {0},
 };
 
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static struct render_style style_of(const struct invocation *inv)
+{
+    const char *locale = variable("LC_ALL");
+    locale = locale ? locale : variable("LC_CTYPE");
+    locale = locale ? locale : variable("LANG");
+    return (struct render_style){
+        .colour = isatty(STDOUT_FILENO) && !variable("NO_COLOR") && variable("TERM") &&
+                  !text_equal(variable("TERM"), "dumb"),
+        .unicode = locale && (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8")),
+        .saved = text_equal(inv->command->name, "report"),
+    };
+}
+
 int output_check(struct invocation *inv)
 {
     DOC_EACH(file, doc_get(inv->options, "output")) {
@@ -58,7 +77,7 @@ int output_write_files(struct invocation *inv)
         enum render_format format;
         int rc = render_format_of(json_string_value(file), &format, &err);
         if (rc == 0) {
-            render_document(inv->doc, format, (struct render_style){0}, &text);
+            render_document(inv->doc, format, style_of(inv), &text);
             rc = file_write_atomic(json_string_value(file), text.data, text.length, 0666, &err);
         }
         if (rc < 0) {
@@ -69,28 +88,10 @@ int output_write_files(struct invocation *inv)
     return result;
 }
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
-static struct render_style terminal_style(void)
-{
-    const char *locale = variable("LC_ALL");
-    locale = locale ? locale : variable("LC_CTYPE");
-    locale = locale ? locale : variable("LANG");
-    return (struct render_style){
-        .colour = isatty(STDOUT_FILENO) && !variable("NO_COLOR") && variable("TERM") &&
-                  !text_equal(variable("TERM"), "dumb"),
-        .unicode = locale && (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8")),
-    };
-}
-
 int output_print(struct invocation *inv)
 {
     AUTO_TEXT struct text text = {0};
     render_document(inv->doc, doc_bool(inv->options, "json") ? RENDER_JSON : RENDER_TERMINAL,
-                    terminal_style(), &text);
+                    style_of(inv), &text);
     return file_write_all(STDOUT_FILENO, text.data, text.length);
 }

@@ -1,5 +1,6 @@
 #include "report/render/glyphs.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -76,6 +77,25 @@ size_t glyphs_fit(const char *string, size_t columns)
         length += glyph.bytes;
     }
     return length;
+}
+
+static bool may_break_at(const char *line, size_t at)
+{
+    if (line[at] != ' ')
+        return false;
+    const char *unit = line + at + 1;
+    unit += *unit && strchr("kKMGTP", *unit);
+    unit += *unit == 'i';
+    bool is_unit = *unit == 'B' || text_starts(unit, "bit");
+    return !is_unit || !isdigit((unsigned char)line[at - 1]);
+}
+
+size_t glyphs_fit_words(const char *string, size_t columns)
+{
+    size_t length = glyphs_fit(string, columns), cut = length;
+    while (string[length] && cut && !may_break_at(string, cut))
+        cut--;
+    return cut ? cut : length;
 }
 
 char *glyphs_shorten(const char *string, size_t columns)

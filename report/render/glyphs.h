@@ -13,5 +13,7 @@ char *glyphs_clean(const char *string);
 size_t glyphs_width(const char *string);
 /* The bytes of the longest beginning that fits. */
 size_t glyphs_fit(const char *string, size_t columns);
+/* The same, ending at a space if it can, but not between a figure and its unit. */
+size_t glyphs_fit_words(const char *string, size_t columns);
 /* A clean copy that fits, with "..." in place of its middle: names tend to differ at the end. */
 char *glyphs_shorten(const char *string, size_t columns);

@@ -68,10 +68,10 @@ static struct heat heat_of(const struct ranked *part, int way)
 }
 
 static void draw(struct page *page, const char *title, const struct axis *rows,
-                 const struct axis *columns, const struct heat *cells)
+                 const struct axis *columns, const struct heat *cells, bool has_next)
 {
     page->medium->heatmap(page, &(struct heatmap){title, rows->names, columns->names, rows->count,
-                                                  columns->count, cells});
+                                                  columns->count, cells, has_next});
 }
 
 /*
@@ -102,9 +102,10 @@ static struct axis choose_columns(const struct ranking *drives, size_t *columns)
     return axis_new(numbers);
 }
 
-void grid_draw_by_host(struct page *page, const struct ranking *drives, int way, const char *title)
+static void draw_by_host(struct page *page, const struct ranking *drives, int way,
+                         const char *title)
 {
-    if (!page_has_pictures(page) || !ranking_spread(drives, way).count)
+    if (!ranking_spread(drives, way).count)
         return;
     AUTO_AXIS struct axis hosts = {0};
     AUTO_FREE char *caption = choose_hosts(drives, false, title, &hosts);
@@ -116,7 +117,13 @@ void grid_draw_by_host(struct page *page, const struct ranking *drives, int way,
         if (row < hosts.count && columns[i] < paths.count)
             cells[row * paths.count + columns[i]] = heat_of(&drives->items[i], way);
     }
-    draw(page, caption, &hosts, &paths, cells);
+    draw(page, caption, &hosts, &paths, cells, !way && ranking_spread(drives, 1).count);
+}
+
+void grid_draw_drives(struct page *page, const struct ranking *drives)
+{
+    draw_by_host(page, drives, 0, "Write rate of each drive");
+    draw_by_host(page, drives, 1, "Read rate of each drive");
 }
 
 void grid_draw_links(struct page *page, const struct ranking *links, const char *title)
@@ -132,5 +139,5 @@ void grid_draw_links(struct page *page, const struct ranking *links, const char 
         if (row < hosts.count && column < hosts.count)
             cells[row * hosts.count + column] = heat_of(&links->items[i], 0);
     }
-    draw(page, caption, &hosts, &hosts, cells);
+    draw(page, caption, &hosts, &hosts, cells, false);
 }

@@ -93,7 +93,7 @@ static struct layout layout_for(const struct heatmap *map)
     layout.left = widest(map->row_names, map->rows, 0) + 8;
     size_t room = (PAGE_WIDTH - layout.left) / map->columns;
     layout.figures = room >= FIGURE_WIDTH && map->rows <= MOST_FIGURE_ROWS;
-    layout.cell_width = clamp(room, 3, layout.figures ? 72 : map->rows > MOST_FIGURE_ROWS ? 9 : 24);
+    layout.cell_width = clamp(room, 3, layout.figures ? 50 : map->rows > MOST_FIGURE_ROWS ? 9 : 24);
     layout.cell_height = layout.figures ? 24 : clamp(layout.cell_width, 3, 16);
     size_t panels =
         (PAGE_WIDTH + PANEL_GAP) / (layout.left + layout.cell_width * map->columns + PANEL_GAP);
@@ -105,7 +105,8 @@ static struct layout layout_for(const struct heatmap *map)
     if (widest(map->column_names, map->columns, layout.shared) > layout.cell_width)
         layout.shared = shared_start(map, true);
     layout.column_label_width = widest(map->column_names, map->columns, layout.shared);
-    layout.upright = layout.column_label_width > clamp(layout.cell_width, 4 * CHARACTER_WIDTH, 72);
+    layout.upright =
+        layout.column_label_width > clamp(layout.cell_width, 4 * CHARACTER_WIDTH, PAGE_WIDTH);
     layout.top = layout.upright ? layout.column_label_width + 6 : LABEL_HEIGHT + 5;
 
     double most = 1;
@@ -237,7 +238,10 @@ void html_heatmap(struct page *page, const struct heatmap *map)
     text_add(out, "</figcaption><div class=panels>\n");
     for (size_t row = 0; row < map->rows; row += layout.panel_rows)
         add_panel(out, &layout, row);
-    text_add(out, "</div><div class=legend>");
+    text_add(out, "</div></figure>\n");
+    if (map->has_next)
+        return;
+    text_add(out, "<div class=\"legend bands\">");
     for (size_t band = 0; band <= BAND_NONE; band++) {
         text_add(out, "<span><svg width=12 height=12><rect width=12 height=12 class=");
         if (band == BAND_NONE)
@@ -245,5 +249,5 @@ void html_heatmap(struct page *page, const struct heatmap *map)
         else
             text_printf(out, "h%zu /></svg>%s</span>", band, bands[band].words);
     }
-    text_add(out, "</div></figure>\n");
+    text_add(out, "</div>\n");
 }

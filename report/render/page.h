@@ -12,9 +12,10 @@ struct page {
     const struct medium *medium;
     struct render_style style;
     struct text *out;
-    size_t most_rows;        /* a longer list is summarised */
-    struct strlist headings; /* so far, for a medium that has a table of contents */
-    size_t contents_at;      /* where in `out` that table goes */
+    const struct section *lead; /* what the report opens with; NULL for the ceiling */
+    size_t most_rows;           /* a longer list is summarised */
+    struct strlist headings;    /* so far, for a medium that has a table of contents */
+    size_t contents_at;         /* where in `out` that table goes */
 };
 
 /* One finding, or a group of like ones. */
@@ -55,6 +56,7 @@ struct heatmap {
     const char *const *row_names, *const *column_names;
     size_t rows, columns;
     const struct heat *cells; /* row by row */
+    bool has_next;            /* another map follows, and the two share a legend */
 };
 
 struct medium {

@@ -233,8 +233,8 @@ size_t ranking_summarise(struct page *page, struct ranking *parts)
     page_table(page, &table);
 
     ranking_sort_worst_first(parts);
-    size_t shown = page_is_document(page) ? 8 : 5;
-    while (shown < page->most_rows && ranking_standing(&parts->items[shown]) < 0.8)
+    size_t shown = page_is_document(page) ? 5 : 3;
+    while (shown < page->most_rows / 3 && ranking_standing(&parts->items[shown]) < 0.8)
         shown++;
     page_paragraph(page, TONE_QUIET, "The slowest %zu of %s; -o FILE.csv lists them all.", shown,
                    words_count((double)parts->count, parts->noun).text);
@@ -259,7 +259,19 @@ void ranking_add_standing(struct table *table, const struct ranking *parts,
                           const struct ranked *part, enum tone blame)
 {
     double standing = ranking_standing(part);
-    table_change(table, 1, parts->count > 2 && isfinite(standing) ? standing : 0)->tone = blame;
+    table_change(table, 1, parts->count > 2 && isfinite(standing) ? standing : 0)->tone =
+        standing < NOTICEABLE_SHARE ? blame : TONE_PLAIN;
+}
+
+const json_t *ranking_blame(const json_t *index, const struct ranking *drives,
+                            const struct ranked *drive)
+{
+    const json_t *finding = lookup_get(index, drive->host, drive->name);
+    const char *code = doc_str(finding, "code", NULL);
+    if (text_equal(code, "write-cliff"))
+        return doc_get(drive->rates[0], "burst_bytes_per_second") ? finding : NULL;
+    bool looks_well = drives->count > 2 && ranking_standing(drive) >= NOTICEABLE_SHARE;
+    return looks_well && text_equal(code, "slow-drive") ? NULL : finding;
 }
 
 void ranking_add_notes(struct text *out, const struct ranking *parts, const struct ranked *part)
@@ -275,6 +287,8 @@ void ranking_add_notes(struct text *out, const struct ranking *parts, const stru
             words_add(out, "; ", "%c%s never settled", tolower((unsigned char)*name), name + 1);
         if (doc_bool(rate, "unwritten"))
             words_add(out, "; ", "read unwritten blocks");
+        if (way == 0 && parts->keys[0] && doc_bool(rate, "duplex"))
+            words_add(out, "; ", "both ways at once");
     }
     if (doc_str(part->record, "imported", NULL))
         words_add(out, "; ", "from %s", doc_str(part->record, "imported", ""));

@@ -66,6 +66,10 @@ void ranking_add_rates(struct table *table, const struct ranking *parts, const s
 void ranking_add_standing(struct table *table, const struct ranking *parts,
                           const struct ranked *part, enum tone blame);
 
+/* The finding about a drive, unless it is about a slowness that these figures do not show. */
+const json_t *ranking_blame(const json_t *index, const struct ranking *drives,
+                            const struct ranked *drive);
+
 /* What else a reader must know about the part's figures. */
 void ranking_add_notes(struct text *out, const struct ranking *parts, const struct ranked *part);
 

@@ -12,10 +12,9 @@ enum render_format {
     RENDER_METRICS,
 };
 
-/* What the terminal can show. The other formats ignore it. */
 struct render_style {
-    bool colour;
-    bool unicode;
+    bool colour, unicode; /* what the terminal can show */
+    bool saved;           /* the results were read from files, so the ceiling is what is wanted */
 };
 
 /* The format that a file's extension asks for. */

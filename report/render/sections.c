@@ -5,6 +5,7 @@
 static const struct section *const sections[] = {
     &plan_section,      //
     &compare_section,   //
+    &glance_section,    //
     &findings_section,  //
     &ceiling_section,   //
     &what_if_section,   //
@@ -17,13 +18,15 @@ static const struct section *const sections[] = {
     &method_section,    //
 };
 
-const struct section *sections_lead(const json_t *doc)
+static const struct section *find_lead(const json_t *doc, bool saved)
 {
     const char *command = doc_str(doc, "command", "");
     if (json_is_object(doc_get(doc, "plan")))
         return &plan_section;
     if (json_is_object(doc_get(doc, "compare")))
         return &compare_section;
+    if (saved && doc_get(doc, "ceiling"))
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         if (sections[i]->command && text_starts(command, sections[i]->command))
             return sections[i];
@@ -32,8 +35,8 @@ const struct section *sections_lead(const json_t *doc)
 
 void sections_draw(struct page *page, const json_t *doc)
 {
-    const struct section *lead = sections_lead(doc);
-    summary_draw(page, doc, lead);
+    const struct section *lead = page->lead = find_lead(doc, page->style.saved);
+    summary_draw(page, doc);
     if (lead) {
         page->most_rows = page->most_rows > LEAD_ROWS ? page->most_rows : LEAD_ROWS;
         lead->draw(page, doc);

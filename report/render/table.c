@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/units.h"
 
@@ -44,6 +45,15 @@ struct cell *table_format(struct table *table, const char *format, ...)
 struct cell *table_rate(struct table *table, double bytes_per_second)
 {
     return table_text(table, bytes_per_second > 0 ? units_rate(bytes_per_second).text : NULL);
+}
+
+/* With the digits of a measurement, which units_bit_rate trims. */
+struct cell *table_bit_rate(struct table *table, double bytes_per_second)
+{
+    if (!(bytes_per_second > 0))
+        return table_text(table, NULL);
+    struct units_text rate = units_rate(bytes_per_second * 8);
+    return table_format(table, "%.*sbit/s", (int)strcspn(rate.text, "B"), rate.text);
 }
 
 struct cell *table_bytes(struct table *table, double bytes)

@@ -10,6 +10,7 @@ enum column_flags {
     COLUMN_NUMBER = 1 << 0, /* aligned to the right, and never shortened */
     COLUMN_SPARE = 1 << 1,  /* the first to go when a terminal has no room */
     COLUMN_BAR = 1 << 2,    /* filled by table_bar */
+    COLUMN_NOTE = 1 << 3,   /* words, which go on in the next line rather than being shortened */
 };
 
 /* A list of columns ends with a NULL title. One whose cells are all empty is not drawn. */
@@ -44,6 +45,7 @@ void table_free(struct table *table);
 struct cell *table_text(struct table *table, const char *text);
 struct cell *table_format(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 struct cell *table_rate(struct table *table, double bytes_per_second);
+struct cell *table_bit_rate(struct table *table, double bytes_per_second);
 struct cell *table_bytes(struct table *table, double bytes);
 struct cell *table_latency(struct table *table, double ns);
 struct cell *table_per_second(struct table *table, double events);

@@ -1,6 +1,5 @@
 #include "report/render/terminal.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "report/render/glyphs.h"
@@ -50,28 +49,13 @@ static void end_line(struct page *page)
     text_add(out, "\n");
 }
 
-/* A figure stays on one line with its unit. */
-static bool may_break_at(const char *line, size_t at)
-{
-    if (line[at] != ' ')
-        return false;
-    const char *unit = line + at + 1;
-    unit += *unit && strchr("kKMGTP", *unit);
-    unit += *unit == 'i';
-    bool is_unit = *unit == 'B' || text_starts(unit, "bit");
-    return !is_unit || !isdigit((unsigned char)line[at - 1]);
-}
-
 /* Adds text to a line that has reached column `indent`, and folds it to that indent. */
 static void add_wrapped(struct page *page, enum tone tone, const char *text, size_t indent)
 {
     AUTO_FREE char *clean = glyphs_clean(text ? text : "");
     const char *line = text_trim(clean);
     do {
-        size_t length = glyphs_fit(line, TERMINAL_COLUMNS - indent), cut = length;
-        while (line[length] && cut && !may_break_at(line, cut))
-            cut--;
-        length = cut ? cut : length;
+        size_t length = glyphs_fit_words(line, TERMINAL_COLUMNS - indent);
         if (length)
             add_toned(page, tone, line, length);
         end_line(page);

@@ -62,10 +62,7 @@ static void add_word(struct folder *folder, const char *word)
 static void add_comment(struct folder *folder, const char *comment)
 {
     for (;;) {
-        size_t length = glyphs_fit(comment, RIGHT_EDGE - folder->indent), cut = length;
-        while (comment[length] && cut && comment[cut] != ' ')
-            cut--;
-        length = cut > 2 ? cut : length;
+        size_t length = glyphs_fit_words(comment, RIGHT_EDGE - folder->indent);
         text_add_bytes(folder->out, comment, length);
         comment += length + strspn(comment + length, " ");
         if (!*comment)

@@ -14,6 +14,7 @@
 #define BAR_COLUMNS 20
 #define ROOMY_COLUMNS 26 /* names are cut to this before a spare column is given up */
 #define LEAST_COLUMNS 8
+#define MOST_NOTE_COLUMNS 200
 
 static size_t natural_width(const struct table *table, size_t column)
 {
@@ -102,20 +103,45 @@ static char *bar_text(const struct page *page, const struct cell *cell, size_t w
     return text_take(&bar);
 }
 
-static void add_row(const struct page *page, const struct table *table, const size_t *widths,
-                    size_t row, struct libscols_line *line)
+static void set_cell(const struct page *page, struct libscols_line *line, size_t place,
+                     const char *text, enum tone tone)
 {
-    for (size_t column = 0, place = 0; line && column < table->width; column++) {
-        if (!widths[column])
-            continue;
+    struct libscols_cell *cell = line ? scols_line_get_cell(line, place) : NULL;
+    if (cell && *text && scols_cell_set_data(cell, text) == 0)
+        scols_cell_set_color(cell, terminal_colour(page, tone));
+}
+
+static void set_note(const struct page *page, struct libscols_table *layout,
+                     struct libscols_line *line, size_t place, const struct cell *cell,
+                     size_t width)
+{
+    AUTO_FREE char *clean = glyphs_shorten(cell->text, MOST_NOTE_COLUMNS);
+    for (const char *rest = text_trim(clean); *rest;) {
+        size_t length = glyphs_fit_words(rest, width);
+        AUTO_FREE char *piece = xstrndup(rest, length);
+        set_cell(page, line, place, piece, cell->tone);
+        rest += length + strspn(rest + length, " ");
+        if (!length)
+            break;
+        line = *rest ? scols_table_new_line(layout, NULL) : NULL;
+    }
+}
+
+static void add_row(const struct page *page, const struct table *table, const size_t *widths,
+                    size_t row, struct libscols_table *layout)
+{
+    struct libscols_line *line = scols_table_new_line(layout, NULL);
+    for (size_t column = 0, place = 0; column<table->width; place += widths[column++]> 0) {
         const struct cell *cell = table_cell(table, row, column);
-        AUTO_FREE char *shown = table->columns[column].flags & COLUMN_BAR
-                                    ? bar_text(page, cell, widths[column])
-                                    : glyphs_shorten(cell->text ? cell->text : "", widths[column]);
-        struct libscols_cell *target = scols_line_get_cell(line, place++);
-        scols_cell_set_data(target, shown);
-        if (*shown)
-            scols_cell_set_color(target, terminal_colour(page, cell->tone));
+        unsigned flags = table->columns[column].flags;
+        if (widths[column] && flags & COLUMN_NOTE && cell->text) {
+            set_note(page, layout, line, place, cell, widths[column]);
+        } else if (widths[column]) {
+            AUTO_FREE char *shown =
+                flags & COLUMN_BAR ? bar_text(page, cell, widths[column])
+                                   : glyphs_shorten(cell->text ? cell->text : "", widths[column]);
+            set_cell(page, line, place, shown, cell->tone);
+        }
     }
 }
 
@@ -149,7 +175,7 @@ void terminal_table(struct page *page, const struct table *table)
     scols_table_enable_colors(layout, page->style.colour);
     scols_table_enable_noheadings(layout, !add_columns(page, table, widths, layout));
     for (size_t row = 0; row < table_rows(table); row++)
-        add_row(page, table, widths, row, scols_table_new_line(layout, NULL));
+        add_row(page, table, widths, row, layout);
 
     AUTO_FREE char *drawn = NULL;
     AUTO_STRLIST struct strlist lines = {0};

@@ -203,22 +203,27 @@ static void draw_pools(struct page *page, const json_t *pools)
     page_table(page, &table);
 }
 
-static void draw(struct page *page, const json_t *doc)
+void ceiling_draw_resources(struct page *page, const json_t *doc)
 {
     const json_t *ceiling = doc_get(doc, "ceiling");
     if (!doc_get(ceiling, "put") && !doc_get(ceiling, "get"))
         return;
-    if (sections_lead(doc)) {
-        AUTO_TABLE struct table headlines = page_headlines_new();
-        ceiling_add_headlines(&headlines, doc);
-        page_heading(page, "What this allows");
-        page_headlines(page, &headlines);
-        ceiling_draw_caveats(page, doc);
-        return;
-    }
     page_heading(page, "Resources");
     draw_resources(page, ceiling);
     draw_pools(page, doc_get(ceiling, "pools"));
+}
+
+static void draw(struct page *page, const json_t *doc)
+{
+    if (!page->lead && !page_has_pictures(page))
+        ceiling_draw_resources(page, doc);
+    AUTO_TABLE struct table headlines = page_headlines_new();
+    ceiling_add_headlines(&headlines, doc);
+    if (!page->lead || !table_rows(&headlines))
+        return;
+    page_heading(page, "What this allows");
+    page_headlines(page, &headlines);
+    ceiling_draw_caveats(page, doc);
 }
 
 static void add_metrics(struct metrics *metrics, const json_t *doc)

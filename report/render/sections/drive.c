@@ -101,10 +101,10 @@ static void draw(struct page *page, const json_t *doc)
         return;
     page_heading(page, "Drives, each alone");
     storage_draw_settings(page, drives.items[0].record);
-    if (!doc_get(doc, "jbod"))
-        storage_draw_heatmaps(page, &drives);
+    if (!doc_get(doc, "jbod") && !glance_has_heatmaps(page, doc))
+        storage_draw_heatmaps(page, doc);
     storage_draw_drives(page, doc, &drives);
-    if (sections_lead(doc) == &drive_section && drives.count <= MOST_DETAILED)
+    if (page->lead == &drive_section && drives.count <= MOST_DETAILED)
         for (size_t i = 0; i < drives.count; i++)
             draw_detail(page, &drives, &drives.items[i]);
     draw_sweeps(page, &drives);

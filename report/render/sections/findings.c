@@ -58,25 +58,35 @@ static json_t *group_findings(const json_t *doc, enum severity severity)
     return codes;
 }
 
-static const json_t *drive_of(const struct telling *telling, const json_t *finding)
+/* The finding itself, if it says which part it is about; else the drive at its path. */
+static const json_t *part_of(const struct telling *telling, const json_t *finding)
 {
-    return lookup_get(telling->drives, doc_str(finding, "host", ""), doc_str(finding, "path", ""));
+    const json_t *drive =
+        lookup_get(telling->drives, doc_str(finding, "host", ""), doc_str(finding, "path", ""));
+    const char *serial = doc_str(finding, "serial", NULL);
+    bool another = serial && !text_equal(serial, doc_str(drive, "serial", NULL));
+    return !drive || another || doc_get(finding, "pci_address") ? finding : drive;
 }
 
 static void add_identity(struct table *details, const struct telling *telling,
                          const json_t *finding)
 {
-    const json_t *drive = drive_of(telling, finding);
+    static const char *const fields[][2] = {{"model", ""},           {"serial", "serial "},
+                                            {"bay", "bay "},         {"firmware", "firmware "},
+                                            {"pci_address", "PCI "}, {"slot", "slot "}};
+    const json_t *part = part_of(telling, finding);
     const json_t *chassis = doc_get(telling->chassis, doc_str(finding, "host", ""));
-    AUTO_TEXT struct text part = {0};
-    words_add_field(&part, "", drive, "model");
-    words_add_field(&part, "serial ", drive, "serial");
-    words_add_field(&part, "firmware ", drive, "firmware");
-    words_add_field(&part, "bay ", drive, "bay");
-    if (part.length)
-        words_add_field(&part, "", drive, "device");
-    words_add_field(&part, "chassis serial ", chassis, "serial");
-    page_pair(details, "Part", part.data);
+    AUTO_TEXT struct text identity = {0}, server = {0};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        words_add_field(&identity, fields[i][1], part, fields[i][0]);
+    if (identity.length)
+        words_add_field(&identity, "", part, "device");
+    page_pair(details, "Part", identity.data);
+    if (doc_severity(finding) == SEVERITY_FAIL && doc_get(chassis, "serial")) {
+        words_add_field(&server, "", chassis, "model");
+        words_add_field(&server, "serial ", chassis, "serial");
+    }
+    page_pair(details, "Server", server.data);
 }
 
 static bool same_messages(const json_t *group)
@@ -137,8 +147,8 @@ static void draw_members(const struct telling *telling, const json_t *group)
         AUTO_TEXT struct text part = {0};
         words_add_part(&part, finding);
         table_text(&table, part.data);
-        table_field(&table, drive_of(telling, finding), "serial");
-        table_field(&table, drive_of(telling, finding), "bay");
+        table_field(&table, part_of(telling, finding), "serial");
+        table_field(&table, part_of(telling, finding), "bay");
         table_text(&table, same ? NULL : doc_str(finding, "message", NULL));
     }
     if (same && !table_column_used(&table, 1))

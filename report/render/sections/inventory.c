@@ -171,7 +171,7 @@ static void draw(struct page *page, const json_t *doc)
 {
     if (!json_array_size(doc_get(doc, "inventory")))
         return;
-    bool detailed = page_is_document(page) || sections_lead(doc) == &inventory_section;
+    bool detailed = page_is_document(page) || page->lead == &inventory_section;
     page_heading(page, "Inventory");
     inventory_draw_kinds(page, doc, detailed);
     if (detailed)

@@ -10,7 +10,7 @@ static void draw_nodes(struct page *page, const json_t *doc, struct ranking *nod
         {"Write", COLUMN_NUMBER},
         {"Read", COLUMN_NUMBER},
         {"vs peers", COLUMN_NUMBER},
-        {"", 0},
+        {"", COLUMN_NOTE},
         {0},
     };
     json_auto_t *blame = lookup_blame(doc);
@@ -39,7 +39,8 @@ static void draw(struct page *page, const json_t *doc)
         return;
     page_heading(page, "Drives together (JBOD)");
     storage_draw_settings(page, nodes.items[0].record);
-    storage_draw_heatmaps(page, &drives);
+    if (!glance_has_heatmaps(page, doc))
+        storage_draw_heatmaps(page, doc);
     draw_nodes(page, doc, &nodes);
     storage_draw_drives(page, doc, &drives);
     ranking_draw_series(page, nodes.count > 1 ? &nodes : &drives,

@@ -5,7 +5,7 @@
 #include "report/render/sections/storage.h"
 #include "report/render/words.h"
 
-#define MOST_LINKS_BESIDE_NODES 12
+#define MOST_LINKS_BESIDE_NODES 8
 
 static void draw_nodes(struct page *page, const json_t *blame, struct ranking *nodes)
 {
@@ -17,7 +17,7 @@ static void draw_nodes(struct page *page, const json_t *blame, struct ranking *n
         {"Send, bits", COLUMN_NUMBER | COLUMN_SPARE},
         {"Receive, bits", COLUMN_NUMBER | COLUMN_SPARE},
         {"vs peers", COLUMN_NUMBER},
-        {"", 0},
+        {"", COLUMN_NOTE},
         {0},
     };
     AUTO_TABLE struct table table = table_new(columns);
@@ -33,7 +33,7 @@ static void draw_nodes(struct page *page, const json_t *blame, struct ranking *n
         table_field(&table, node->record, "interface");
         ranking_add_rates(&table, nodes, node, ranking_tone(finding));
         for (int way = 0; way < 2; way++)
-            table_text(&table, node->rate[way] > 0 ? units_bit_rate(node->rate[way]).text : NULL);
+            table_bit_rate(&table, node->rate[way]);
         ranking_add_standing(&table, nodes, node, ranking_tone(finding));
         table_text(&table, notes.data)->tone = ranking_tone(finding);
     }
@@ -50,7 +50,7 @@ static void draw_links(struct page *page, const json_t *blame, struct ranking *l
         {"Round trip", COLUMN_NUMBER | COLUMN_SPARE},
         {"Retransmits", COLUMN_NUMBER | COLUMN_SPARE},
         {"Streams", COLUMN_NUMBER | COLUMN_SPARE},
-        {"", 0},
+        {"", COLUMN_NOTE},
         {0},
     };
     AUTO_TABLE struct table table = table_new(columns);
@@ -61,11 +61,13 @@ static void draw_links(struct page *page, const json_t *blame, struct ranking *l
         text_add(&notes, doc_str(finding, "code", ""));
         if (doc_bool(link->record, "loopback"))
             words_add(&notes, "; ", "loopback");
+        if (doc_bool(link->record, "duplex"))
+            words_add(&notes, "; ", "both ways at once");
         ranking_add_notes(&notes, links, link);
         table_text(&table, link->host);
         table_text(&table, link->name);
         ranking_add_rates(&table, links, link, ranking_tone(finding));
-        table_text(&table, link->rate[0] > 0 ? units_bit_rate(link->rate[0]).text : NULL);
+        table_bit_rate(&table, link->rate[0]);
         table_latency(&table, doc_real(link->record, "rtt_ns", 0));
         table_field(&table, link->record, "retransmits");
         table_field(&table, link->record, "streams");
@@ -108,7 +110,7 @@ static void draw(struct page *page, const json_t *doc)
 
     /* Beside the nodes' figures, the links matter only where they stand out. */
     size_t room = page->most_rows;
-    if (nodes.count && sections_lead(doc) != &net_section)
+    if (nodes.count && page->lead != &net_section)
         page->most_rows = MOST_LINKS_BESIDE_NODES;
     draw_links(page, blame, &links);
     page->most_rows = room;

@@ -57,7 +57,7 @@ void storage_draw_drives(struct page *page, const json_t *doc, struct ranking *d
         {"Read alone", COLUMN_NUMBER | COLUMN_SPARE},
         {"Write p99", COLUMN_NUMBER | COLUMN_SPARE},
         {"Read p99", COLUMN_NUMBER | COLUMN_SPARE},
-        {"", 0},
+        {"", COLUMN_NOTE},
         {0},
     };
     json_auto_t *blame = lookup_blame(doc);
@@ -65,17 +65,18 @@ void storage_draw_drives(struct page *page, const json_t *doc, struct ranking *d
     bool with_host = !ranking_on_one_host(drives);
     size_t shown = ranking_summarise(page, drives);
     for (const struct ranked *drive = drives->items; shown--; drive++)
-        add_drive_row(&table, drives, drive, with_host,
-                      lookup_get(blame, drive->host, drive->name));
+        add_drive_row(&table, drives, drive, with_host, ranking_blame(blame, drives, drive));
     page_table(page, &table);
 }
 
-void storage_draw_heatmaps(struct page *page, const struct ranking *drives)
+void storage_draw_heatmaps(struct page *page, const json_t *doc)
 {
-    if (drives->count < 2)
+    if (!page_has_pictures(page))
         return;
-    grid_draw_by_host(page, drives, 0, "Write rate of each drive");
-    grid_draw_by_host(page, drives, 1, "Read rate of each drive");
+    AUTO_RANKING struct ranking drives =
+        doc_get(doc, "jbod") ? ranking_of_jbod_drives(doc) : ranking_of_drives(doc);
+    if (drives.count > 1)
+        grid_draw_drives(page, &drives);
 }
 
 void storage_add_headlines(struct table *headlines, const struct ranking *parts, const char *note)

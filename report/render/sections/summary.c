@@ -84,8 +84,9 @@ void summary_add_verdict(struct table *headlines, const json_t *doc)
                   note.length ? note.data : "no failures and no warnings");
 }
 
-void summary_draw(struct page *page, const json_t *doc, const struct section *lead)
+void summary_draw(struct page *page, const json_t *doc)
 {
+    const struct section *lead = page->lead;
     draw_title(page, doc);
     AUTO_TABLE struct table headlines = page_headlines_new();
     if (!lead)

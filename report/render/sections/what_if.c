@@ -100,7 +100,7 @@ static void draw(struct page *page, const json_t *doc)
     bool has_any = json_array_size(doc_get(what_if, "parities")) > 1 ||
                    json_object_size(doc_get(what_if, "repaired")) ||
                    json_object_size(doc_get(what_if, "next")) || doc_get(what_if, "fewest_nodes");
-    if (!has_any || sections_lead(doc))
+    if (!has_any || page->lead)
         return;
     page_heading(page, "What if");
     draw_outcomes(page, what_if, ceiling);
