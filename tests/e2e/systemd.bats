@@ -8,7 +8,7 @@ TIMER=hwceil-baseline.timer
 
 setup_file() {
     require_lab
-    command -v mmdebstrap >/dev/null || skip "this needs a Debian system, and mmdebstrap"
+    command -v mmdebstrap >/dev/null || unavailable "this needs a Debian system, and mmdebstrap"
     export BATS_NO_PARALLELIZE_WITHIN_FILE=true
     lab_up
     lab_root
