@@ -30,6 +30,7 @@ foreach(source ${e2e_tests})
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME e2e/${name} COMMAND bats --print-output-on-failure --timing ${source})
   set_tests_properties(e2e/${name} PROPERTIES LABELS e2e TIMEOUT 420
+                       SKIP_REGULAR_EXPRESSION "# whole file skipped: "
                        ENVIRONMENT HWBUILD=${PROJECT_BINARY_DIR})
 endforeach()
 

@@ -111,6 +111,8 @@ refute() {
 
 unavailable() {
     [[ ${CI:-} != true ]] || fail "$1, and CI may not skip tests" || return
+    # Bats 1.8 cannot skip from setup_file, so there ctest is told instead.
+    [[ " ${FUNCNAME[*]} " != *" setup_file "* ]] || fail "whole file skipped: $1" || return
     skip "$1"
 }
 
