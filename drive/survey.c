@@ -36,6 +36,7 @@ static void find_shared(const struct session *session, size_t index, json_t *rep
             doc_add_finding(reply, SEVERITY_FAIL, "shared-device", NULL, volume->path,
                             "is on the same device (%s) as %s, so the two are not separate drives",
                             ground, other->path);
+        doc_set_str(finding, "other_path", other->path);
         doc_set_str(
             finding, "remedy",
             "Check with findmnt that every drive is mounted, and give each drive one path.");

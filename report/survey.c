@@ -182,6 +182,24 @@ static void read_inventory(struct survey *survey, const json_t *index)
     }
 }
 
+/* Paths with no block device, or on volumes that overlap, are known to share from the run. */
+static void read_shared_findings(struct survey *survey, const json_t *index)
+{
+    DOC_EACH(finding, doc_get(survey->doc, "findings")) {
+        struct survey_node *node = survey_find(survey, doc_str(finding, "host", NULL));
+        if (!node || !text_equal(doc_str(finding, "code", NULL), "shared-device"))
+            continue;
+        const json_t *places = doc_get(index, node->host);
+        size_t place = doc_uint(places, doc_str(finding, "path", ""), SIZE_MAX);
+        size_t first = doc_uint(places, doc_str(finding, "other_path", ""), SIZE_MAX);
+        if (place >= node->drive_count || first >= node->drive_count)
+            continue;
+        if (!node->drives[first].device)
+            node->drives[first].device = node->drives[first].path;
+        node->drives[place].device = node->drives[first].device;
+    }
+}
+
 static void count_sharers(struct survey_node *node)
 {
     json_auto_t *paths_on = json_object();
@@ -211,6 +229,7 @@ static void read_drives(struct survey *survey)
         if ((node = survey_find(survey, doc_str(record, "host", NULL))))
             read_single(drive_at(index, node, doc_str(record, "path", "")), record);
     read_inventory(survey, index);
+    read_shared_findings(survey, index);
     SURVEY_EACH_NODE(each, survey) {
         if (each->drive_count)
             qsort(each->drives, each->drive_count, sizeof *each->drives, by_path);

@@ -70,7 +70,8 @@ static void find_slow(struct survey *survey, enum way way, double floor)
     SURVEY_EACH_NODE(node, survey)
         if (node->nic[way].rate > 0)
             peers_add(&peers,
-                      xasprintf("%zu/%.0f", node->pool, speeds_known ? link_speed(node) : 0),
+                      xasprintf("%zu/%d/%.0f", node->pool, node->nic[way].duplex,
+                                speeds_known ? link_speed(node) : 0),
                       node->nic[way].rate, &node->nic[way].peers);
     peers_compare(&peers);
     SURVEY_EACH_NODE(node, survey)
