@@ -19,6 +19,7 @@ static void adopt(const struct invocation *inv, json_t *doc)
 {
     json_object_update(doc_object(doc, "options"), doc_get(inv->doc, "options"));
     json_object_del(doc_get(doc, "options"), "compare");
+    json_object_del(doc, "exit_status");
     if (!doc_get(doc, "version"))
         doc_set_str(doc, "version", doc_version());
     if (!doc_get(doc, "command"))

@@ -61,6 +61,8 @@ void findings_conclude(json_t *doc)
                 json_array_append(sorted, finding);
     bool unfinished = doc_bool(doc, "incomplete") || doc_get(doc, "interrupted");
     const char *verdict = verdicts[doc_severity(json_array_get(sorted, 0))];
+    json_object_del(doc,
+                    "findings"); /* so that they follow the ceiling, however often it is read */
     doc_set(doc, "findings", sorted);
     doc_set_str(doc, "verdict", unfinished ? "incomplete" : verdict);
 }

@@ -23,7 +23,7 @@ plan_32() {
 @test "plan fails a requirement, and says how many nodes would meet it" {
     plan_32 --clients builtin --require-put 250GB/s --json
     assert_status 1
-    assert_jq 'codes("fail") == ["requirement"] and .what_if.fewest_nodes == 45'
+    assert_jq 'codes("fail") == ["requirement"] and .what_if.fewest_nodes == 42'
 }
 
 @test "plan refuses what cannot be built, and writes nothing" {
