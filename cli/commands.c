@@ -15,10 +15,11 @@ extern const struct command cmd_net;
 extern const struct command cmd_plan;
 extern const struct command cmd_report;
 extern const struct command cmd_qualify;
+extern const struct command cmd_baseline_run, cmd_baseline_list, cmd_baseline_show, cmd_baseline_accept;
 
 const struct command *const cli_commands[] = {
     &cmd_qualify,   &cmd_drive,  &cmd_jbod, &cmd_net, &cli_s3,
-    &cmd_inventory, &cmd_report, &cmd_plan, NULL,
+    &cmd_inventory, &cmd_report, &cmd_plan, &cmd_baseline_run, &cmd_baseline_list, &cmd_baseline_show, &cmd_baseline_accept, NULL,
 };
 
 const struct probe *const cli_probes[] = {

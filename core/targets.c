@@ -290,6 +290,12 @@ void targets_copy_hosts(const struct targets *from, struct targets *to)
         append_host(to, from->hosts[i].name, from->hosts[i].pool);
 }
 
+void targets_copy_paths(const struct targets *from, struct targets *to, size_t host)
+{
+    for (size_t i = 0; i < from->hosts[host].paths.count; i++)
+        strlist_add(&to->hosts[host].paths, from->hosts[host].paths.items[i]);
+}
+
 size_t targets_find(const struct targets *targets, const char *name)
 {
     size_t index = 0;

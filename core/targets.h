@@ -28,6 +28,8 @@ int targets_parse(const char *host_list, const struct strlist *words, struct tar
 /* The same hosts at the same indexes, with no paths: add those to be measured again. */
 void targets_copy_hosts(const struct targets *from, struct targets *to);
 
+void targets_copy_paths(const struct targets *from, struct targets *to, size_t host);
+
 /* The index of the host with this name, or targets->count. */
 size_t targets_find(const struct targets *targets, const char *name);
 

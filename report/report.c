@@ -30,6 +30,18 @@ static void note_quick_profile(json_t *doc)
         "remedy", "For sign-off, run `hwceil qualify --profile acceptance`.");
 }
 
+/* A baseline holds each part to its own past. It does not confirm a lag behind the others. */
+static void soften_peer_findings(json_t *doc)
+{
+    if (!text_equal(doc_str(doc, "command", NULL), "baseline run"))
+        return;
+    DOC_EACH(finding, doc_get(doc, "findings")) {
+        const char *code = doc_str(finding, "code", NULL);
+        if (text_equal(code, "slow-drive") || text_equal(code, "slow-nic"))
+            doc_set_str(finding, "severity", "warn");
+    }
+}
+
 static int derive(struct analysis *analysis, struct error *err)
 {
     int rc = ceiling_derive(analysis, err);
@@ -43,6 +55,7 @@ static int derive(struct analysis *analysis, struct error *err)
     achieved_derive(analysis);
     hardware_findings(analysis->doc);
     note_quick_profile(analysis->doc);
+    soften_peer_findings(analysis->doc);
     return 0;
 }
 

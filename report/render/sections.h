@@ -18,7 +18,7 @@ struct section {
 
 extern const struct section plan_section, compare_section, glance_section, findings_section,
     ceiling_section, what_if_section, drive_section, jbod_section, net_section, together_section,
-    inventory_section, s3_section, method_section;
+    inventory_section, s3_section, baseline_section, method_section;
 
 /* The whole report, and every figure in it. */
 void sections_draw(struct page *page, const json_t *doc);

@@ -9,7 +9,12 @@
 extern const struct opt_row baseline_state_options[], baseline_store_options[],
     baseline_run_options[];
 
-/* Measures and compares. Its job's `context` is an open `struct store`. */
+struct baseline {
+    struct store store;
+    struct targets present; /* the run's targets, less known drives that cannot be measured */
+};
+
+/* Measures and compares. Its job's `context` is a `struct baseline` whose store is open. */
 extern const struct probe baseline_probe;
 
 /* Stores a document that baseline_probe has filled in and the report has analysed, then prunes. */
@@ -28,3 +33,5 @@ void baseline_failure_line(const json_t *doc, struct text *line);
 
 /* --min-effect, as a share. */
 double baseline_min_effect(const json_t *options);
+
+void baseline_free(struct baseline *baseline);

@@ -76,8 +76,7 @@ static bool choose_suspects(const struct comparison *comparison, struct targets 
         if (trial->figure.metric == METRIC_LINK || host == all->count ||
             again->hosts[host].paths.count)
             continue;
-        for (size_t path = 0; path < all->hosts[host].paths.count; path++)
-            strlist_add(&again->hosts[host].paths, all->hosts[host].paths.items[path]);
+        targets_copy_paths(all, again, host);
     }
     return links;
 }
@@ -168,46 +167,70 @@ bool compare_figures(struct job *job, const struct history *history, json_t *sum
     return sound;
 }
 
-static const json_t *finding_about(const json_t *doc, const char *code, const char *host,
-                                   const char *path)
+static bool has_finding(const json_t *doc, const char *code, const char *host, const char *path)
 {
     DOC_EACH(finding, doc_get(doc, "findings"))
         if (text_equal(doc_str(finding, "code", NULL), code) &&
             text_equal(doc_str(finding, "host", NULL), host) &&
             text_equal(doc_str(finding, "path", NULL), path))
-            return finding;
-    return NULL;
+            return true;
+    return false;
 }
 
-static void report_absent(struct job *job, const json_t *known, bool replaced)
+void compare_report_vanished(struct job *job, const char *host, const char *path, const char *why)
 {
-    const char *host = host_of(job, known), *path = history_part_text(known, PART_PLACE);
-    if (finding_about(job->doc, "regression", host, path))
+    if (has_finding(job->doc, "regression", host, path))
         return;
-    json_t *finding =
-        replaced ? doc_add_finding(job->doc, SEVERITY_INFO, "drive-replaced", host, path,
-                                   "another drive is here now, and its history starts afresh")
-                 : doc_add_finding(job->doc, SEVERITY_FAIL, "regression", host, path,
-                                   "the drive that earlier runs measured here has vanished");
-    if (!replaced)
-        doc_set_str(finding, "remedy", "Check that it is present and mounted. " ACCEPT_ADVICE);
+    doc_set_str(doc_add_finding(job->doc, SEVERITY_FAIL, "regression", host, path,
+                                "has vanished since the last run: %s", why),
+                "remedy", "Check that the drive is present and mounted. " ACCEPT_ADVICE);
 }
 
-void compare_drives(struct job *job, const struct history *history, const json_t *summary)
+static void add_place(json_t *places, json_t *part)
+{
+    json_object_set(doc_object(places, history_part_text(part, PART_HOST)),
+                    history_part_text(part, PART_PLACE), part);
+}
+
+json_t *compare_known_places(const struct history *history)
+{
+    json_t *places = json_object(), *part = NULL;
+    const char *id = NULL;
+    json_object_foreach(history->drives, id, part)
+        add_place(places, part);
+    return places;
+}
+
+static void remove_part(json_t *parts, const json_t *part)
+{
+    DOC_EACH(candidate, parts)
+        if (candidate == part)
+            json_array_remove(parts, candidate_index);
+}
+
+void compare_drives(struct job *job, const struct history *history, json_t *summary)
 {
     json_auto_t *present = json_object();
     json_auto_t *places = json_object();
     DOC_EACH(part, doc_get(summary, "drives")) {
         doc_set_bool(present, history_part_text(part, PART_ID), true);
-        doc_set_bool(doc_object(places, history_part_text(part, PART_HOST)),
-                     history_part_text(part, PART_PLACE), true);
+        add_place(places, part);
     }
     const char *id = NULL;
     json_t *known = NULL;
     json_object_foreach(history->drives, id, known) {
-        if (!doc_get(present, id))
-            report_absent(job, known,
-                          doc_bool(doc_get(places, history_part_text(known, PART_HOST)),
-                                   history_part_text(known, PART_PLACE)));
+        if (doc_get(present, id))
+            continue;
+        const char *host = host_of(job, known), *path = history_part_text(known, PART_PLACE);
+        const json_t *occupant = doc_get(doc_get(places, history_part_text(known, PART_HOST)), path);
+        if (!occupant) {
+            compare_report_vanished(job, host, path, "its drive is not among those measured");
+        } else if (has_finding(job->doc, "os-disk", host, path)) {
+            compare_report_vanished(job, host, path, "the path is on the system's disk now");
+            remove_part(doc_get(summary, "drives"), occupant);
+        } else {
+            doc_add_finding(job->doc, SEVERITY_INFO, "drive-replaced", host, path,
+                            "another drive is here now, and its history starts afresh");
+        }
     }
 }
