@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/console.h"
 #include "report/report.h"
 
 int cli_analyse(struct invocation *inv)
@@ -10,4 +11,26 @@ int cli_analyse(struct invocation *inv)
     if (doc_bool(inv->options, "dry_run"))
         return 0;
     return report_analyse(inv->doc, inv->options, &inv->err);
+}
+
+int cli_record_status(json_t *doc, int status)
+{
+    if (console_signals) {
+        doc_set_int(doc, "interrupted", console_first_signal);
+        status = 128 + console_first_signal;
+    }
+    doc_set_int(doc, "exit_status", status);
+    return status;
+}
+
+int cli_conclude(struct invocation *inv)
+{
+    bool strict = text_equal(doc_str(inv->options, "fail_on", NULL), "warn");
+    int status = STATUS_OK;
+    DOC_EACH(finding, doc_get(inv->doc, "findings"))
+        if (doc_severity(finding) >= (strict ? SEVERITY_WARN : SEVERITY_FAIL))
+            status = STATUS_FAILED;
+    if (doc_bool(inv->doc, "incomplete") || inv->unsaved)
+        status = STATUS_INCOMPLETE;
+    return cli_record_status(inv->doc, status);
 }

@@ -10,8 +10,8 @@
 static const struct opt_group groups[] = {
     {"Run", qualify_options},
     {"Run", probe_options},
-    {"The cluster to be", report_layout_options},
-    {"Pass mark", report_verdict_options},
+    {"Cluster", report_layout_options},
+    {"Verdict", report_verdict_options},
     {"Drives", drive_io_options},
     {"Drives", drive_options},
     {"Drives", jbod_options},

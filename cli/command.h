@@ -12,6 +12,7 @@ struct invocation {
     void *context; /* becomes the job's */
     /* Set by a command that has called cli_analyse itself, or whose document must stay as it is. */
     bool analysed;
+    bool unsaved; /* a result could not be written, which is exit status 3 */
 };
 
 struct command {
@@ -45,6 +46,12 @@ int cli_run_targets(struct invocation *inv, const struct probe *probe,
 
 /* Derives the ceiling, the findings and the verdict, once. */
 int cli_analyse(struct invocation *inv);
+
+/* Works out the exit status, and records it in the document. */
+int cli_conclude(struct invocation *inv);
+
+/* Records and returns `status`, or 128 + N after signal N. */
+int cli_record_status(json_t *doc, int status);
 
 /* One line on standard error, clear of the progress line. */
 void cli_notice(const char *format, ...) PRINTF_LIKE(1);

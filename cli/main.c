@@ -8,7 +8,6 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cluster/agent.h"
-#include "core/clock.h"
 #include "core/file.h"
 
 static bool has_flag(char *const *argv, const char *flag)
@@ -60,34 +59,13 @@ static int unknown_command(const char *word, struct error *err)
     return error_set(err, EINVAL, "%s must be followed by one of:%s", word, text_string(&names));
 }
 
-static int status_of(const struct invocation *inv)
-{
-    if (console_signals)
-        return 128 + console_first_signal;
-    if (doc_bool(inv->doc, "incomplete"))
-        return STATUS_INCOMPLETE;
-    bool strict = text_equal(doc_str(inv->options, "fail_on", NULL), "warn");
-    DOC_EACH(finding, doc_get(inv->doc, "findings"))
-        if (doc_severity(finding) >= (strict ? SEVERITY_WARN : SEVERITY_FAIL))
-            return STATUS_FAILED;
-    return STATUS_OK;
-}
-
-static int record_status(json_t *doc, int status)
-{
-    if (status > 128)
-        doc_set_int(doc, "interrupted", status - 128);
-    doc_set_int(doc, "exit_status", status);
-    return status;
-}
-
 static int refuse(const struct invocation *inv, bool json)
 {
     const char *message = console_signals ? "interrupted" : inv->err.text;
     console_line(message);
     json_auto_t *doc = doc_new(inv->command ? inv->command->name : NULL);
     doc_set_str(doc_object(doc, "error"), "message", message);
-    int status = record_status(doc, console_signals ? 128 + console_first_signal : STATUS_REFUSED);
+    int status = cli_record_status(doc, STATUS_REFUSED);
     if (doc_bool(inv->options, "redact"))
         output_redact(inv, doc);
     if (json) {
@@ -101,7 +79,6 @@ static int refuse(const struct invocation *inv, bool json)
 static int run_command(struct invocation *inv, char *const *argv)
 {
     const struct command *command = inv->command;
-    uint64_t started_ns = clock_now_ns();
     int rc = opt_parse(command->groups, argv, inv->options, &inv->words, &inv->err);
     if (rc == 0)
         rc = output_check(inv);
@@ -112,22 +89,17 @@ static int run_command(struct invocation *inv, char *const *argv)
     doc_set(inv->doc, "options",
             opt_without(command->groups, inv->options, OPT_SECRET | OPT_LOCAL));
     rc = command->run(inv);
-    if (rc == 0 && !inv->analysed)
-        rc = cli_analyse(inv);
-    if (!doc_get(inv->doc, "seconds"))
-        doc_set_real(inv->doc, "seconds", clock_seconds(clock_now_ns() - started_ns));
-    return rc;
+    return rc < 0 ? rc : cli_analyse(inv);
 }
 
-/* Results that could not be saved are still printed, and the status says that something is amiss.
- */
+/* Results that could not be saved are still printed. */
 static int deliver(struct invocation *inv)
 {
-    int status = record_status(inv->doc, status_of(inv));
+    cli_conclude(inv);
     if (doc_bool(inv->options, "redact"))
         output_redact(inv, inv->doc);
-    if (output_write_files(inv) < 0 && status < STATUS_INCOMPLETE)
-        status = record_status(inv->doc, STATUS_INCOMPLETE);
+    inv->unsaved |= output_write_files(inv) < 0;
+    int status = cli_conclude(inv);
     int rc = output_print(inv);
     if (rc < 0 && rc != -EPIPE) {
         cli_notice("cannot write to standard output: %s", strerror(-rc));

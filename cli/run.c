@@ -1,6 +1,7 @@
 /* The course of every command that measures: start, check, ask, measure, end. */
 #include "cli/command.h"
 #include "cli/console.h"
+#include "core/clock.h"
 #include "core/units.h"
 
 static size_t list_destroyed(const json_t *plan)
@@ -80,11 +81,13 @@ int cli_run_targets(struct invocation *inv, const struct probe *probe,
                       .doc = inv->doc,
                       .probes = cli_probes,
                       .context = inv->context};
+    uint64_t started_ns = clock_now_ns();
     record_topology(inv->doc, targets);
     int rc = cluster_open(&setup, &job.fleet, &inv->err);
     if (rc == 0)
         rc = check_and_measure(inv, probe, &job);
     cluster_close(job.fleet);
+    doc_set_real(inv->doc, "seconds", clock_seconds(clock_now_ns() - started_ns));
     return rc;
 }
 

@@ -1,8 +1,10 @@
 /* One scheduled run: look before loading, measure within the budgets, compare. */
 #include "suite/baseline/baseline.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "report/report.h"
 #include "suite/baseline/compare.h"
 #include "suite/baseline/reference.h"
 #include "suite/baseline/summary.h"
@@ -86,7 +88,9 @@ static int check(struct job *job, struct error *err)
     json_auto_t *options = probe_options_of(job);
     struct job limited = *job;
     limited.options = options;
-    int rc = check_drives(&limited, job->context, err);
+    int rc = report_check_layout(job->doc, job->options, err);
+    if (rc == 0)
+        rc = check_drives(&limited, job->context, err);
     return rc == 0 && tests_network(job) ? job_probe(job, "net")->check(&limited, err) : rc;
 }
 
@@ -102,12 +106,25 @@ static bool report_busy(struct job *job, const json_t *drive, const char *host, 
     return true;
 }
 
-static bool is_busy_now(struct job *job)
+/* The time that a device counts as busy leaves out queues above it, so its bytes count too. */
+static double busy_share(const json_t *item, const json_t *known)
 {
+    double fastest = fmax(json_number_value(json_array_get(known, PART_RATES)),
+                          json_number_value(json_array_get(known, PART_RATES + 1)));
+    double of_bytes = fastest > 0 ? doc_real(item, "busy_bytes_per_second", 0) / fastest : 0;
+    return fmin(1, fmax(doc_real(item, "busy_fraction", 0), of_bytes));
+}
+
+static bool is_busy_now(struct job *job, const struct history *history)
+{
+    json_auto_t *known = compare_known_places(history);
     bool busy = false;
-    DOC_EACH(item, doc_get(doc_get(job->doc, "plan"), "items"))
-        busy |= report_busy(job, item, doc_str(item, "host", NULL),
-                            doc_real(item, "busy_fraction", 0), "this run was put off");
+    DOC_EACH(item, doc_get(doc_get(job->doc, "plan"), "items")) {
+        const char *host = doc_str(item, "host", "");
+        const json_t *paths = doc_get(known, summary_host(job->targets, host));
+        double share = busy_share(item, doc_get(paths, doc_str(item, "path", "")));
+        busy |= report_busy(job, item, host, share, "this run was put off");
+    }
     return busy;
 }
 
@@ -130,7 +147,7 @@ static bool was_disturbed(struct job *job, const json_t *measured)
 static const char *measure_and_compare(struct job *job, const struct history *history,
                                        json_t *summary)
 {
-    if (is_busy_now(job))
+    if (is_busy_now(job, history))
         return RUN_BUSY;
     const struct probe *inventory = job_probe(job, "inventory");
     inventory->measure(job);

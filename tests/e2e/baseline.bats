@@ -1,0 +1,115 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154  # bats' `run` sets status, output and stderr.
+# Baseline runs on drives whose rates the test changes.
+
+load helpers
+
+setup() {
+    require_lab
+    lab_up
+    lab_drive d1 rate=40M size=400M
+    lab_drive d2 rate=40M size=400M
+    export HWCEIL_STATE_DIR=$BATS_TEST_TMPDIR/state HWCEIL_PATHS="$LAB/mnt/d1 $LAB/mnt/d2"
+}
+
+teardown() {
+    lab_down
+}
+
+baseline() {
+    capture lab_run "$HW" baseline run --json --quiet --duration 0.7s --block-size 512KiB --threads 4 "$@"
+}
+
+sectors_written() {
+    awk '{ print $7 }' "/sys/block/$(basename "$(lab_device "$1")")/stat"
+}
+
+@test "a slowed drive is a regression within the write budget, until it is accepted" {
+    export HWCEIL_WRITE_BUDGET=96MiB
+    baseline
+    assert_status 0
+    assert_equal "$stderr" ''
+    assert_jq '[.baseline.figures[].state] == ["new", "new", "new", "new"]'
+
+    local before
+    before=$(sectors_written d1)
+    lab_drive_rate d2 14M 40M
+    baseline
+    assert_status 1
+    assert_matches "$stderr" "^hwceil: regression: [^ ]+ $LAB/mnt/d2 reads [0-9]+% below[^"$'\n'"]*$"
+    assert_jq '[.baseline.figures[] | select(.state == "regression") | [.path[-2:], .metric, .measurements]]
+        == [["d2", "read", 4]]'
+    assert_between "($(sectors_written d1) - $before) * 512" 40e6 "97 * 1048576"
+    grep -qx 'hwceil_baseline_regressions 1' "$HWCEIL_STATE_DIR/hwceil.prom"
+    "$(lab_tool promtool)" check metrics <"$HWCEIL_STATE_DIR/hwceil.prom"
+
+    hw baseline accept
+    assert_status 0
+    grep -qx 'hwceil_baseline_regressions 0' "$HWCEIL_STATE_DIR/hwceil.prom"
+    baseline
+    assert_status 0
+    assert_jq 'codes("warn") | index("slow-drive")'
+}
+
+@test "a vanished drive fails every run, and the others are still measured" {
+    mkdir "$LAB/mnt/d2/data"
+    HWCEIL_PATHS="$LAB/mnt/d1 $LAB/mnt/d2/data"
+    baseline
+    rmdir "$LAB/mnt/d2/data"
+    baseline
+    assert_status 1
+    assert_contains "$stderr" "$LAB/mnt/d2/data has vanished"
+    assert_jq '.baseline.figures | length == 2'
+    baseline "$LAB/mnt/d1"
+    assert_status 1
+    assert_jq 'codes("fail") == ["regression"]'
+    baseline "$LAB/mnt/d1" "$LAB/mnt/typo"
+    assert_refused typo
+}
+
+@test "a busy drive puts runs off without load, and too many in a row fail" {
+    baseline
+    lab_spawn timeout 60 sh -c "while dd if=$(lab_device d2) of=/dev/null bs=1M iflag=direct; do :; done" 2>/dev/null
+    local before
+    before=$(sectors_written d1)
+    baseline --max-skipped 2
+    assert_status 0
+    assert_jq '.baseline | .status == "busy" and .skipped_runs == 1 and .last_valid_time < .last_run_time'
+    baseline --max-skipped 2
+    assert_status 1
+    assert_jq 'codes("fail") == ["no-valid-run"]'
+    assert_between "$(sectors_written d1) - $before" 0 2000
+    # With no history to say what the drive can do, the other work may show only during the run.
+    baseline --state-dir "$BATS_TEST_TMPDIR/fresh"
+    assert_jq '.baseline | .status == "busy" and .last_valid_time == 0'
+    hw baseline accept --state-dir "$BATS_TEST_TMPDIR/fresh"
+    assert_refused 'no valid run'
+}
+
+@test "a full disk loses nothing stored" {
+    HWCEIL_STATE_DIR=$LAB/mnt/state
+    mount --mkdir -t tmpfs -o size=256k state "$HWCEIL_STATE_DIR"
+    baseline
+    refute dd if=/dev/zero of="$HWCEIL_STATE_DIR/filler" bs=4k 2>/dev/null
+    baseline
+    local full_status=$status full_stderr=$stderr
+    hw baseline list --json
+    umount "$HWCEIL_STATE_DIR"
+    assert_equal "$full_status" 3
+    assert_contains "$full_stderr" 'No space left'
+    assert_jq '.baseline | .stored_runs == 1 and .damaged_files == 0'
+}
+
+@test "the network is tested only with a budget, and a slowed link is named" {
+    lab_nodes 2 rate=200mbit
+    lab_node_drive node1 d rate=40M size=400M
+    lab_node_drive node2 d rate=40M size=400M
+    local cluster=(--hosts 'node1,node2' --rsh "$LAB_RSH" --duration 0.4s --net-budget 32MiB "$LAB/data/d")
+    baseline "${cluster[@]}"
+    assert_jq '[.baseline.figures[] | select(.metric == "link") | .host + ">" + .peer] | sort ==
+        ["node1>node2", "node2>node1"]'
+    lab_node_rate node2 70mbit 200mbit
+    baseline "${cluster[@]}"
+    assert_status 1
+    assert_jq '[.findings[] | select(.peer and .code == "regression") | .host] == ["node2"]'
+}
