@@ -15,6 +15,15 @@ static int skip_bad_line(struct libmnt_table *table, const char *file, int line)
     return 1;
 }
 
+/* libmount takes the format from the first line, which in a pasted copy may be a prompt. */
+static void drop_preamble(struct text *content)
+{
+    const char *mount = strstr(text_string(content), " - ");
+    const char *end = mount ? memrchr(content->data, '\n', (size_t)(mount - content->data)) : NULL;
+    if (end)
+        text_drop(content, (size_t)(end + 1 - content->data));
+}
+
 static struct libmnt_table *parse(const char *root, const char *name)
 {
     AUTO_TEXT struct text content = {0};
@@ -22,6 +31,8 @@ static struct libmnt_table *parse(const char *root, const char *name)
         return NULL;
     if (!sysfs_is_live(root))
         encoding_normalise(&content);
+    if (text_ends(name, "mountinfo"))
+        drop_preamble(&content);
     FILE *stream = content.length ? fmemopen(content.data, content.length, "r") : NULL;
     if (!stream)
         return NULL;

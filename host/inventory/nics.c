@@ -99,7 +99,7 @@ static void set_adapter(const struct scan *scan, const struct nic *nic, json_t *
         scan_text(scan, record, "duplex", nic->dir, "duplex");
     set_firmware(scan, nic, record);
     const char *dir = device ? device : nic->dir;
-    scan_pcie(scan, dir, strstr(dir, "/usb") != NULL, record);
+    scan_pcie(scan, dir, dir && strstr(dir, "/usb"), record);
 }
 
 static json_t *read_nic(const struct scan *scan, const struct nic *nic)

@@ -85,7 +85,7 @@ static void the_visible_mount_is_found(void)
     put("/sys/block/sdb/size", "8");
     put("/sys/block/sdc/size", "8");
     link_to("mnt/my disk", "/data");
-    put("/proc/self/mountinfo", "\xef\xbb\xbf"
+    put("/proc/self/mountinfo", "\xef\xbb\xbf$ cat /proc/self/mountinfo\r\n"
                                 "21 20 8:16 / /mnt/my\\040disk rw - xfs /dev/sdb rw\r\n"
                                 "20 1 8:0 / / rw - ext4 /dev/sda rw\r\n"
                                 "not a mount\r\n"
