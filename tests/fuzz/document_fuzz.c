@@ -1,4 +1,5 @@
 /* A saved result, through loading, merging, analysis and every renderer. */
+#include "core/random.h"
 #include "report/load.h"
 #include "report/render/render.h"
 #include "report/report.h"
@@ -40,4 +41,59 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (doc && report_analyse(doc, options, &err) == 0)
         render_all(doc);
     return 0;
+}
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+
+static void list_containers(json_t *value, json_t *list)
+{
+    if (json_array_size(value) || json_object_size(value))
+        json_array_append(list, value);
+    const char *key;
+    json_t *member;
+    json_object_foreach(value, key, member)
+        list_containers(member, list);
+    DOC_EACH(item, value)
+        list_containers(item, list);
+}
+
+static void change_member(json_t *container, uint64_t dice)
+{
+    static const double numbers[] = {0, 1, 2, 3, 16, 17, 4096, 1e-300, 0.5, 1e9, 1e15, 1e300};
+    size_t place = (dice >> 8) % (json_array_size(container) + json_object_size(container));
+    if (json_is_array(container)) {
+        if (dice % 2)
+            json_array_remove(container, place);
+        else
+            json_array_append_new(container, json_deep_copy(json_array_get(container, place)));
+        return;
+    }
+    void *member = json_object_iter(container);
+    while (place--)
+        member = json_object_iter_next(container, member);
+    AUTO_FREE char *key = xstrdup(json_object_iter_key(member));
+    if (dice % 4 && json_is_number(json_object_iter_value(member)))
+        doc_set_real(container, key, numbers[(dice >> 32) % COUNT_OF(numbers)]);
+    else
+        json_object_del(container, key);
+}
+
+/* Most changes to the bytes only break the syntax, so two in three change the tree instead. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    json_auto_t *doc = seed % 3 ? json_loadb((const char *)data, size, 0, NULL) : NULL;
+    json_auto_t *containers = json_array();
+    list_containers(doc, containers);
+    size_t count = json_array_size(containers);
+    AUTO_TEXT struct text changed = {0};
+    if (count) {
+        uint64_t dice = random_mix(seed);
+        change_member(json_array_get(containers, dice % count), random_mix(dice));
+        doc_dump(doc, false, &changed);
+    }
+    if (!changed.length || changed.length > most)
+        return LLVMFuzzerMutate(data, size, most);
+    memcpy(data, changed.data, changed.length);
+    return changed.length;
 }
