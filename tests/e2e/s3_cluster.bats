@@ -42,7 +42,7 @@ setup() {
         --secret-key "$LAB_S3_SECRET_KEY"
     assert_clean_run
     assert_jq '.s3.clients == "colocated"'
-    assert_contains "$(<"$BATS_TEST_TMPDIR/commands")" agent
+    assert_contains "$(<"$BATS_TEST_TMPDIR/commands")" node1 node2
     refute_contains "$(<"$BATS_TEST_TMPDIR/commands")$output$stderr" "$LAB_S3_SECRET_KEY"
 }
 
