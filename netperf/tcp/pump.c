@@ -21,12 +21,14 @@
 #include "netperf/tcp/socket.h"
 
 #define LENT_BYTES ((size_t)1 << 20)
-/* Small enough to stay in a core's own cache. */
-#define COPIED_BYTES ((size_t)256 << 10)
+/* One call copies the same piece many times: few system calls, and a piece that stays in cache. */
+#define PIECE_BYTES ((size_t)64 << 10)
+#define PIECES 16
+#define COPIED_BYTES (PIECES * PIECE_BYTES)
 #define DISCARDED_BYTES ((size_t)16 << 20)
 /* A receiver sleeps until this much has come. Rates use the kernel's count, so they lose nothing.
  */
-#define WAKE_BYTES (512 << 10)
+#define WAKE_BYTES (1 << 20)
 
 struct worker {
     struct net_pump *pump;
@@ -39,6 +41,7 @@ struct worker {
     int epoll_fd, pipe_fds[2];
     size_t lent_bytes; /* in the pipe now */
     struct placement_buffer buffer;
+    struct iovec pieces[PIECES];
 };
 
 struct net_pump {
@@ -97,8 +100,11 @@ static ssize_t transmit(struct worker *worker, int fd, uint64_t most)
             return sent;
         stop_lending(worker); /* some container profiles deny vmsplice */
     }
-    return send(fd, worker->buffer.data, most < COPIED_BYTES ? (size_t)most : COPIED_BYTES,
-                MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (most < PIECE_BYTES)
+        return send(fd, worker->buffer.data, (size_t)most, MSG_DONTWAIT | MSG_NOSIGNAL);
+    struct msghdr message = {.msg_iov = worker->pieces,
+ .msg_iovlen = most < COPIED_BYTES ? (size_t)most / PIECE_BYTES : PIECES};
+    return sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 static void end_stream(struct net_stream *stream)
@@ -157,8 +163,8 @@ static bool receive_pass(struct worker *worker)
         struct net_stream *stream = worker->streams[i];
         if (!stream->ready)
             continue;
-        ssize_t got =
-            recv(stream->fd, worker->buffer.data, most, MSG_DONTWAIT | (copy ? 0 : MSG_TRUNC));
+        struct msghdr message = {.msg_iov = worker->pieces, .msg_iovlen = PIECES};
+        ssize_t got = copy ? recvmsg(stream->fd, &message, MSG_DONTWAIT) : recv(stream->fd, worker->buffer.data, most, MSG_DONTWAIT | MSG_TRUNC);
         /* A short read has emptied the socket, so there is no need to ask again. */
         if (account(stream, got) && (size_t)got < most && !stream->closing)
             stream->ready = false;
@@ -189,6 +195,8 @@ static void *work(void *context)
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     atomic_store(&worker->thread_id, (int)syscall(SYS_gettid));
     placement_bind_thread(pump->config.numa_node);
+    for (size_t i = 0; i < PIECES; i++)
+        worker->pieces[i] = (struct iovec){worker->buffer.data, PIECE_BYTES};
     uint64_t seed = random_seed();
     for (size_t i = 0; pump->config.sending && i < LENT_BYTES / sizeof seed; i++)
         ((uint64_t *)worker->buffer.data)[i] = random_next(&seed);

@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# What the tests of the network probe share.
+
+# payload MBIT: the bytes a second that TCP carries over a link shaped to that.
+payload() {
+    echo "($1 * 1e6 / 8 * $LAB_TCP_SHARE)"
+}
+
+received_bytes() {
+    lab_on "$1" ip -json -stats link show "${2:-eth0}" | jq '.[0].stats64.rx.bytes'
+}
+
+has_received() {
+    (($(received_bytes "$1") >= $2))
+}
+
+port_is_open() {
+    [[ $(lab_on "$1" ss -Hltn) ]]
+}
+
+# mesh COUNT ARG...: tests node1 to nodeCOUNT, with short windows.
+mesh() {
+    hw net --json --rsh "$LAB_RSH" --hosts "node{1...$1}" --duration 0.4 "${@:2}"
+}
+
+# assert_blames JSON [FILE]: the warnings and failures are these, as "code host peer direction".
+assert_blames() {
+    assert_jq "[.findings[]? | select(.severity != \"info\")
+        | [.code, .host, .peer, .direction] | map(values) | join(\" \")] == $1" "${@:2}"
+}
