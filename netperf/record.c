@@ -95,8 +95,10 @@ json_t *net_record_link(struct net_end sender, struct net_end receiver, unsigned
     if (doc_bool(sender.reply, "cpu_bound") || doc_bool(receiver.reply, "cpu_bound"))
         doc_set_str(link, "cpu_bound_host",
                     doc_bool(sender.reply, "cpu_bound") ? sender.host : receiver.host);
-    /* A sender that could not dial knows why. The receiver only knows that nothing came. */
-    const char *error = doc_str(sent, "error", doc_str(got, "error", NULL));
+    /* A sender that could not dial knows why. Of anything later, the receiver is the judge. */
+    const char *error = doc_str(got, "error", NULL);
+    if (!doc_uint(got, "streams", 0))
+        error = doc_str(sent, "error", error);
     if (error || seconds <= 0)
         doc_set_format(link, "error", "%.300s", error ? error : "the receiver gave no result");
     return link;

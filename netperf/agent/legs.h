@@ -10,10 +10,10 @@ struct net_leg {
     struct net_stream *streams; /* within one of the two sides */
     size_t count;               /* 0 if it could not connect */
     char *error;
-    uint64_t bytes;         /* received so far */
+    uint64_t bytes;         /* received, or acknowledged by the receiver, so far */
     uint64_t opening_bytes; /* of those, before the window */
     uint64_t window_bytes;
-    uint64_t moved_ns; /* when data last arrived */
+    uint64_t moved_ns; /* when that last grew */
 };
 
 struct net_side {

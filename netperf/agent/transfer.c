@@ -13,6 +13,7 @@
 #define FINE_TICK_NS (2 * NS_PER_MS)
 /* Four timeouts in a row on every stream. One percent of loss does not come near it. */
 #define STALL_NS (3 * NS_PER_SECOND)
+#define SENDER_STALL_NS (4 * NS_PER_SECOND)
 /* A window that ends on this much silence is watched until it is known to be a stall or not. */
 #define SUSPECT_NS (NS_PER_SECOND / 2)
 /* Hosts leave the barrier a little apart. The load stays on until the last window has ended. */
@@ -32,6 +33,7 @@ struct net_transfer {
     uint64_t window_ns;
     uint64_t started_ns, opened_ns, closed_ns, sampled_ns;
     uint64_t received_bytes;
+    uint64_t shown_ns, shown_bytes; /* at the last word of progress */
     double cpu_seconds, busiest;
     struct series series;
 };
@@ -47,7 +49,7 @@ static bool is_receiving(const struct net_leg *leg)
 }
 
 /* The kernel's count is exact at any moment, however seldom the receiving thread wakes. */
-static void sample_leg(struct net_leg *leg, uint64_t started_ns)
+static void sample_received(struct net_leg *leg, uint64_t started_ns)
 {
     uint64_t bytes = 0, quiet_ns = UINT64_MAX, now_ns = clock_now_ns();
     for (size_t i = 0; i < leg->count; i++) {
@@ -63,22 +65,38 @@ static void sample_leg(struct net_leg *leg, uint64_t started_ns)
     leg->bytes = bytes > leg->bytes ? bytes : leg->bytes;
 }
 
+static void sample_sent(struct net_leg *leg)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < leg->count; i++)
+        bytes += net_socket_state(leg->streams[i].fd).acknowledged_bytes;
+    if (bytes > leg->bytes) {
+        leg->bytes = bytes;
+        leg->moved_ns = clock_now_ns();
+    }
+}
+
 static void sample(struct net_transfer *transfer)
 {
     uint64_t total = 0, before_ns = clock_now_ns();
     for (size_t i = 0; i < transfer->legs.count; i++) {
         struct net_leg *leg = &transfer->legs.all[i];
-        if (!leg->sending)
-            sample_leg(leg, transfer->started_ns);
+        if (leg->sending)
+            continue;
+        sample_received(leg, transfer->started_ns);
         total += leg->bytes;
     }
     uint64_t now_ns = before_ns + (clock_now_ns() - before_ns) / 2;
     double fresh = (double)(total - transfer->received_bytes);
     if (transfer->opened_ns && !transfer->closed_ns)
         series_credit(&transfer->series, transfer->sampled_ns, now_ns, fresh);
-    if (now_ns > transfer->sampled_ns + TICK_NS / 2)
+    if (now_ns >= transfer->shown_ns + TICK_NS) {
         agent_progress(transfer->station->dialer.agent,
-                       fresh / clock_seconds(now_ns - transfer->sampled_ns));
+                       (double)(total - transfer->shown_bytes) /
+                           clock_seconds(now_ns - transfer->shown_ns));
+        transfer->shown_ns = now_ns;
+        transfer->shown_bytes = total;
+    }
     transfer->received_bytes = total;
     transfer->sampled_ns = now_ns;
 }
@@ -91,14 +109,31 @@ static size_t count_ended(const struct net_stream *streams, size_t count)
     return ended;
 }
 
-static bool has_ended(const struct net_side *side)
-{
-    return count_ended(side->streams, side->count) == side->count;
-}
-
 static bool is_spent(const struct net_leg *leg)
 {
     return leg->bytes / leg->count >= leg->streams[0].limit_bytes;
+}
+
+/* The receiver decides first. This only frees a sender that will never hear from it. */
+static void give_up_on_silent_receivers(struct net_transfer *transfer)
+{
+    for (size_t i = 0; i < transfer->legs.count; i++) {
+        struct net_leg *leg = &transfer->legs.all[i];
+        if (!leg->sending || leg->error || count_ended(leg->streams, leg->count))
+            continue;
+        sample_sent(leg);
+        if (!is_spent(leg) && clock_now_ns() - leg->moved_ns > SENDER_STALL_NS)
+            leg->error = xasprintf("nothing was acknowledged for %s",
+                                   units_duration(clock_seconds(SENDER_STALL_NS)).text);
+    }
+}
+
+static bool is_sending(const struct net_legs *legs)
+{
+    for (const struct net_leg *leg = legs->all; leg < legs->all + legs->count; leg++)
+        if (leg->sending && !leg->error && count_ended(leg->streams, leg->count) < leg->count)
+            return true;
+    return false;
 }
 
 /* The longest that a leg has waited for data that is due. */
@@ -127,7 +162,7 @@ static bool is_alive(const struct net_transfer *transfer)
     for (size_t i = 0; i < transfer->legs.count; i++)
         if (is_receiving(&transfer->legs.all[i]))
             return true;
-    return !has_ended(&transfer->legs.out);
+    return is_sending(&transfer->legs);
 }
 
 /* Samples until the deadline, or until that share of the budget has come. */
@@ -137,11 +172,12 @@ static void run_until(struct net_transfer *transfer, uint64_t deadline_ns, doubl
     while (clock_now_ns() < deadline_ns && !stopping(transfer) && is_alive(transfer)) {
         if (budgeted && (double)transfer->received_bytes >= budget_share * transfer->budget_bytes)
             return;
-        bool fine = budgeted || !transfer->legs.in.count;
-        uint64_t next_ns = clock_now_ns() + (budgeted ? FINE_TICK_NS : fine ? TAIL_NS : TICK_NS);
+        uint64_t tick_ns = budgeted ? FINE_TICK_NS : transfer->legs.in.count ? TICK_NS : TAIL_NS;
+        uint64_t next_ns = clock_now_ns() + tick_ns;
         clock_sleep_until(next_ns < deadline_ns ? next_ns : deadline_ns);
         sample(transfer);
         find_faults(transfer);
+        give_up_on_silent_receivers(transfer);
     }
 }
 
@@ -201,7 +237,7 @@ int net_transfer_begin(struct net_station *station, const json_t *plan, struct n
     transfer->station = station;
     transfer->window_ns = clock_ns(doc_real(plan, "seconds", 1));
     net_legs_connect(station, plan, &transfer->legs);
-    transfer->started_ns = transfer->sampled_ns = clock_now_ns();
+    transfer->started_ns = transfer->sampled_ns = transfer->shown_ns = clock_now_ns();
     for (size_t i = 0; i < transfer->legs.count; i++) {
         transfer->legs.all[i].moved_ns = transfer->started_ns;
         if (is_receiving(&transfer->legs.all[i]))
@@ -253,19 +289,24 @@ static json_t *describe(const struct net_transfer *transfer, const struct net_le
     return result;
 }
 
-static void wait_for_end(struct net_transfer *transfer, struct net_side *side, uint64_t most_ns)
+static void wait_for_receivers(struct net_transfer *transfer)
 {
-    uint64_t deadline_ns = clock_now_ns() + most_ns, moved_ns = clock_now_ns();
-    while (!has_ended(side) && clock_now_ns() < deadline_ns && !stopping(transfer)) {
+    uint64_t deadline_ns = clock_now_ns() + SENDER_STALL_NS;
+    while (is_sending(&transfer->legs) && clock_now_ns() < deadline_ns && !stopping(transfer))
         clock_sleep_until(clock_now_ns() + 5 * FINE_TICK_NS);
-        if (side != &transfer->legs.in)
-            continue;
+}
+
+static void wait_for_empty_queues(struct net_transfer *transfer)
+{
+    const struct net_side *in = &transfer->legs.in;
+    uint64_t deadline_ns = clock_now_ns() + DRAIN_NS, moved_ns = clock_now_ns();
+    while (count_ended(in->streams, in->count) < in->count && !stopping(transfer) &&
+           clock_now_ns() < deadline_ns && clock_now_ns() < moved_ns + DRAINED_NS) {
         uint64_t before = transfer->received_bytes;
+        clock_sleep_until(clock_now_ns() + 5 * FINE_TICK_NS);
         sample(transfer);
         if (transfer->received_bytes > before)
             moved_ns = clock_now_ns();
-        else if (clock_now_ns() > moved_ns + DRAINED_NS)
-            return;
     }
 }
 
@@ -289,9 +330,9 @@ void net_transfer_end(struct net_transfer **ending, json_t *reply)
         clock_sleep_until(clock_now_ns() + TAIL_NS);
     for (size_t i = 0; i < legs->in.count; i++)
         shutdown(legs->in.streams[i].fd, SHUT_WR);
-    wait_for_end(transfer, &legs->out, STALL_NS + NS_PER_SECOND);
+    wait_for_receivers(transfer);
     transfer->station->sent_bytes += net_side_close(&legs->out);
-    wait_for_end(transfer, &legs->in, DRAIN_NS);
+    wait_for_empty_queues(transfer);
     transfer->station->received_bytes += transfer->received_bytes;
     net_transfer_free(ending);
 }

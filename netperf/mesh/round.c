@@ -141,8 +141,9 @@ void net_round_run(struct net_mesh *mesh, struct net_round *round)
         return;
     if (run_once(mesh, round) > 0)
         recover(mesh, round);
+    bool spoilt = round->joint && !is_whole(mesh, round);
     for (struct net_flow *flow = round->flows; flow < round->flows + round->count; flow++) {
-        if (doc_get(flow->link, "error")) {
+        if (spoilt || doc_get(flow->link, "error")) {
             json_decref(flow->link);
             flow->link = NULL;
         }

@@ -33,15 +33,38 @@ struct members {
     double bytes_per_second;
 };
 
-static struct members find_members(const struct net_mesh *mesh, bool even_slow)
+/* A mesh with holes reads low. Leaves out the hosts with most broken paths until it has none. */
+static void leave_out_cut(const struct net_mesh *mesh, bool *out)
+{
+    size_t count = mesh->count;
+    AUTO_FREE size_t *cuts = xcalloc(count, sizeof *cuts);
+    for (size_t a = 0; a < count; a++)
+        for (size_t b = 0; b < count; b++)
+            cuts[a] += mesh->cut[a * count + b] && !out[a] && !out[b];
+    for (;;) {
+        size_t worst = 0;
+        for (size_t a = 0; a < count; a++)
+            worst = cuts[a] > cuts[worst] ? a : worst;
+        if (!cuts[worst])
+            return;
+        for (size_t b = 0; b < count; b++)
+            cuts[b] -= mesh->cut[worst * count + b] && !out[b];
+        cuts[worst] = 0;
+        out[worst] = true;
+    }
+}
+
+static struct members find_members(const struct net_mesh *mesh, bool everyone)
 {
     struct members members = {.hosts = xcalloc(mesh->count, sizeof(size_t)),
-                              .bytes_per_second = HELD_BYTES_PER_SECOND * 100};
-    AUTO_FREE bool *slow = xcalloc(mesh->count, sizeof *slow);
-    for (enum net_direction way = NET_TX; !even_slow && way < NET_DIRECTIONS; way++)
-        net_mesh_find_slow(mesh, way, net_mesh_slow_share(mesh), slow);
+                              .bytes_per_second = INFINITY};
+    AUTO_FREE bool *out = xcalloc(mesh->count, sizeof *out);
+    for (enum net_direction way = NET_TX; !everyone && way < NET_DIRECTIONS; way++)
+        net_mesh_find_slow(mesh, way, net_mesh_slow_share(mesh), out);
+    if (!everyone)
+        leave_out_cut(mesh, out);
     for (size_t i = 0; i < mesh->count; i++) {
-        if (slow[i] || !net_mesh_has(mesh, i))
+        if (out[i] || !net_mesh_has(mesh, i))
             continue;
         members.hosts[members.count++] = i;
         double least = fmin(net_mesh_capacity(mesh, i, NET_TX), net_mesh_capacity(mesh, i, NET_RX));
@@ -92,7 +115,7 @@ static void record_lockstep(struct net_mesh *mesh, const struct net_round *round
     const json_t *cpu_bound = NULL;
     for (const struct net_flow *flow = round->flows; flow < round->flows + round->count; flow++) {
         if (!flow->link)
-            continue;
+            return;
         rate += doc_real(flow->link, "bytes_per_second", 0);
         seconds = fmax(seconds, doc_real(flow->link, "seconds", 0));
         took_part[flow->to] = true;

@@ -17,6 +17,7 @@ struct net_tcp_state net_socket_state(int fd)
     unsigned ip_bytes = net_address_local(fd).any.sa_family == AF_INET6 ? 40 : 20;
     return (struct net_tcp_state){
         .received_bytes = info.tcpi_bytes_received,
+        .acknowledged_bytes = info.tcpi_bytes_acked,
         .quiet_ns = info.tcpi_last_data_recv * NS_PER_MS,
         .rtt_ns = info.tcpi_rtt * UINT64_C(1000),
         .min_rtt_ns = info.tcpi_min_rtt == UINT32_MAX ? 0 : info.tcpi_min_rtt * UINT64_C(1000),

@@ -8,7 +8,8 @@
 
 struct net_tcp_state {
     uint64_t received_bytes; /* in order, whether or not they have been read */
-    uint64_t quiet_ns;       /* since data last arrived */
+    uint64_t acknowledged_bytes;
+    uint64_t quiet_ns; /* since data last arrived */
     uint64_t rtt_ns, min_rtt_ns;
     uint64_t retransmits, segments_sent;
     unsigned segment_bytes; /* the payload of a full segment */
