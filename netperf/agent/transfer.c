@@ -32,7 +32,7 @@ struct net_transfer {
     double budget_bytes; /* over all receiving legs; 0 if there is none */
     uint64_t window_ns;
     uint64_t started_ns, opened_ns, closed_ns, sampled_ns;
-    uint64_t received_bytes;
+    uint64_t received_bytes, window_bytes;
     uint64_t shown_ns, shown_bytes; /* at the last word of progress */
     double cpu_seconds, busiest;
     struct series series;
@@ -212,6 +212,7 @@ static void close_window(struct net_transfer *transfer)
     for (size_t i = 0; i < transfer->legs.count; i++) {
         struct net_leg *leg = &transfer->legs.all[i];
         leg->window_bytes = leg->bytes - leg->opening_bytes;
+        transfer->window_bytes += leg->sending ? 0 : leg->window_bytes;
     }
     while (!stopping(transfer) && find_faults(transfer) > SUSPECT_NS) {
         clock_sleep_until(clock_now_ns() + TICK_NS);
@@ -283,7 +284,7 @@ static json_t *describe(const struct net_transfer *transfer, const struct net_le
     doc_set_uint(result, "peer", leg->peer);
     doc_set_uint(result, "streams", leg->count);
     bool brief = stopping(transfer) && seconds < clock_seconds(TICK_NS);
-    if (is_receiving(leg) && (brief || !leg->window_bytes))
+    if (is_receiving(leg) && (brief || !transfer->window_bytes))
         doc_set_str(result, "error", brief ? "interrupted" : "no data arrived in the window");
     doc_set_str(result, "error", leg->error);
     return result;

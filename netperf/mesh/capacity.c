@@ -16,7 +16,7 @@
 
 struct trial {
     struct net_mesh *mesh;
-    json_t *pairs; /* by "FROM TO": {from, to, link, alone}, with the best link so far */
+    json_t *pairs; /* by "FROM TO": {from, to, link, ...}, with the best link so far */
 };
 
 static void keep_capacity(struct net_mesh *mesh, size_t host, enum net_direction direction,
@@ -40,6 +40,8 @@ static void keep_link(struct trial *trial, const struct net_flow *flow, bool alo
     doc_set_uint(pair, "from", flow->from);
     doc_set_uint(pair, "to", flow->to);
     bool again = doc_get(pair, "link");
+    if (!again)
+        doc_set_real(pair, "first_rate", doc_real(flow->link, "bytes_per_second", 0));
     if (doc_real(flow->link, "bytes_per_second", 0) >= doc_rate_of(pair, "link"))
         json_object_set(pair, "link", flow->link);
     if (again && alone)
@@ -267,6 +269,9 @@ static void record_links(const struct trial *trial)
     json_t *pair;
     json_object_foreach(trial->pairs, key, pair) {
         json_t *link = doc_get(pair, "link");
+        double first_share =
+            share_of(trial, pair) * doc_real(pair, "first_rate", 0) / doc_rate_of(pair, "link");
+        trial->mesh->contended_share = fmin(trial->mesh->contended_share, first_share);
         if (doc_bool(pair, "confirmed"))
             doc_set_bool(link, "retested", true);
         else if (share_of(trial, pair) < net_mesh_slow_share(trial->mesh))

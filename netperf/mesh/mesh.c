@@ -82,6 +82,7 @@ void net_mesh_resume(struct job *job, struct net_mesh *mesh)
                               .count = count,
                               .nodes = xcalloc(count, sizeof *mesh->nodes),
                               .cut = xcalloc(count * count, sizeof *mesh->cut),
+                              .contended_share = 1,
                               .threads = NET_MOST_THREADS};
     for (size_t i = 0; i < count; i++)
         mesh->nodes[i].open = true;

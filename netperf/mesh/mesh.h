@@ -24,7 +24,9 @@ struct net_mesh {
     unsigned streams; /* between a pair */
     uint32_t rounds;
     uint64_t rtt_ns; /* the longest between any pair, when idle */
-    bool *cut;       /* count x count: the pairs that cannot be measured */
+    /* The least share of its NICs that a pair got while others ran: a first idea of the fabric. */
+    double contended_share;
+    bool *cut; /* count x count: the pairs that cannot be measured */
 };
 
 #define AUTO_MESH __attribute__((cleanup(net_mesh_free)))

@@ -106,33 +106,31 @@ static json_t *report_stall(struct net_mesh *mesh, const json_t *link, const cha
                             doc_str(link, "error", ""));
 }
 
+static bool is_whole(const struct net_mesh *mesh, const struct net_round *round)
+{
+    for (const struct net_flow *flow = round->flows; flow < round->flows + round->count; flow++)
+        if (!net_mesh_joins(mesh, flow->from, flow->to))
+            return false;
+    return true;
+}
+
 static void recover(struct net_mesh *mesh, struct net_round *round)
 {
-    size_t findings = json_array_size(doc_get(mesh->job->doc, "findings"));
-    bool puzzling = unexplained(mesh, round);
-    if (puzzling && mesh->count > 1)
+    if (unexplained(mesh, round) && mesh->count > 1)
         net_reach_again(mesh);
     const struct net_flow *first = unexplained(mesh, round);
-    if ((!first && !round->joint) || job_interrupted(mesh->job))
+    /* In a joint round one broken path stalls all flows of its hosts, who are not to blame. */
+    if (!first || (round->joint && !is_whole(mesh, round)) || job_interrupted(mesh->job))
         return;
-    /* In lock-step one broken path stalls every flow of its hosts, and they are not to blame. */
-    bool explained =
-        round->joint && (doc_bool(mesh->job->doc, "incomplete") ||
-                         findings < json_array_size(doc_get(mesh->job->doc, "findings")));
-    json_auto_t *first_link = first && !explained ? json_incref(first->link) : NULL;
-    if (run_once(mesh, round) == 0) {
-        if (first_link && !job_interrupted(mesh->job))
-            doc_set_str(report_stall(mesh, first_link, "once, then worked"), "severity", "warn");
-        return;
-    }
-    for (struct net_flow *flow; (flow = unexplained(mesh, round));) {
-        if (!round->joint || first)
-            report_stall(mesh, flow->link, "twice");
+    json_auto_t *first_link = json_incref(first->link);
+    if (run_once(mesh, round) == 0 && !job_interrupted(mesh->job))
+        doc_set_str(report_stall(mesh, first_link, "once, then worked"), "severity", "warn");
+    for (struct net_flow *flow; !job_interrupted(mesh->job) && (flow = unexplained(mesh, round));) {
+        report_stall(mesh, flow->link, "twice");
         net_mesh_cut(mesh, flow->from, flow->to);
-        first = NULL;
+        if (round->joint)
+            return;
     }
-    for (size_t i = 0; round->joint && i < round->count; i++)
-        doc_set_str(round->flows[i].link, "error", "another flow failed");
 }
 
 void net_round_run(struct net_mesh *mesh, struct net_round *round)

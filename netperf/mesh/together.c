@@ -26,11 +26,11 @@ double net_together_seconds(const json_t *options)
            (doc_bool(options, "bidir") ? 2 : 1);
 }
 
-/* The hosts that take part, and the least rate among them. */
+/* The hosts that take part, and the least and the greatest rate among them. */
 struct members {
     size_t *hosts;
     size_t count;
-    double bytes_per_second;
+    double bytes_per_second, fastest_bytes_per_second;
 };
 
 /* A mesh with holes reads low. Leaves out the hosts with most broken paths until it has none. */
@@ -68,6 +68,7 @@ static struct members find_members(const struct net_mesh *mesh, bool everyone)
             continue;
         members.hosts[members.count++] = i;
         double least = fmin(net_mesh_capacity(mesh, i, NET_TX), net_mesh_capacity(mesh, i, NET_RX));
+        members.fastest_bytes_per_second = fmax(members.fastest_bytes_per_second, least);
         members.bytes_per_second =
             fmin(members.bytes_per_second, least > 0 ? least : HELD_BYTES_PER_SECOND);
     }
@@ -86,7 +87,6 @@ static size_t add_mesh(const struct net_mesh *mesh, const struct members *member
             net_round_add(mesh, round, members->hosts[i], members->hosts[peers[k]], lanes);
         streams = count * lanes;
     }
-    round->joint = true;
     round->settings = json_object();
     doc_set_real(round->settings, "ramp_seconds", mesh_ramp_seconds(mesh->job->options));
     return streams;
@@ -95,16 +95,25 @@ static size_t add_mesh(const struct net_mesh *mesh, const struct members *member
 /*
  * The send buffer bounds how far one stream can lead another. It must cover the round trip. Much
  * more fills deep queues, where each direction's acknowledgements wait behind the other's data and
- * the path is no longer kept full.
+ * the path is no longer kept full. Returns the size of one.
  */
+static double bound_buffers(const struct net_mesh *mesh, double stream_bytes_per_second,
+                            double slack_seconds, json_t *settings)
+{
+    double covering = stream_bytes_per_second * (slack_seconds + 4 * clock_seconds(mesh->rtt_ns));
+    /* Two offloaded packets, unless they would take a tenth of a second; a few frames at least. */
+    double least = fmax(fmin(128 * KIB, stream_bytes_per_second / 10), 10.0 * mesh->nodes[0].mtu);
+    double bytes = fmax(covering, fmin(fmax(least, 12 * KIB), 128 * KIB));
+    doc_set_whole(settings, "buffer_bytes", bytes);
+    return bytes;
+}
+
 static void set_lead(const struct net_mesh *mesh, double stream_bytes_per_second,
                      double slack_seconds, json_t *settings)
 {
-    double covered_seconds = slack_seconds + 4 * clock_seconds(mesh->rtt_ns);
-    doc_set_whole(settings, "step_bytes",
-                  fmin(fmax(stream_bytes_per_second / 1000, 64 * KIB), 1024 * KIB));
-    doc_set_whole(settings, "buffer_bytes",
-                  fmax(stream_bytes_per_second * covered_seconds, 128 * KIB));
+    double buffer = bound_buffers(mesh, stream_bytes_per_second, slack_seconds, settings);
+    double step = fmin(fmax(stream_bytes_per_second / 1000, 64 * KIB), 1024 * KIB);
+    doc_set_whole(settings, "step_bytes", fmin(step, buffer / 2));
 }
 
 /* Whatever goes wrong can only lower the rate, so the better of two runs is kept. */
@@ -144,10 +153,11 @@ static void record_lockstep(struct net_mesh *mesh, const struct net_round *round
 static void measure_lockstep(struct net_mesh *mesh)
 {
     struct members members = find_members(mesh, false);
-    AUTO_ROUND struct net_round round = {.label = "net lock-step mesh"};
+    AUTO_ROUND struct net_round round = {.label = "net lock-step mesh", .joint = true};
     size_t streams = add_mesh(mesh, &members, &round);
     if (streams)
-        set_lead(mesh, members.bytes_per_second / (double)streams, 0.02, round.settings);
+        set_lead(mesh, members.bytes_per_second * mesh->contended_share / (double)streams, 0.02,
+                 round.settings);
     free(members.hosts);
     net_round_run(mesh, &round);
     record_lockstep(mesh, &round);
@@ -167,7 +177,10 @@ static void measure_duplex(struct net_mesh *mesh)
 {
     struct members members = find_members(mesh, true);
     AUTO_ROUND struct net_round round = {.label = "net duplex mesh"};
-    add_mesh(mesh, &members, &round);
+    size_t streams = add_mesh(mesh, &members, &round);
+    if (streams)
+        bound_buffers(mesh, members.fastest_bytes_per_second / (double)streams, 0.1,
+                      round.settings);
     free(members.hosts);
     net_round_run(mesh, &round);
     for (size_t i = 0; i < mesh->count; i++) {

@@ -43,7 +43,7 @@ start_client() {
     assert_jq '.net.links | length == 1'
     assert_jq '.net.links[0] | .loopback and .streams == 1 and .bytes > 1e6 and .rtt_ns > 0
         and .retransmits >= 0 and .cpu_seconds > 0 and .copy == null
-        and (. as $link | .bytes_per_second | near($link.bytes / $link.seconds; 0.01))'
+        and (.bytes_per_second * .seconds / .bytes | near(1; 0.01))'
     assert_jq '.net.nodes == null and .ceiling == null and codes("warn") == []'
 }
 
