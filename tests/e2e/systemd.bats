@@ -30,6 +30,19 @@ inside() {
     lab_in_container "$@"
 }
 
+journal() {
+    inside journalctl --sync
+    inside journalctl --unit "$SERVICE" --output cat
+}
+
+has_run() {
+    [[ $(inside systemctl show --value --property ExecMainExitTimestamp "$SERVICE") == *:* ]]
+}
+
+stored_runs() {
+    find "$LAB/root/var/lib/hwceil" -name '*.json' -exec grep -l '"bytes_per_second"' {} + | sort
+}
+
 @test "the package installs with its declared dependencies, and enables nothing" {
     inside apt-get -qq install --no-install-recommends /root/hwceil.deb >/dev/null
     assert_equal "$(inside hwceil --version)" "$(hwceil --version)"
@@ -53,6 +66,31 @@ inside() {
     assert_equal "$(jq "$method" <<<"$sandboxed")" "$(jq "$method" <<<"$free")"
     assert_equal "$(jq '[.findings[]?.code]' <<<"$sandboxed")" "$(jq '[.findings[]?.code]' <<<"$free")"
     output=$sandboxed assert_jq '.drive[0].read.bytes_per_second | near(40e6; 25)'
+}
+
+@test "the timer fires, and a result and metrics appear" {
+    printf '%s\n' 'HWCEIL_PATHS="/mnt/drive{1...2}"' HWCEIL_DURATION=1s >>"$LAB/root/etc/default/hwceil"
+    mkdir "$LAB/root/etc/systemd/system/$TIMER.d"
+    printf '%s\n' '[Timer]' OnCalendar= OnActiveSec=1 RandomizedDelaySec=0 AccuracySec=1ms \
+        >"$LAB/root/etc/systemd/system/$TIMER.d/soon.conf"
+    inside systemctl daemon-reload
+    inside systemctl enable --quiet --now "$TIMER"
+    lab_wait 90 has_run
+    [[ $(inside systemctl show --value --property Result "$SERVICE") == success ]] || fail "$(journal)"
+    assert_matches "$(stored_runs)" '\.json'
+    # node_exporter runs under an account of its own.
+    assert_contains "$(inside runuser -u nobody cat /var/lib/hwceil/hwceil.prom)" /mnt/drive1 /mnt/drive2
+}
+
+@test "a drive that slows down fails the unit, and the journal names it" {
+    lab_drive_rate drive2 12M
+    refute inside systemctl start "$SERVICE"
+    inside systemctl is-failed --quiet "$SERVICE"
+    assert_equal "$(inside systemctl show --value --property ExecMainStatus "$SERVICE")" 1
+    local blame
+    blame=$(journal | grep -i regression)
+    assert_contains "$blame" /mnt/drive2
+    refute_contains "$blame" /mnt/drive1
 }
 
 @test "purging the package turns the timer off and keeps the results" {
