@@ -191,12 +191,23 @@ static bool is_disk(const struct scan *scan, const char *list, const char *name)
             sysfs_int(scan->root, dir, "removable", 0) == 0);
 }
 
+/* In the order the kernel names them: sdz comes before sdaa. */
+static int compare_disk_names(const void *left, const void *right)
+{
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    if (strncmp(a, b, 2) == 0 && !strpbrk(a, "0123456789") && strlen(a) != strlen(b))
+        return strlen(a) < strlen(b) ? -1 : 1;
+    return strverscmp(a, b);
+}
+
 static void add_every_disk(const struct scan *scan)
 {
     AUTO_STRLIST struct strlist names = {0};
     const char *list =
         sysfs_exists(scan->root, "/sys", "block") ? "/sys/block" : "/sys/class/block";
     sysfs_list(scan->root, list, "", "", &names);
+    if (names.count)
+        qsort(names.items, names.count, sizeof *names.items, compare_disk_names);
     json_t *mounts = mounts_by_disk(scan);
     for (size_t i = 0; i < names.count; i++) {
         AUTO_BLOCKDEV struct blockdev dev = {0};

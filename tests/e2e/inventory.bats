@@ -67,6 +67,8 @@ found() {
     assert_equal "$(found)" ""
     assert_jq '.inventory[0].drives | length == 25 and .[9].mount_point == "/mnt/drive10"
         and (.[24] | .path == "/dev/sda" and .os_disk and .layers == ["lvm", "partition"])'
+    hw inventory --json --sysroot "$SAS"
+    assert_jq '[.inventory[0].drives[0, 26, 27].disk] == ["nvme0n1", "sdz", "sdaa"]'
     hw inventory --sysroot "$NVME"
     assert_contains "$output" NV000024 CH-NV-0001 bond0
 }
