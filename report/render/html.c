@@ -97,6 +97,18 @@ static void draw_pairs(struct page *page, const struct table *pairs)
     text_add(page->out, "</dl>\n");
 }
 
+/* A browser would otherwise end a line between the dashes of an option and its name. */
+static void add_unbroken_words(struct page *page, const char *line)
+{
+    while (*line) {
+        size_t length = strcspn(line, " "), spaces = strspn(line + length, " ");
+        AUTO_FREE char *word = xstrndup(line, length);
+        add_element(page, "span", NULL, word);
+        text_add_bytes(page->out, line + length, spaces);
+        line += length + spaces;
+    }
+}
+
 static void draw_entry(struct page *page, const struct entry *entry)
 {
     text_printf(page->out, "<article class=%s><h3>", tone_classes[entry->tone]);
@@ -115,7 +127,7 @@ static void draw_entry(struct page *page, const struct entry *entry)
         text_add(page->out, "<dt>Reproduce</dt><dd><pre>");
         for (size_t i = 0; i < lines.count; i++) {
             text_add(page->out, i ? "\n" : "");
-            html_text(page->out, lines.items[i]);
+            add_unbroken_words(page, lines.items[i]);
         }
         text_add(page->out, "</pre></dd>");
     }

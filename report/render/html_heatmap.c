@@ -93,7 +93,7 @@ static struct layout layout_for(const struct heatmap *map)
     layout.left = widest(map->row_names, map->rows, 0) + 8;
     size_t room = (PAGE_WIDTH - layout.left) / map->columns;
     layout.figures = room >= FIGURE_WIDTH && map->rows <= MOST_FIGURE_ROWS;
-    layout.cell_width = clamp(room, 3, layout.figures ? 50 : map->rows > MOST_FIGURE_ROWS ? 9 : 24);
+    layout.cell_width = clamp(room, 3, layout.figures ? 50 : map->rows > MOST_FIGURE_ROWS ? 7 : 24);
     layout.cell_height = layout.figures ? 24 : clamp(layout.cell_width, 3, 16);
     size_t panels =
         (PAGE_WIDTH + PANEL_GAP) / (layout.left + layout.cell_width * map->columns + PANEL_GAP);

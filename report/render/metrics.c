@@ -159,7 +159,8 @@ void metrics_add_field(struct metrics *metrics, const struct metric *metric,
 void metrics_add_rate(struct metrics *metrics, const struct metric *metric,
                       const struct labels *labels, const json_t *rate)
 {
-    if (!doc_get(rate, "error") && json_is_number(doc_get(rate, "bytes_per_second")))
+    if (!doc_get(rate, "error") && !doc_bool(rate, "unwritten") &&
+        json_is_number(doc_get(rate, "bytes_per_second")))
         metrics_add(metrics, metric, labels, ranking_rate(rate));
 }
 

@@ -39,7 +39,7 @@ void metrics_add(struct metrics *metrics, const struct metric *metric, const str
 /* Adds record[key], if it is a number. */
 void metrics_add_field(struct metrics *metrics, const struct metric *metric,
                        const struct labels *labels, const json_t *record, const char *key);
-/* Adds a rate's bytes a second, unless it has an error. */
+/* Adds a rate's bytes a second, unless it has an error or is of unwritten blocks. */
 void metrics_add_rate(struct metrics *metrics, const struct metric *metric,
                       const struct labels *labels, const json_t *rate);
 /* Adds the median and the 99th percentile of a `latency_ns`, in seconds. */

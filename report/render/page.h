@@ -15,7 +15,8 @@ struct page {
     const struct section *lead; /* what the report opens with; NULL for the ceiling */
     size_t most_rows;           /* a longer list is summarised */
     struct strlist headings;    /* so far, for a medium that has a table of contents */
-    size_t contents_at;         /* where in `out` that table goes */
+    /* Places in `out` that a medium remembers. */
+    size_t contents_at, heading_end, paragraph_end;
 };
 
 /* One finding, or a group of like ones. */

@@ -50,7 +50,7 @@ struct spread ranking_spread(const struct ranking *parts, int way)
 
 static const char *model_of(const struct ranked *part)
 {
-    return doc_str(part->record, "model", "");
+    return doc_bool(part->record, "loopback") ? "loopback" : doc_str(part->record, "model", "");
 }
 
 static int by_order(const void *a, const void *b)

@@ -64,10 +64,10 @@ static void add_wrapped(struct page *page, enum tone tone, const char *text, siz
     } while (*line);
 }
 
-/* One blank line between blocks, but none under a heading. */
+/* One blank line between blocks, but none under a heading or before a remark on a paragraph. */
 static void start_block(struct page *page)
 {
-    if (page->out->length != page->contents_at)
+    if (page->out->length != page->heading_end)
         text_add(page->out, "\n");
 }
 
@@ -90,14 +90,16 @@ static void draw_heading(struct page *page, const char *text)
     add_spaces(page, 1);
     add_toned(page, TONE_QUIET, text_string(&rule), rule.length);
     end_line(page);
-    page->contents_at = page->out->length;
+    page->heading_end = page->out->length;
 }
 
 static void draw_paragraph(struct page *page, enum tone tone, const char *text)
 {
-    start_block(page);
+    if (tone != TONE_QUIET || page->out->length != page->paragraph_end)
+        start_block(page);
     add_spaces(page, TERMINAL_INDENT);
     add_wrapped(page, tone, text, TERMINAL_INDENT);
+    page->paragraph_end = page->out->length;
 }
 
 static size_t headline_width(const struct table *table, size_t column)

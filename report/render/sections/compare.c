@@ -39,6 +39,28 @@ static struct ranking nics_of(const json_t *doc)
     return ranking_of_nics(doc_get(doc_get(doc, "net"), "nodes"));
 }
 
+/* A loopback figure is no match for a network's. */
+static struct ranking links_of(const json_t *doc, bool loopback)
+{
+    struct ranking links = ranking_of_links(doc);
+    size_t kept = 0;
+    for (size_t i = 0; i < links.count; i++)
+        if (doc_bool(links.items[i].record, "loopback") == loopback)
+            links.items[kept++] = links.items[i];
+    links.count = kept;
+    return links;
+}
+
+static struct ranking real_links_of(const json_t *doc)
+{
+    return links_of(doc, false);
+}
+
+static struct ranking loopbacks_of(const json_t *doc)
+{
+    return links_of(doc, true);
+}
+
 static const struct list {
     struct ranking (*of)(const json_t *doc);
     const char *labels[2];
@@ -47,7 +69,8 @@ static const struct list {
     {ranking_of_jbod_drives, {"Drive in JBOD, write", "Drive in JBOD, read"}},
     {ranking_of_jbod_nodes, {"Node JBOD, write", "Node JBOD, read"}},
     {nics_of, {"NIC, send", "NIC, receive"}},
-    {ranking_of_links, {"Link", NULL}},
+    {real_links_of, {"Link", NULL}},
+    {loopbacks_of, {"TCP loopback", NULL}},
 };
 
 static void add_list(struct table *table, const struct pair *pair, const struct list *list)

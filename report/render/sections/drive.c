@@ -100,7 +100,7 @@ static void draw(struct page *page, const json_t *doc)
     if (!drives.count)
         return;
     page_heading(page, "Drives, each alone");
-    storage_draw_settings(page, drives.items[0].record);
+    storage_draw_settings(page, &drives);
     if (!doc_get(doc, "jbod") && !glance_has_heatmaps(page, doc))
         storage_draw_heatmaps(page, doc);
     storage_draw_drives(page, doc, &drives);
@@ -108,7 +108,7 @@ static void draw(struct page *page, const json_t *doc)
         for (size_t i = 0; i < drives.count; i++)
             draw_detail(page, &drives, &drives.items[i]);
     draw_sweeps(page, &drives);
-    ranking_draw_series(page, &drives, (const char *const[]){"Write", "Read"});
+    ranking_draw_series(page, &drives, (const char *const[]){"Write, by drive", "Read, by drive"});
 }
 
 static void add_headlines(struct table *headlines, const json_t *doc)
@@ -135,7 +135,7 @@ static void add_metrics(struct metrics *metrics, const json_t *doc)
             const json_t *measured = doc_get(drive, ways[way]);
             struct labels labels = metrics_describe(doc_str(drive, "host", NULL), drive);
             labels.operation = ways[way];
-            if (doc_get(measured, "error"))
+            if (doc_get(measured, "error") || doc_bool(measured, "unwritten"))
                 continue;
             metrics_add_rate(metrics, &rate, &labels, measured);
             metrics_add_field(metrics, &burst, &labels, measured, "burst_bytes_per_second");

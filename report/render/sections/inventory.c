@@ -1,8 +1,9 @@
 /* What the hardware is. Like parts are counted, and listed one by one where there is room. */
 #include "report/render/sections.h"
+#include "report/render/sections/listings.h"
 #include "report/render/words.h"
 
-#define MOST_KINDS 12
+#define MOST_KINDS 8
 
 static void describe_server(struct text *out, const json_t *node)
 {
@@ -92,58 +93,6 @@ static void add_kind(struct table *pairs, const struct kind *kind, const json_t 
     }
 }
 
-static double count_records(const json_t *nodes, const char *key)
-{
-    size_t count = 0;
-    DOC_EACH(node, nodes)
-        count += json_array_size(doc_get(node, key));
-    return (double)count;
-}
-
-static void add_drive_row(struct table *table, const char *host, const json_t *drive)
-{
-    table_text(table, host);
-    table_field(table, drive, "path");
-    table_field(table, drive, "device");
-    table_field(table, drive, "serial");
-    table_field(table, drive, "bay");
-    table_field(table, drive, "numa_node");
-    if (json_is_number(doc_get(drive, "temperature_celsius")))
-        table_format(table, "%.3g C", doc_real(drive, "temperature_celsius", 0));
-    else
-        table_text(table, NULL);
-    table_bytes(table, doc_real(drive, "free_bytes", 0));
-    table_field(table, drive, "model");
-    table_field(table, drive, "firmware");
-}
-
-static void draw_drives(struct page *page, const json_t *nodes)
-{
-    static const struct column columns[] = {
-        {"Host", 0},
-        {"Path", 0},
-        {"Device", 0},
-        {"Serial", 0},
-        {"Bay", COLUMN_NUMBER},
-        {"NUMA", COLUMN_NUMBER},
-        {"Temp.", COLUMN_NUMBER},
-        {"Free", COLUMN_NUMBER | COLUMN_SPARE},
-        {"Model", COLUMN_SPARE},
-        {"Firmware", COLUMN_SPARE},
-        {0},
-    };
-    if (count_records(nodes, "drives") > (double)page->most_rows) {
-        page_paragraph(page, TONE_QUIET, "-o FILE.csv lists every drive with its serial number.");
-        return;
-    }
-    AUTO_TABLE struct table table = table_new(columns);
-    DOC_EACH(node, nodes)
-        DOC_EACH(drive, doc_get(node, "drives"))
-            add_drive_row(&table, json_array_size(nodes) > 1 ? doc_str(node, "host", "") : NULL,
-                          drive);
-    page_table(page, &table);
-}
-
 static void add_chassis_serials(struct table *pairs, const json_t *nodes, size_t most)
 {
     AUTO_TEXT struct text serials = {0};
@@ -175,7 +124,7 @@ static void draw(struct page *page, const json_t *doc)
     page_heading(page, "Inventory");
     inventory_draw_kinds(page, doc, detailed);
     if (detailed)
-        draw_drives(page, doc_get(doc, "inventory"));
+        listings_draw(page, doc_get(doc, "inventory"));
 }
 
 static void add_metrics(struct metrics *metrics, const json_t *doc)

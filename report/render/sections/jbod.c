@@ -38,13 +38,14 @@ static void draw(struct page *page, const json_t *doc)
     if (!nodes.count)
         return;
     page_heading(page, "Drives together (JBOD)");
-    storage_draw_settings(page, nodes.items[0].record);
+    storage_draw_settings(page, &nodes);
     if (!glance_has_heatmaps(page, doc))
         storage_draw_heatmaps(page, doc);
     draw_nodes(page, doc, &nodes);
     storage_draw_drives(page, doc, &drives);
-    ranking_draw_series(page, nodes.count > 1 ? &nodes : &drives,
-                        (const char *const[]){"Write", "Read"});
+    if (nodes.count > 1)
+        ranking_draw_series(page, &nodes, (const char *const[]){"Write, by node", "Read, by node"});
+    ranking_draw_series(page, &drives, (const char *const[]){"Write, by drive", "Read, by drive"});
 }
 
 static void add_headlines(struct table *headlines, const json_t *doc)

@@ -114,7 +114,7 @@ static void draw(struct page *page, const json_t *doc)
         page->most_rows = MOST_LINKS_BESIDE_NODES;
     draw_links(page, blame, &links);
     page->most_rows = room;
-    ranking_draw_series(page, &links, (const char *const[]){"Links", ""});
+    ranking_draw_series(page, &links, (const char *const[]){"Rate, by link", ""});
 }
 
 static void add_link_headline(struct table *headlines, const struct ranked *link)

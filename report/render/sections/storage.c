@@ -5,11 +5,12 @@
 #include "report/render/grid.h"
 #include "report/render/words.h"
 
+#define MOST_SETTINGS 4
 #define SMALL_BLOCK_BYTES (256 << 10) /* up to here, operations matter more than bytes */
 
-void storage_draw_settings(struct page *page, const json_t *record)
+static char *settings_of(const json_t *record)
 {
-    AUTO_TEXT struct text line = {0};
+    struct text line = {0};
     words_add_field(&line, "", record, "threads");
     text_add(&line, line.length ? " threads" : "");
     if (doc_real(record, "block_size", 0) > 0)
@@ -17,7 +18,23 @@ void storage_draw_settings(struct page *page, const json_t *record)
     words_add_field(&line, "depth ", record, "depth");
     words_add_field(&line, "", record, "pattern");
     words_add_field(&line, "engine ", record, "engine");
-    page_paragraph(page, TONE_QUIET, "%s", text_string(&line));
+    if (doc_str(record, "engine_fallback", NULL))
+        words_add(&line, " ", "(%s)", doc_str(record, "engine_fallback", ""));
+    return text_take(&line);
+}
+
+void storage_draw_settings(struct page *page, const struct ranking *records)
+{
+    AUTO_STRLIST struct strlist seen = {0};
+    for (size_t i = 0; i < records->count && seen.count < MOST_SETTINGS; i++) {
+        AUTO_FREE char *settings = settings_of(records->items[i].record);
+        if (!strlist_has(&seen, settings))
+            strlist_add(&seen, settings);
+    }
+    for (size_t i = 0; i < seen.count; i++)
+        if (*seen.items[i])
+            page_paragraph(page, TONE_QUIET, "%s%s", seen.count > 1 ? "some with " : "",
+                           seen.items[i]);
 }
 
 static void add_drive_row(struct table *table, const struct ranking *drives,
@@ -85,10 +102,21 @@ void storage_add_headlines(struct table *headlines, const struct ranking *parts,
         struct spread spread = ranking_spread(parts, way);
         if (!spread.count)
             continue;
-        AUTO_FREE char *range = xasprintf(
-            "median of %s, from %s to %s", words_count((double)spread.count, parts->noun).text,
-            units_rate(spread.least).text, units_rate(spread.most).text);
+        AUTO_TEXT struct text words = {0};
+        if (spread.count > 1)
+            text_printf(&words, "median of %s, from %s to %s",
+                        words_count((double)spread.count, parts->noun).text,
+                        units_rate(spread.least).text, units_rate(spread.most).text);
+        else if (parts->count > 1)
+            text_printf(&words, "1 of %s", words_count((double)parts->count, parts->noun).text);
+        else if (note)
+            text_add(&words, note);
+        bool unwritten = false;
+        for (size_t i = 0; i < parts->count; i++)
+            unwritten = unwritten || doc_bool(parts->items[i].rates[way], "unwritten");
+        if (unwritten)
+            words_add(&words, "; ", "not to be trusted: it read blocks that were never written");
         page_headline(headlines, parts->ways[way], units_rate(spread.median).text, TONE_STRONG,
-                      parts->count > 1 ? range : note);
+                      words.data);
     }
 }

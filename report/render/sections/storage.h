@@ -4,8 +4,8 @@
 #include "report/render/ranking.h"
 #include "report/render/sections.h"
 
-/* "16 MiB blocks, depth 1, sequential, io_uring", from a record of `drive` or `jbod`. */
-void storage_draw_settings(struct page *page, const json_t *record);
+/* "16 MiB blocks, depth 1, sequential, io_uring", for the records of `drive` or `jbod`. */
+void storage_draw_settings(struct page *page, const struct ranking *records);
 
 /* The drives, one to a row or summed up. Reorders them. */
 void storage_draw_drives(struct page *page, const json_t *doc, struct ranking *drives);
