@@ -61,13 +61,14 @@ static int parse(const char *json, size_t length, json_t **doc, struct error *er
     if (rc < 0)
         return rc;
     json_error_t why;
-    *doc = json_loadb(json, length, JSON_REJECT_DUPLICATES, &why);
+    *doc = json_loadb(json, length, JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &why);
+    /* A prompt or a code fence may follow a pasted document, but nothing that could hold figures.
+     */
+    if (*doc && strpbrk(json + why.position, "{}\""))
+        return error_set(err, EINVAL,
+                         "more JSON follows the end of the document; keep one result in each file");
     if (*doc)
         return 0;
-    if (json_error_code(&why) == json_error_end_of_input_expected)
-        return error_set(err, EINVAL,
-                         "more follows the document, on line %d; keep one result in each file",
-                         why.line);
     if (json_error_code(&why) == json_error_premature_end_of_input ||
         (size_t)why.position >= length)
         return error_set(err, EINVAL, "the document is cut short on line %d; copy the whole file",

@@ -142,6 +142,26 @@ static size_t lockstep_merit(const json_t *lockstep)
     return doc_get(lockstep, "error") ? 1 : 2 + json_array_size(doc_get(lockstep, "hosts"));
 }
 
+/*
+ * A test of one pair credits both ends with the slower one's rate. Among more hosts only its links
+ * count, so that each node is worth its best one and a slow node's partner is not blamed.
+ */
+static void reduce_pairs_to_links(const json_t *docs)
+{
+    json_auto_t *hosts = json_object();
+    DOC_EACH(doc, docs)
+        DOC_EACH(node, doc_get(doc_get(doc, "net"), "nodes"))
+            doc_set_bool(hosts, doc_str(node, "host", ""), true);
+    DOC_EACH(doc, json_object_size(hosts) > 2 ? docs : NULL) {
+        const json_t *net = doc_get(doc, "net");
+        if (json_array_size(doc_get(net, "nodes")) != 2 || !json_array_size(doc_get(net, "links")))
+            continue;
+        DOC_EACH(node, doc_get(net, "nodes"))
+            for (size_t way = 0; way < WAY_COUNT; way++)
+                json_object_del(node, way_keys[way]);
+    }
+}
+
 static json_t *merged_net(const json_t *docs)
 {
     json_t *net = NULL, *lockstep = NULL;
@@ -185,6 +205,7 @@ static json_t *merge_several(const json_t *docs)
     doc_set(merged, "topology", json_incref(merged_topology(docs)));
     doc_set(merged, "net", merged_net(docs));
     doc_set(merged, "findings", findings);
+    reduce_pairs_to_links(docs);
     merge_records(docs, merged);
     return merged;
 }

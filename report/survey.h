@@ -80,13 +80,13 @@ struct survey {
 
 #define AUTO_SURVEY __attribute__((cleanup(survey_free)))
 
-#define SURVEY_EACH_NODE(node, survey)                                                   \
-    for (struct survey_node *node = (survey)->nodes,                                     \
-                            *node##_end = (node) ? (node) + (survey)->node_count : NULL; \
+#define SURVEY_EACH_NODE(node, survey)                                                     \
+    for (struct survey_node * (node) = (survey)->nodes,                                    \
+                              *node##_end = (node) ? (node) + (survey)->node_count : NULL; \
          (node) < node##_end; (node)++)
-#define SURVEY_EACH_DRIVE(drive, node)                                                      \
-    for (struct survey_drive *drive = (node)->drives,                                       \
-                             *drive##_end = (drive) ? (drive) + (node)->drive_count : NULL; \
+#define SURVEY_EACH_DRIVE(drive, node)                                                        \
+    for (struct survey_drive * (drive) = (node)->drives,                                      \
+                               *drive##_end = (drive) ? (drive) + (node)->drive_count : NULL; \
          (drive) < drive##_end; (drive)++)
 
 void survey_read(const json_t *doc, struct survey *survey);

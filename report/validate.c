@@ -1,6 +1,7 @@
 /* Checks the fields of a document that figures are worked out from. Others are only displayed. */
 #include <string.h>
 
+#include "core/clock.h"
 #include "core/limits.h"
 #include "report/load.h"
 #include "report/survey.h"
@@ -309,12 +310,27 @@ static int check_once_each(const json_t *records, const char *section, struct er
     return 0;
 }
 
+/* Runs are ordered by comparing these as text, so other spellings of a time become ours. */
+static void normalise_start(json_t *doc)
+{
+    struct tm when = {0};
+    const char *rest = strptime(doc_str(doc, "started", ""), "%Y-%m-%d", &when);
+    rest = rest && *rest ? strptime(rest + 1, "%H:%M:%S", &when) : NULL;
+    if (!rest)
+        return;
+    struct tm zone = {0};
+    rest += *rest == '.' ? strspn(rest, ".0123456789") : 0;
+    if (!*rest || strptime(rest, " %z", &zone))
+        doc_set_str(doc, "started", clock_format_date(timegm(&when) - zone.tm_gmtoff).text);
+}
+
 int load_validate(json_t *doc, struct error *err)
 {
     if (check_fields(doc, top, err) < 0) {
         memmove(err->text, err->text + 1, strlen(err->text)); /* the leading dot */
         return -EINVAL;
     }
+    normalise_start(doc);
     int rc = settings_check(doc_get(doc, "options"), err);
     if (rc == 0)
         rc = check_once_each(doc_get(doc, "jbod"), "jbod", err);

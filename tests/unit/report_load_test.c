@@ -26,6 +26,7 @@ static void bad_documents_are_refused_in_one_line(void)
         {"{'format': 1, 'drive': [\n", "cut short"},
         {"{'format': 1,, }", "not valid JSON: line 1"},
         {"{'format': 1} {'format': 1}", "one result in each file"},
+        {"{'format': 1}, 'drive': []}", "more JSON follows"},
         {"{'format': 1, 'jbod': [], 'jbod': []}", "duplicate"},
         {"{'format': 2, 'drive': 7}", "has format 2"},
         {"{'format': 0}", "not a hwceil document"},
@@ -83,7 +84,7 @@ static void the_least_documents_work(void)
 
     json_auto_t *drive = load("\xef\xbb\xbf$ cat run.json\r\n{'drive': [{'host': 'a', 'path': '/d',"
                               " 'write': {'bytes': 1e9, 'seconds': 10, 'error': null}}],\r\n"
-                              " 'format': 1}\r\n");
+                              " 'format': 1}\r\n$ ");
     sample_analyse(drive, "{}");
     ASSERT_NEAR(sample_number(drive, "ceiling.put.bytes_per_second"), 100 * MB, 0.001);
 
@@ -204,7 +205,40 @@ static void s3_runs_join_the_hardware(void)
     ASSERT_NEAR(sample_number(doc, "ceiling.get.achieved_fraction"), 0.25, 0.001);
 }
 
-UNIT_MAIN(CASE(bad_documents_are_refused_in_one_line), CASE(the_limits_are_exact),
+static void a_start_in_another_zone_is_ordered_by_its_time(void)
+{
+    static const char *const spellings[] = {"2026-01-31T08:00:00Z", "2026-01-31 08:00:00",
+                                            "2026-01-31T13:30:00.25+05:30",
+                                            "2026-01-30T23:00:00-0900"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        AUTO_FREE char *json = xasprintf("{'format': 1, 'started': '%s'}", spellings[i]);
+        json_auto_t *doc = load(json);
+        ASSERT_TEXT(sample_text(doc, "started"), spellings[0]);
+    }
+}
+
+static void tests_of_pairs_do_not_blame_the_common_partner(void)
+{
+    static const char *const servers[] = {"n2", "n3", "n4"};
+    json_auto_t *docs = json_array(), *merged = NULL;
+    for (size_t i = 0; i < COUNT_OF(servers); i++) {
+        double mb = i == 2 ? 30 : 100;
+        json_t *doc = sample_cluster(0, 0, 0, 0);
+        doc_set_format(doc, "started", "2026-01-0%zuT00:00:00Z", i + 1);
+        sample_nic(doc, "n1", mb, mb);
+        sample_nic(doc, servers[i], mb, mb);
+        sample_link(doc, "n1", servers[i], mb);
+        sample_link(doc, servers[i], "n1", mb);
+        json_array_append_new(docs, doc);
+    }
+    CU_ASSERT_FATAL(load_merge(docs, &merged, &err) == 0);
+    sample_analyse(merged, "{}");
+    ASSERT_TEXT(sample_blame(merged), "slow-nic n4 tx; slow-nic n4 rx");
+}
+
+UNIT_MAIN(CASE(a_start_in_another_zone_is_ordered_by_its_time),
+          CASE(tests_of_pairs_do_not_blame_the_common_partner),
+          CASE(bad_documents_are_refused_in_one_line), CASE(the_limits_are_exact),
           CASE(the_least_documents_work), CASE(the_better_founded_then_the_newer_figure_wins),
           CASE(a_write_and_a_read_from_two_files_join), CASE(single_nodes_add_up_to_one_pool),
           CASE(nothing_is_dropped_or_replaced_in_silence), CASE(s3_runs_join_the_hardware))

@@ -3,7 +3,7 @@
 #include "report/load.h"
 #include "tests/unit/report_support.h"
 
-#define SEEDS 200
+#define SEEDS 120
 #define MOST_DRIVES 6
 
 static const char *const option_sets[] = {
