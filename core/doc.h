@@ -19,9 +19,9 @@ const char *doc_version(void);
 json_t *doc_new(const char *command);
 
 /* Declares `item` and walks an array. NULL, or anything but an array, has no items. */
-#define DOC_EACH(item, array)                                                                 \
-    for (json_t *item##_all = (json_t *)(array), *item = NULL; item##_all; item##_all = NULL) \
-        for (size_t item##_index = 0; ((item) = json_array_get(item##_all, item##_index));    \
+#define DOC_EACH(item, array)                                                                   \
+    for (json_t *item##_all = (json_t *)(array), *(item) = NULL; item##_all; item##_all = NULL) \
+        for (size_t item##_index = 0; ((item) = json_array_get(item##_all, item##_index));      \
              item##_index++)
 
 json_t *doc_get(const json_t *object, const char *key);
