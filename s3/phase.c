@@ -164,7 +164,7 @@ void s3_phase_run(struct s3_run *run, struct s3_phase *phase)
     phase->tally = s3_tally_new(run->config.endpoint_count, 0);
     phase->generators = json_object();
     open_window(&watch);
-    if (!run->over && !watch.failed)
+    if (phase->task == S3_TIMED && !run->over && !watch.failed)
         drain(&watch);
 
     AUTO_STEP struct step step = s3_step_for_all(run->job, "stop", phase->label, 0);

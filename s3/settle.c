@@ -111,7 +111,7 @@ static int read_certificates(json_t *options, struct error *err)
 {
     static const char begin[] = "-----BEGIN CERTIFICATE-----", end[] = "-----END CERTIFICATE-----";
     const char *path = doc_str(options, "ca_file", NULL);
-    if (!path)
+    if (!path || !strstr(doc_str(options, "endpoint", ""), "https://"))
         return 0;
     AUTO_TEXT struct text file = {0}, pem = {0};
     if (file_read_text(path, LIMIT_LIST_FILE_BYTES, &file, err) < 0) {

@@ -207,7 +207,12 @@ static void patrol(struct s3_worker *worker)
     uint64_t end_ns = worker->course->end_ns, now_ns = clock_now_ns(), owed = 0;
     if (!worker->stop_ns && worker->course->stop)
         worker->stop_ns = now_ns;
+    /* Time that this thread was away, hashing a large upload perhaps, is not the server's. */
+    bool was_away = now_ns > worker->patrol_ns + NS_PER_SECOND;
+    worker->patrol_ns = now_ns;
     for (struct s3_slot *slot = worker->slots; slot < worker->slots + worker->slot_count; slot++) {
+        if (was_away)
+            slot->operation.call.now.progress_ns = now_ns;
         /* A trickle too thin to wake us is still progress. */
         if (slot->skim_fd >= 0 && now_ns > slot->operation.call.now.progress_ns + BACK_OFF_NS)
             skim(worker, slot);
@@ -259,19 +264,18 @@ static void *run(void *context)
     struct s3_worker *worker = context;
     const struct s3_course *course = worker->course;
     double cpu_before = 0;
-    for (uint64_t patrol_ns = 0;;) {
+    for (;;) {
         uint64_t now_ns = clock_now_ns();
-        if (now_ns >= patrol_ns) {
+        if (now_ns >= worker->patrol_ns + PATROL_NS) {
             if (now_ns < course->start_ns)
                 cpu_before = clock_thread_cpu_seconds();
             else if (now_ns < course->end_ns)
                 worker->window_cpu_seconds = clock_thread_cpu_seconds() - cpu_before;
             patrol(worker);
-            patrol_ns = now_ns + PATROL_NS;
         }
         if (worker->stop_ns ? !worker->busy_count : worker->spent_count == worker->slot_count)
             break;
-        serve(worker, patrol_ns);
+        serve(worker, worker->patrol_ns + PATROL_NS);
     }
     worker->owed = 0;
     worker->settled = true;

@@ -28,8 +28,9 @@ struct s3_worker {
     bool running;
     CURLM *multi;
     int epoll_fd;
-    uint64_t timer_ns; /* when libcurl wants to be called; 0 for never */
-    uint64_t stop_ns;  /* when it saw `stop` */
+    uint64_t timer_ns;  /* when libcurl wants to be called; 0 for never */
+    uint64_t stop_ns;   /* when it saw `stop` */
+    uint64_t patrol_ns; /* when it last went round its slots */
 
     /* Read once the thread has ended. */
     struct s3_tally *tally;

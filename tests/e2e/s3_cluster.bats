@@ -76,7 +76,7 @@ spawn_mixed() {
     lab_wait 30 has_keys 8
     lab_node_pids warp1 | xargs kill -KILL
     SECONDS=0
-    s3_wait
+    s3_wait "$PID"
     assert_between "$SECONDS" 0 40
     assert_status 3
     assert_jq '.s3.cleanup.bucket_removed and (.findings | any(.host == "warp1"))'
@@ -86,7 +86,7 @@ spawn_mixed() {
     spawn_mixed --duration 60s --max-errors 10
     kill -KILL "$(<"$LAB/minio-node3.pid")"
     SECONDS=0
-    s3_wait
+    s3_wait "$PID"
     assert_between "$SECONDS" 0 40
     assert_status 3
     assert_contains "$stderr" "http://node3:9000: " "Connection refused"

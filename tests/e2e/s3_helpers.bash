@@ -21,11 +21,11 @@ s3_spawn() {
     PID=$!
 }
 
-# Waits for $PID, and sets $status, $output and $stderr.
+# s3_wait [PID]: waits for that or $PID, and sets $status, $output and $stderr.
 # shellcheck disable=SC2034
 s3_wait() {
     status=0
-    wait "$PID" || status=$?
+    wait "${1:-$PID}" || status=$?
     output=$(<"$BATS_TEST_TMPDIR/out") stderr=$(<"$BATS_TEST_TMPDIR/err")
 }
 
@@ -39,7 +39,7 @@ keys() {
 }
 
 has_keys() {
-    (($(keys | wc -l) >= $1))
+    (($(keys lab | wc| wc -l) >= $1))
 }
 
 no_bucket() {

@@ -226,7 +226,7 @@ has a path|--endpoint $CANNED/bucket
 twice|--endpoint $CANNED,http://$CANNED/
 keys do not belong|--endpoint http://me:hunter2@$CANNED
 three dots|hunter2 more
-no whole PEM|--ca-file $BATS_TEST_FILENAME
+no whole PEM|--tls --ca-file $BATS_TEST_FILENAME
 limit|--concurrent 100000
 EOT
     hw s3 put
