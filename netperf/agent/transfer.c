@@ -13,7 +13,9 @@
 #define FINE_TICK_NS (2 * NS_PER_MS)
 /* Four timeouts in a row on every stream. One percent of loss does not come near it. */
 #define STALL_NS (3 * NS_PER_SECOND)
-#define SENDER_STALL_NS (4 * NS_PER_SECOND)
+/* Among many flows, one can wait that long behind the others in a deep queue. */
+#define CROWD_LEGS 8
+#define CROWD_STALL_NS (10 * NS_PER_SECOND)
 /* A window that ends on this much silence is watched until it is known to be a stall or not. */
 #define SUSPECT_NS (NS_PER_SECOND / 2)
 /* Hosts leave the barrier a little apart. The load stays on until the last window has ended. */
@@ -41,6 +43,16 @@ struct net_transfer {
 static bool stopping(const struct net_transfer *transfer)
 {
     return agent_stopping(transfer->station->dialer.agent);
+}
+
+static uint64_t stall_ns(const struct net_transfer *transfer)
+{
+    return transfer->legs.count > CROWD_LEGS ? CROWD_STALL_NS : STALL_NS;
+}
+
+static uint64_t sender_stall_ns(const struct net_transfer *transfer)
+{
+    return stall_ns(transfer) + NS_PER_SECOND;
 }
 
 static bool is_receiving(const struct net_leg *leg)
@@ -122,9 +134,9 @@ static void give_up_on_silent_receivers(struct net_transfer *transfer)
         if (!leg->sending || leg->error || count_ended(leg->streams, leg->count))
             continue;
         sample_sent(leg);
-        if (!is_spent(leg) && clock_now_ns() - leg->moved_ns > SENDER_STALL_NS)
+        if (!is_spent(leg) && clock_now_ns() - leg->moved_ns > sender_stall_ns(transfer))
             leg->error = xasprintf("nothing was acknowledged for %s",
-                                   units_duration(clock_seconds(SENDER_STALL_NS)).text);
+                                   units_duration(clock_seconds(sender_stall_ns(transfer))).text);
     }
 }
 
@@ -147,9 +159,9 @@ static uint64_t find_faults(struct net_transfer *transfer)
         uint64_t quiet_ns = clock_now_ns() - leg->moved_ns;
         if (count_ended(leg->streams, leg->count))
             leg->error = xstrdup("the connection was closed in mid-run");
-        else if (quiet_ns > STALL_NS)
+        else if (quiet_ns > stall_ns(transfer))
             leg->error = xasprintf("no data arrived for %s, after %s had",
-                                   units_duration(clock_seconds(STALL_NS)).text,
+                                   units_duration(clock_seconds(stall_ns(transfer))).text,
                                    units_decimal((double)leg->bytes).text);
         else if (quiet_ns > longest_ns)
             longest_ns = quiet_ns;
@@ -214,7 +226,9 @@ static void close_window(struct net_transfer *transfer)
         leg->window_bytes = leg->bytes - leg->opening_bytes;
         transfer->window_bytes += leg->sending ? 0 : leg->window_bytes;
     }
-    while (!stopping(transfer) && find_faults(transfer) > SUSPECT_NS) {
+    /* A crowd is not kept waiting: some flow of it is always between two bursts. */
+    while (!stopping(transfer) && find_faults(transfer) > SUSPECT_NS &&
+           transfer->legs.count <= CROWD_LEGS) {
         clock_sleep_until(clock_now_ns() + TICK_NS);
         sample(transfer);
     }
@@ -228,6 +242,7 @@ static int start_pumps(struct net_transfer *transfer, const json_t *plan, struct
     int rc = net_pump_start(&config, in->streams, in->count, &in->pump, err);
     config.sending = true;
     config.step_bytes = doc_uint(plan, "step_bytes", 0);
+    config.buffer_bytes = doc_uint(plan, "buffer_bytes", 0);
     return rc < 0 ? rc : net_pump_start(&config, out->streams, out->count, &out->pump, err);
 }
 
@@ -292,7 +307,7 @@ static json_t *describe(const struct net_transfer *transfer, const struct net_le
 
 static void wait_for_receivers(struct net_transfer *transfer)
 {
-    uint64_t deadline_ns = clock_now_ns() + SENDER_STALL_NS;
+    uint64_t deadline_ns = clock_now_ns() + sender_stall_ns(transfer);
     while (is_sending(&transfer->legs) && clock_now_ns() < deadline_ns && !stopping(transfer))
         clock_sleep_until(clock_now_ns() + 5 * FINE_TICK_NS);
 }

@@ -163,7 +163,7 @@ static void measure_lockstep(struct net_mesh *mesh)
     record_lockstep(mesh, &round);
     /* A rate that would bind the ceiling is measured again: for longer, with a lead to suit it. */
     double rate = doc_rate_of(doc_get(mesh->job->doc, "net"), "lockstep");
-    if (rate <= 0 || rate >= 0.93 * members.bytes_per_second)
+    if (!round.count || rate <= 0 || rate >= 0.93 * members.bytes_per_second)
         return;
     set_lead(mesh, rate / (double)streams, 0.04, round.settings);
     doc_set_real(round.settings, "ramp_seconds", 2 * mesh_ramp_seconds(mesh->job->options));
@@ -171,12 +171,15 @@ static void measure_lockstep(struct net_mesh *mesh)
     round.label = "net lock-step mesh, again";
     net_round_run(mesh, &round);
     record_lockstep(mesh, &round);
+    /* Whatever broke this run may have lowered the first. */
+    if (!round.flows[0].link || job_interrupted(mesh->job))
+        json_object_del(doc_get(mesh->job->doc, "net"), "lockstep");
 }
 
 static void measure_duplex(struct net_mesh *mesh)
 {
     struct members members = find_members(mesh, true);
-    AUTO_ROUND struct net_round round = {.label = "net duplex mesh"};
+    AUTO_ROUND struct net_round round = {.label = "net duplex mesh", .joint = true};
     size_t streams = add_mesh(mesh, &members, &round);
     if (streams)
         bound_buffers(mesh, members.fastest_bytes_per_second / (double)streams, 0.1,

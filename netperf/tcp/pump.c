@@ -94,6 +94,14 @@ static ssize_t lend(struct worker *worker, int fd, size_t most)
 
 static ssize_t transmit(struct worker *worker, int fd, uint64_t most)
 {
+    /*
+     * The kernel looks at the bound only between packets of up to 64 KiB. A smaller one holds only
+     * if each write is a packet by itself. Such rates are too low for the copy to matter.
+     */
+    uint64_t half = worker->pump->config.buffer_bytes / 2;
+    if (half && half < PIECE_BYTES)
+        return send(fd, worker->buffer.data, (size_t)(most < half ? most : half),
+                    MSG_DONTWAIT | MSG_NOSIGNAL | MSG_EOR);
     if (worker->pipe_fds[0] >= 0) {
         ssize_t sent = lend(worker, fd, most < LENT_BYTES ? (size_t)most : LENT_BYTES);
         if (sent >= 0 || !is_refusal(errno))
@@ -103,7 +111,8 @@ static ssize_t transmit(struct worker *worker, int fd, uint64_t most)
     if (most < PIECE_BYTES)
         return send(fd, worker->buffer.data, (size_t)most, MSG_DONTWAIT | MSG_NOSIGNAL);
     struct msghdr message = {.msg_iov = worker->pieces,
- .msg_iovlen = most < COPIED_BYTES ? (size_t)most / PIECE_BYTES : PIECES};
+                             .msg_iovlen =
+                                 most < COPIED_BYTES ? (size_t)most / PIECE_BYTES : PIECES};
     return sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
@@ -164,7 +173,8 @@ static bool receive_pass(struct worker *worker)
         if (!stream->ready)
             continue;
         struct msghdr message = {.msg_iov = worker->pieces, .msg_iovlen = PIECES};
-        ssize_t got = copy ? recvmsg(stream->fd, &message, MSG_DONTWAIT) : recv(stream->fd, worker->buffer.data, most, MSG_DONTWAIT | MSG_TRUNC);
+        ssize_t got = copy ? recvmsg(stream->fd, &message, MSG_DONTWAIT)
+                           : recv(stream->fd, worker->buffer.data, most, MSG_DONTWAIT | MSG_TRUNC);
         /* A short read has emptied the socket, so there is no need to ask again. */
         if (account(stream, got) && (size_t)got < most && !stream->closing)
             stream->ready = false;

@@ -30,7 +30,8 @@ struct net_pump_config {
     bool copy;
     /* Lock-step: no stream of a thread is written further ahead of another than this. 0: free. */
     uint64_t step_bytes;
-    int numa_node; /* the NIC's, or -1 */
+    uint64_t buffer_bytes; /* what the send buffers were bounded to, or 0 */
+    int numa_node;         /* the NIC's, or -1 */
 };
 
 struct net_pump;

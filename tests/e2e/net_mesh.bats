@@ -93,3 +93,14 @@ teardown() {
     assert_jq '.plan.items[2] | .host == "node3" and (.action | contains("198.18.0.3") and contains("7771"))'
     refute has_received node1 20000
 }
+
+@test "a load that is held while the drives run gives each node's mean rates" {
+    lab_nodes 2 rate=48mbit
+    lab_node_drive node1 d1 read=20M write=20M
+    lab_node_drive node2 d1 read=20M write=20M
+    hw qualify --json --rsh "$LAB_RSH" --hosts node1,node2 --profile acceptance --steady=false \
+        --duration 0.5 --size 32MiB --threads 2 --block-size 256KiB "$LAB/data/d1"
+    assert_jq "[.together | .net_alone, .net | .nodes[] | .tx, .rx | .bytes_per_second]
+        | length == 8 and all(near($(payload 48); 40))"
+    refute port_is_open node1
+}
