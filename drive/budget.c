@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <linux/capability.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -132,8 +133,10 @@ int budget_memory(uint64_t bytes, struct error *err)
     uint64_t available_kib = read_number("/proc/meminfo", "MemAvailable:");
     uint64_t mapped_kib = read_number("/proc/self/status", "VmSize:");
     uint64_t space = raise_to_hard_limit(RLIMIT_AS);
-    if (space != UNLIMITED && mapped_kib != UNLIMITED)
+    if (space != UNLIMITED && mapped_kib != UNLIMITED) {
         space -= smaller(space, mapped_kib << 10);
+        mallopt(M_ARENA_MAX, 1); /* or each thread would reserve 64 MiB of it for malloc */
+    }
     const struct {
         uint64_t bytes;
         const char *name;

@@ -84,6 +84,28 @@ static int inspect_file(struct volume *volume, const struct stat *status)
     return check_readable(volume);
 }
 
+/* The largest request that is sure not to be split: each 4 KiB may be a segment of its own. */
+static uint32_t most_transfer_bytes(const struct blockdev_disk *disk, const char *limit)
+{
+    int64_t kib = sysfs_int(NULL, disk->dir, limit, 128);
+    int64_t segments_kib = sysfs_int(NULL, disk->dir, "queue/max_segments", 32) * 4;
+    return (uint32_t)(kib < segments_kib ? kib : segments_kib) * 1024;
+}
+
+/* The block layer cannot poll a request that it has to split, and Linux 6.1 never completes one. */
+static bool can_poll_completions(const struct volume *volume)
+{
+    const struct blockdev *device = &volume->device;
+    if (device->disk_count != 1 || sysfs_int(NULL, device->disks->dir, "queue/io_poll", 0) != 1)
+        return false;
+    if (volume->settings.passthrough)
+        return true;
+    return device->layers.count == strlist_has(&device->layers, "partition") &&
+           !text_equal(device->filesystem, "btrfs") &&
+           volume->settings.block_bytes <=
+               most_transfer_bytes(device->disks, "queue/max_sectors_kb");
+}
+
 /* Opening the engine reads one sector, which shows whether this kernel and this user can. */
 static int try_passthrough(struct volume *volume)
 {
@@ -120,10 +142,7 @@ static int inspect_passthrough(struct volume *volume)
                          "another engine",
                          volume->path, volume->source);
     use_device(volume, disk->capacity_bytes);
-    /* In the worst case every 4 KiB of a buffer is a segment of its own. */
-    int64_t kib = sysfs_int(NULL, disk->dir, "queue/max_hw_sectors_kb", 128);
-    int64_t segments_kib = sysfs_int(NULL, disk->dir, "queue/max_segments", 32) * 4;
-    volume->engine.most_transfer_bytes = (uint32_t)(kib < segments_kib ? kib : segments_kib) * 1024;
+    volume->engine.most_transfer_bytes = most_transfer_bytes(disk, "queue/max_hw_sectors_kb");
     int rc = check_readable(volume);
     return rc ? rc : try_passthrough(volume);
 }
@@ -146,7 +165,8 @@ static int find_device(struct volume *volume, const struct stat *status)
 {
     if (S_ISDIR(status->st_mode) || S_ISBLK(status->st_mode) || S_ISREG(status->st_mode))
         return blockdev_find(NULL, volume->path, &volume->device, &volume->error);
-    const char *name = sysfs_basename(volume->path);
+    AUTO_FREE char *target = realpath(volume->path, NULL);
+    const char *name = sysfs_basename(target ? target : volume->path);
     if (S_ISCHR(status->st_mode) && volume->settings.passthrough && text_starts(name, "ng")) {
         AUTO_FREE char *twin = xasprintf("nvme%s", name + strlen("ng"));
         if (blockdev_by_name(NULL, twin, &volume->device))
@@ -173,11 +193,7 @@ int volume_inspect(struct volume *volume)
     volume->identity = special ? status.st_rdev : status.st_dev;
     volume->engine.block_bytes = settings->block_bytes;
     volume->engine.features.sqpoll = settings->poll;
-    volume->engine.features.iopoll =
-        settings->poll && volume->device.disk_count == 1 &&
-        volume->device.layers.count == strlist_has(&volume->device.layers, "partition") &&
-        !text_equal(volume->device.filesystem, "btrfs") &&
-        sysfs_int(NULL, volume->device.disks[0].dir, "queue/io_poll", 0) == 1;
+    volume->engine.features.iopoll = settings->poll && can_poll_completions(volume);
 
     if (settings->passthrough)
         return inspect_passthrough(volume);

@@ -6,6 +6,8 @@
 
 #define EDGE_SECONDS 1.5 /* a typical ramp, drain and flush */
 #define TYPICAL_SWEEP_POINTS 5
+#define SLOW_NVME_BYTES_PER_SECOND 500e6
+#define SLOW_NVME_LATENCY_SECONDS 200e-6
 
 static json_t *paths_of(const struct target_host *host, size_t index)
 {
@@ -96,9 +98,14 @@ static void run_step(struct round *round, struct step *step)
     job_collect(round->job, step, "io-error");
 }
 
-static double planned_seconds(const struct drive_settings *settings, bool writes)
+/* A drive that is not NVMe may well need the whole --duration for its count. */
+static double planned_seconds(const struct drive_settings *settings, bool writes, bool all_nvme)
 {
     double window = fmin(settings->longest_seconds, 2 * settings->seconds);
+    if (settings->count && all_nvme)
+        window = fmin(window, (double)settings->count *
+                                  (settings->block_bytes / SLOW_NVME_BYTES_PER_SECOND +
+                                   SLOW_NVME_LATENCY_SECONDS));
     double seconds =
         window + (settings->count ? 0 : fmin(EDGE_SECONDS, 0.5 + settings->seconds / 2));
     if (settings->sweep)
@@ -119,17 +126,18 @@ int round_check(struct job *job, const struct drive_style *style, struct error *
     rc = job_require(job, &step, err);
     if (rc)
         return rc;
-    bool writes = false;
+    bool writes = false, all_nvme = true;
     for (size_t i = 0; i < step.count; i++) {
         DOC_EACH(item, doc_get(step.calls[i].reply, "items")) {
             json_object_update_missing(
                 job_plan_item(job, style->name, job_host_name(job, i), doc_str(item, "path", NULL)),
                 item);
             writes |= doc_get(item, "space_bytes") != NULL;
+            all_nvme &= text_starts(doc_str(item, "device", ""), "/dev/nvme");
         }
     }
     size_t rounds = round_most_paths(job->targets);
-    job_plan_seconds(job, planned_seconds(&round.settings, writes) *
+    job_plan_seconds(job, planned_seconds(&round.settings, writes, all_nvme) *
                               (double)(style->together && rounds ? 1 : rounds));
     return 0;
 }

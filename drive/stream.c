@@ -14,10 +14,13 @@
 #define WAIT_NS NS_PER_SECOND
 #define BATCH_NS 500000 /* a completion waits about this long, at most, for others to join it */
 #define RETRIES_BEFORE_PAUSE 64
+#define MOST_HALVINGS 8
+#define BUSY_LEAST_NS (200 * NS_PER_MS) /* a shorter life says nothing about the CPU */
 
 struct slot {
     uint64_t offset, start_ns;
     uint32_t done_bytes;
+    uint32_t refusals; /* EAGAIN */
 };
 
 /* What only the thread itself touches. */
@@ -59,13 +62,19 @@ static void halt(struct stream *stream, enum load_fault fault)
     tell_supervisor(stream->load);
 }
 
+/* Some kernels refuse a large request every time, so from the second refusal it is halved. */
 static void queue_rest(struct worker *worker, uint32_t slot)
 {
     struct payload_block block = block_of(worker, slot);
-    uint32_t done = worker->slots[slot].done_bytes;
-    worker->engine.ops->queue(
-        &worker->engine, &(struct engine_request){(char *)block.data + done, block.offset + done,
-                                                  (uint32_t)block.bytes - done, slot});
+    uint32_t done = worker->slots[slot].done_bytes, refusals = worker->slots[slot].refusals;
+    uint32_t length = (uint32_t)block.bytes - done;
+    if (refusals > 1) {
+        size_t part = block.bytes >> (refusals > MOST_HALVINGS ? MOST_HALVINGS : refusals - 1);
+        part += -part % PAYLOAD_PIECE_BYTES;
+        length = part < length ? (uint32_t)part : length;
+    }
+    struct engine_request request = {(char *)block.data + done, block.offset + done, length, slot};
+    worker->engine.ops->queue(&worker->engine, &request);
 }
 
 /* Taking the last block ends the window for every drive, while this one is still busy. */
@@ -168,6 +177,8 @@ static void fail_request(struct worker *worker, const struct slot *slot, int32_t
     error_format(&stream->error, -result, "%s at offset %" PRIu64 " %s",
                  worker->engine.write ? "a write" : "a read", slot->offset + slot->done_bytes,
                  result ? "failed" : "moved no bytes: the file or device has become shorter");
+    if (result == -EINVAL && worker->engine.block_bytes % PAYLOAD_PIECE_BYTES)
+        error_prefix(&stream->error, "--block-size may have to be a multiple of 4096 here");
     halt(stream, LOAD_IO_ERROR);
 }
 
@@ -181,8 +192,10 @@ static void complete(struct worker *worker, struct engine_completion done, unsig
         worker->retries = 0;
     } else if (!again) {
         fail_request(worker, slot, done.result);
-    } else if (++worker->retries > RETRIES_BEFORE_PAUSE) {
-        clock_sleep_until(clock_now_ns() + NS_PER_MS);
+    } else {
+        slot->refusals++;
+        if (++worker->retries > RETRIES_BEFORE_PAUSE)
+            clock_sleep_until(clock_now_ns() + NS_PER_MS);
     }
     if (again && !worker->stream->lane->halted) {
         queue_rest(worker, done.tag);
@@ -357,15 +370,16 @@ void *stream_main(void *argument)
     struct worker worker = {.stream = stream};
     if (prepare(&worker))
         halt(stream, LOAD_NO_RESOURCES);
-    double cpu_before = wanted_cpu_seconds();
     report_ready(stream);
     await_stage(stream->load, STAGE_RAMP);
 
+    double cpu_before = wanted_cpu_seconds();
     worker.start_ns = worker.now_ns = clock_now_ns();
     if (worker.opened)
         pump(&worker);
-    stream->busy_share =
-        (wanted_cpu_seconds() - cpu_before) / clock_seconds(clock_now_ns() - worker.start_ns + 1);
+    uint64_t lasted_ns = clock_now_ns() - worker.start_ns;
+    if (lasted_ns >= BUSY_LEAST_NS)
+        stream->busy_share = (wanted_cpu_seconds() - cpu_before) / clock_seconds(lasted_ns);
     report_done(stream);
     await_stage(stream->load, STAGE_OVER);
 

@@ -102,6 +102,8 @@ free_is_below() {
     assert_refused "--poll needs io_uring"
     hw drive "$D1" --engine nvme
     assert_refused "needs one NVMe drive"
+    hw drive "$D1" --engine nvme --destroy-data --yes
+    assert_refused "writes nothing"
     hw drive /dev/null
     assert_refused "neither a directory nor a block device"
 }
@@ -138,7 +140,8 @@ free_is_below() {
         lab_wait 10 free_is_below $((before - 200000000))
         sleep 0.3
         assert_equal "$(ls -A "$D1")" ""
-        kill -KILL $(<"/proc/$controller/task/$controller/children") "$controller"
+        agent=$(<"/proc/$controller/task/$controller/children")
+        kill -KILL "${agent% }" "$controller"
         wait "$controller" || true
         lab_wait 20 free_is_at_least $((before - 1000000))
         assert_equal "$(ls -A "$D1")" ""

@@ -95,6 +95,14 @@ teardown() {
     assert_status 0
 }
 
+@test "an address-space limit is named, or is enough" {
+    capture prlimit --as=400000000 hwceil jbod "$D1" --threads 128
+    assert_refused "ulimit -v"
+    capture prlimit --as=600000000 hwceil jbod "$D1" --threads 32 --block-size 1MiB \
+        --write-limit 32MiB --duration 0.1
+    assert_status 0
+}
+
 @test "a file size limit makes the I/O wrap round" {
     capture prlimit --fsize=1048576 hwceil drive "$D1" "${SMALL[@]}"
     assert_status 0

@@ -23,6 +23,18 @@ record poll hwceil drive --json --read-only --block-size 128KiB --depth 4 --poll
 record qualify hwceil qualify --json --destroy-data --yes --threads 2 --block-size 1MiB \
     --size 32MiB --duration 1s /dev/lab0
 
+# Each way of reading must give the bytes that dd gives. A block of 1.5 MiB takes several commands.
+dd if=/dev/lab0 of=/tmp/expected bs=1536k count=3 iflag=direct 2>/dev/null
+same_bytes() {
+    timeout -s KILL 60 engine_cat /dev/lab0 "$@" | cmp - /tmp/expected
+}
+record bytes-nvme-wait same_bytes nvme wait 1572864 3
+record bytes-nvme-poll same_bytes nvme poll 1572864 3
+record bytes-io_uring-poll same_bytes io_uring poll 131072 36
+record bytes-split-poll same_bytes io_uring poll 1572864 3
+record nvme-written hwceil drive --json --block-size 2MiB --count 4 --engine nvme --poll /dev/labg0
+record nvme-user su nobody -c 'hwceil drive --engine nvme /dev/lab0'
+
 # Layouts that the test machine's own kernel may lack: an md stripe, and a bond with a member down.
 echo md0 >/sys/module/md_mod/parameters/new_array
 md=/sys/block/md0/md

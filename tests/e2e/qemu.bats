@@ -8,7 +8,8 @@ setup_file() {
     export GUEST=$BATS_FILE_TMPDIR/guest
     [[ -z $(qemu_missing) ]] || return 0
     qemu_run "$GUEST" "$BATS_TEST_DIRNAME/qemu-guest.sh" drives=3 poll_queues=1 read=20M write=20M \
-        nvme=smart_critical_warning=1 modules="raid0 bonding dummy"
+        nvme=smart_critical_warning=1 modules="raid0 bonding dummy" \
+        programs="$HWBUILD/tools/engine_cat"
 }
 
 setup() {
@@ -85,4 +86,28 @@ recorded() {
     assert_jq '.inventory[0].nics[] | select(.name == "bond0").bond | .mode == "balance-xor"
         and .hash_policy == "layer3+4" and [.members[] | [.name, .up]] == [["port0", true], ["port1", false]]'
     assert_jq 'any(.findings[]; .code == "bond-degraded" and .message == "its member port1 is down")'
+}
+
+@test "passthrough and polling read the right bytes" {
+    recorded bytes-nvme-wait
+    assert_status 0
+    assert_equal "$stderr" "nvme sqpoll=0 iopoll=0"
+    for engine in nvme io_uring; do
+        recorded "bytes-$engine-poll"
+        assert_status 0
+        assert_equal "$stderr" "$engine sqpoll=1 iopoll=1"
+    done
+    # A polled request that the block layer has to split would never complete.
+    recorded bytes-split-poll
+    assert_status 0
+    assert_equal "$stderr" "io_uring sqpoll=1 iopoll=0"
+    recorded nvme-written
+    assert_status 0
+    assert_jq '.drive[0] | .sqpoll and .iopoll and .write == null and
+        (.read | .bytes == 8388608 and .unwritten == null)'
+}
+
+@test "passthrough says why it cannot run" {
+    recorded nvme-user
+    assert_refused "cannot read /dev/ng" root
 }

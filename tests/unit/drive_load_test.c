@@ -19,6 +19,7 @@ struct script {
     uint64_t flush_ns;
     uint32_t most_bytes;  /* longer requests are cut short */
     unsigned again_every; /* EAGAIN */
+    uint32_t again_above; /* longer requests always get EAGAIN */
     unsigned fail_at;     /* the request that gets `failure` */
     int failure, flush_errno;
     unsigned hang_at; /* from this request on, nothing completes until `revived` */
@@ -60,6 +61,8 @@ static int32_t transfer(struct disk *disk, bool write, const struct engine_reque
     if (++disk->requests == script->fail_at)
         return script->failure;
     if (script->again_every && disk->requests % script->again_every == 0)
+        return -EAGAIN;
+    if (script->again_above && request->length > script->again_above)
         return -EAGAIN;
     uint32_t bytes = script->most_bytes && request->length > script->most_bytes ? script->most_bytes
                                                                                 : request->length;
@@ -201,7 +204,8 @@ static const struct script instant = {0};
 
 static void short_counts_and_eagain_are_resubmitted_and_counted_once(void)
 {
-    struct load_plan plan = set_up((struct script){.most_bytes = 1536, .again_every = 3}, instant, 1, 8);
+    struct load_plan plan =
+        set_up((struct script){.most_bytes = 1536, .again_every = 3}, instant, 1, 8);
     plan.settings.count = 50;
     for (unsigned pass = 1; pass <= 2; pass++, plan.write = false) {
         run(&plan, 1);
@@ -211,6 +215,16 @@ static void short_counts_and_eagain_are_resubmitted_and_counted_once(void)
         CU_ASSERT_EQUAL(results[0].bad_blocks, 0);
         CU_ASSERT_EQUAL(disks[0].moved_bytes, pass * 50 * BLOCK);
     }
+    tidy_up();
+}
+
+static void a_request_that_is_always_too_large_goes_in_parts(void)
+{
+    struct load_plan plan = set_up((struct script){.again_above = BLOCK / 2}, instant, 1, 4);
+    plan.settings.count = 10;
+    run(&plan, 1);
+    CU_ASSERT_EQUAL(results[0].fault, LOAD_FINE);
+    CU_ASSERT_EQUAL(disks[0].moved_bytes, 10 * BLOCK);
     tidy_up();
 }
 
@@ -266,8 +280,8 @@ static void an_error_or_an_end_of_file_stops_that_drive(void)
 
 static void a_slow_flush_lowers_the_write_rate(void)
 {
-    struct load_plan plan =
-        set_up((struct script){.service_ns = 10 * NS_PER_MS, .flush_ns = 500 * NS_PER_MS}, instant, 1, 16);
+    struct load_plan plan = set_up(
+        (struct script){.service_ns = 10 * NS_PER_MS, .flush_ns = 500 * NS_PER_MS}, instant, 1, 16);
     plan.settings.seconds = 0.5;
     run(&plan, 1);
     CU_ASSERT(results[0].flush_seconds >= 0.5);
@@ -334,8 +348,10 @@ static void a_write_limit_holds_exactly_and_ends_the_window_for_all(void)
 }
 
 UNIT_MAIN(CASE(short_counts_and_eagain_are_resubmitted_and_counted_once),
+          CASE(a_request_that_is_always_too_large_goes_in_parts),
           CASE(reads_touch_only_what_was_written), CASE(a_flipped_byte_is_placed_exactly),
-          CASE(an_error_or_an_end_of_file_stops_that_drive), CASE(a_slow_flush_lowers_the_write_rate),
+          CASE(an_error_or_an_end_of_file_stops_that_drive),
+          CASE(a_slow_flush_lowers_the_write_rate),
           CASE(bunches_and_large_blocks_do_not_bias_the_window),
           CASE(a_dead_drive_is_left_behind_and_the_other_is_measured),
           CASE(an_interrupt_returns_even_from_a_dead_drive),
