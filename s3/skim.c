@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -55,7 +56,8 @@ bool s3_skim(struct s3_call *call, int fd, CURLcode *result)
 {
     struct s3_exchange *now = &call->now;
     size_t most = bytes_left(now) < (1U << 30) ? bytes_left(now) : 1U << 30;
-    ssize_t got = recv(fd, NULL, most, MSG_TRUNC | MSG_DONTWAIT);
+    /* Not recv(): sanitizers take it to write to the buffer, and there is none. */
+    long got = syscall(SYS_recvfrom, fd, NULL, most, MSG_TRUNC | MSG_DONTWAIT, NULL, NULL);
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         return false;
     if (got <= 0) {

@@ -39,7 +39,7 @@ keys() {
 }
 
 has_keys() {
-    (($(keys lab | wc| wc -l) >= $1))
+    (($(keys lab | wc -l) >= $1))
 }
 
 no_bucket() {

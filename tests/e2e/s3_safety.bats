@@ -237,3 +237,16 @@ EOT
     assert_refused "no workload 'copy'"
     refute test -s "$BATS_TEST_TMPDIR/requests"
 }
+
+@test "a server that freezes gives timeouts and no hang, and what is left is reported" {
+    s3_spawn get --objects 1 --concurrent 1 --obj.size 31M --timeout 2s --max-errors 0
+    s3_started get
+    kill -STOP "$LAB_S3_PID"
+    s3_wait
+    kill -CONT "$LAB_S3_PID"
+    assert_status 3
+    assert_contains "$stderr" "no progress for 2 s"
+    assert_jq 'codes("fail") == ["s3-errors", "s3-leftover"]'
+    s3 cleanup
+    assert_jq '.s3.cleanup.objects == 1'
+}
