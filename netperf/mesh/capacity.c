@@ -140,8 +140,8 @@ static void enlist(struct retest *retest, size_t rounds_left)
     while (helpers > 1 && due > rounds_left * (mesh->count / (helpers + 1)) && mesh->count > 4)
         helpers--;
     for (size_t i = 0; i < NET_DIRECTIONS * mesh->count; i++) {
-        size_t host = i % mesh->count, before = retest->round.count;
         enum net_direction direction = i < mesh->count ? NET_TX : NET_RX;
+        size_t host = i - direction * mesh->count, before = retest->round.count;
         if (!retest->due[i] || retest->busy[host])
             continue;
         size_t found = enlist_helpers(retest, host, direction, helpers, false);
@@ -163,8 +163,8 @@ static bool keep_retests(struct trial *trial, const struct retest *retest)
     struct net_mesh *mesh = trial->mesh;
     bool rose = false;
     for (size_t i = 0; i < NET_DIRECTIONS * mesh->count; i++) {
-        size_t host = i % mesh->count;
         enum net_direction direction = i < mesh->count ? NET_TX : NET_RX;
+        size_t host = i - direction * mesh->count;
         json_t *total = retest->chosen[i] ? net_round_total(&retest->round, host, direction) : NULL;
         if (!total)
             continue;
@@ -197,6 +197,7 @@ static void retest_nodes(struct trial *trial)
         for (size_t i = 0; i < cells; i++)
             due[i] = (due[i] || retest.slow[i]) && !tried[i];
         enlist(&retest, left);
+        retest.round.rivals = retest.round.count > 1;
         net_round_run(mesh, &retest.round);
         rose = keep_retests(trial, &retest);
         for (size_t i = 0; i < cells; i++)

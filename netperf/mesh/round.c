@@ -120,7 +120,8 @@ static void recover(struct net_mesh *mesh, struct net_round *round)
         net_reach_again(mesh);
     const struct net_flow *first = unexplained(mesh, round);
     /* In a joint round one broken path stalls all flows of its hosts, who are not to blame. */
-    if (!first || (round->joint && !is_whole(mesh, round)) || job_interrupted(mesh->job))
+    if (!first || round->rivals || (round->joint && !is_whole(mesh, round)) ||
+        job_interrupted(mesh->job))
         return;
     json_auto_t *first_link = json_incref(first->link);
     if (run_once(mesh, round) == 0 && !job_interrupted(mesh->job))

@@ -17,6 +17,7 @@ struct net_round {
     size_t count;
     json_t *settings; /* replaces fields of the plan (agent/transfer.h); the round owns it */
     bool joint;       /* one flow's failure spoils the others' figures */
+    bool rivals;      /* its flows compete freely, so one may starve on a path that is sound */
     double drift;     /* a result: the total's second half over its first, less 1 */
 };
 

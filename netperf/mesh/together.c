@@ -179,7 +179,7 @@ static void measure_lockstep(struct net_mesh *mesh)
 static void measure_duplex(struct net_mesh *mesh)
 {
     struct members members = find_members(mesh, true);
-    AUTO_ROUND struct net_round round = {.label = "net duplex mesh", .joint = true};
+    AUTO_ROUND struct net_round round = {.label = "net duplex mesh", .rivals = true};
     size_t streams = add_mesh(mesh, &members, &round);
     if (streams)
         bound_buffers(mesh, members.fastest_bytes_per_second / (double)streams, 0.1,

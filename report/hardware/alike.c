@@ -101,6 +101,17 @@ static void tally(json_t *group, const char *value, double number)
     }
 }
 
+/* The network test names an MTU that differs on the network it ran on. */
+static bool test_found_mtu(const struct parts *parts, const struct part *part)
+{
+    DOC_EACH(finding, doc_get(parts->doc, "findings"))
+        if (text_equal(doc_str(finding, "code", NULL), "mtu") && doc_get(finding, "interface") &&
+            (text_equal(doc_str(finding, "host", NULL), part->host) ||
+             text_equal(doc_str(finding, "peer", NULL), part->host)))
+            return true;
+    return false;
+}
+
 static void compare(struct parts *parts, const struct setting *setting, const struct part *part,
                     const json_t *group, const char *value)
 {
@@ -110,6 +121,8 @@ static void compare(struct parts *parts, const struct setting *setting, const st
     if (text_equal(value, usual) ||
         (setting->shown == AS_MEMORY &&
          fabs(number - usual_number) < usual_number * SAME_MEMORY_SHARE))
+        return;
+    if (text_equal(setting->key, "mtu") && test_found_mtu(parts, part))
         return;
     const char *peers = part->kind == PART_HOST        ? "hosts"
                         : part->kind == PART_DISK      ? "drives of its model"

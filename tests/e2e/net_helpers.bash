@@ -20,11 +20,16 @@ port_is_open() {
 
 # mesh COUNT ARG...: tests node1 to nodeCOUNT, with short windows.
 mesh() {
-    hw net --json --rsh "$LAB_RSH" --hosts "node{1...$1}" --duration 0.4 "${@:2}"
+    hw net --json --rsh "$LAB_RSH" --hosts "node{1...$1}" --duration 0.3 "${@:2}"
 }
 
 # assert_blames JSON [FILE]: the warnings and failures are these, as "code host peer direction".
 assert_blames() {
     assert_jq "[.findings[]? | select(.severity != \"info\")
         | [.code, .host, .peer, .direction] | map(values) | join(\" \")] == $1" "${@:2}"
+}
+
+# Quick, for tests that are about something other than rates.
+gentle_mesh() {
+    mesh "$@" --net-budget 1MiB --tolerance 99
 }

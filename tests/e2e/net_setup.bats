@@ -1,0 +1,95 @@
+#!/usr/bin/env bats
+# The network test over a cluster that is set up in a way that could mislead it.
+
+load helpers
+load net_helpers
+
+setup() {
+    require_lab
+    lab_up
+}
+
+teardown() {
+    lab_down
+}
+
+@test "a host whose firewall refuses the port is named once, and another port gets through" {
+    lab_nodes 4 rate=48mbit
+    lab_block any node2 reject 7771
+    gentle_mesh 4
+    assert_status 3
+    assert_blames '["unreachable node2"]'
+    assert_jq '.findings[0].message | contains("refused")'
+    gentle_mesh 4 --port 7900
+    assert_status 0
+}
+
+@test "a switch port that drops jumbo frames is put down to its host, with both sizes" {
+    lab_nodes 3 rate=48mbit mtu=9000
+    lab_mtu node3 9000 1500
+    gentle_mesh 3
+    assert_status 3
+    assert_blames '["mtu node3"]'
+    assert_jq '.findings[0].message | contains("9000") and contains("1500")'
+}
+
+@test "a host with another MTU than its peers is named, and still measured" {
+    lab_nodes 3 rate=48mbit
+    lab_mtu node2 9000
+    gentle_mesh 3
+    assert_status 1
+    assert_blames '["mtu node2"]'
+    assert_jq '(.findings[0].message | contains("9000") and contains("1500")) and (.net.nodes | length == 3)'
+}
+
+@test "the network is the one that the names lead to, or --data-net, and never docker0's" {
+    lab_nodes 2 rate=48mbit
+    lab_management node1 node2
+    for node in node1 node2; do
+        lab_on "$node" ip link add docker0 up type bridge
+        lab_on "$node" ip address add 198.18.128.1/24 dev docker0
+    done
+    gentle_mesh 2 --data-net 198.19.0.0/16
+    assert_jq '[.net.nodes[].interface] == ["eth1", "eth1"]'
+    gentle_mesh 2 --data-net fd18::/64
+    assert_jq '[.net.nodes[].address] == ["fd18::1", "fd18::2"]'
+    gentle_mesh 2
+    assert_jq '[.net.nodes[].address] == ["198.18.0.1", "198.18.0.2"]'
+    mesh 2 --data-net docker0
+    assert_status 2
+    assert_contains "$stderr" node1 "its own alone"
+    mesh 2 --data-net eth7
+    assert_status 2
+    assert_contains "$stderr" "eth7 matches none"
+}
+
+@test "aliases that resolve nowhere work over ssh, and one host under two names is refused" {
+    lab_nodes 2 rate=48mbit
+    lab_management node1 node2
+    lab_sshd node1 node2
+    capture lab_on node1 "$HW" net --json --rsh "$LAB_SSH" --hosts alias-node1,alias-node2 \
+        --net-budget 1MiB --tolerance 99
+    assert_status 0
+    assert_jq '[.net.nodes[] | .host + " " + .interface] == ["alias-node1 eth0", "alias-node2 eth0"]'
+    capture lab_on node1 "$HW" net --rsh "$LAB_SSH" --hosts node1,node2,alias-node1
+    assert_refused "node1 and alias-node1 are the same host"
+}
+
+@test "bytes that leave by another interface than the address's are noticed" {
+    lab_nodes 2 rate=48mbit
+    lab_management node1 node2
+    lab_on node1 ip route add 198.18.0.2 via 198.19.0.2
+    lab_on node2 ip route add 198.18.0.1 via 198.19.0.1
+    gentle_mesh 2 --data-net eth0
+    assert_jq '[.net.nodes[].interface] == ["eth1", "eth1"]'
+    assert_jq '[.findings[] | select(.code == "other-interface").host] == ["node1", "node2"]'
+}
+
+@test "a port in use is found before any load" {
+    lab_nodes 2
+    lab_spawn_on node2 "$HW" net --listen 7771 >/dev/null 2>&1
+    lab_wait 20 port_is_open node2
+    capture "$HW" net --rsh "$LAB_RSH" --hosts node1,node2
+    assert_refused node2 "7771" "in use"
+    refute has_received node1 20000
+}
