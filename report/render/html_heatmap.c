@@ -91,7 +91,7 @@ static struct layout layout_for(const struct heatmap *map)
 {
     struct layout layout = {.map = map, .panel_rows = map->rows, .tooltips_left = MOST_TOOLTIPS};
     layout.left = widest(map->row_names, map->rows, 0) + 8;
-    size_t room = (PAGE_WIDTH - layout.left) / map->columns;
+    size_t room = map->columns > 100 ? 3 : (PAGE_WIDTH - layout.left) / map->columns;
     layout.figures = room >= FIGURE_WIDTH && map->rows <= MOST_FIGURE_ROWS;
     layout.cell_width = clamp(room, 3, layout.figures ? 50 : map->rows > MOST_FIGURE_ROWS ? 7 : 24);
     layout.cell_height = layout.figures ? 24 : clamp(layout.cell_width, 3, 16);
@@ -102,7 +102,7 @@ static struct layout layout_for(const struct heatmap *map)
         layout.panel_rows = clamp((map->rows + panels - 1) / panels, 16, map->rows);
     }
     layout.shared = shared_start(map, false);
-    if (widest(map->column_names, map->columns, layout.shared) > layout.cell_width)
+    if (widest(map->column_names, map->columns, layout.shared) + 4 > layout.cell_width)
         layout.shared = shared_start(map, true);
     layout.column_label_width = widest(map->column_names, map->columns, layout.shared);
     layout.upright =
@@ -198,7 +198,9 @@ static void add_panel(struct text *out, struct layout *layout, size_t first_row)
     size_t rows = clamp(map->rows - first_row, 1, layout->panel_rows);
     size_t width = layout->cell_width * map->columns, height = layout->cell_height * rows;
     size_t stride = (LABEL_HEIGHT + layout->cell_height - 1) / layout->cell_height;
-    size_t right = layout->left + width + 4, bottom = layout->top + height + 6;
+    bool overhangs = !layout->upright && layout->column_label_width > layout->cell_width;
+    size_t right = layout->left + width + (overhangs ? 2 * CHARACTER_WIDTH : 4),
+           bottom = layout->top + height + 6;
     text_printf(out, "<svg role=img width=%zu viewBox=\"0 0 %zu %zu\" aria-label=\"", right, right,
                 bottom);
     html_text(out, map->title);

@@ -314,7 +314,9 @@ void ranking_draw_series(struct page *page, struct ranking *parts, const char *c
             text_add(&name, one_host && *part->name && parts->ways[1] ? "" : part->host);
             words_add(&name, parts->ways[1] ? " " : " to ", "%s", part->name);
         } else {
-            text_printf(&name, "%s%ss", stride > 1 ? "a sample of the " : "the ", parts->noun);
+            bool some_named = ranking_standing(parts->items) < NOTICEABLE_SHARE;
+            text_printf(&name, "%s %s%ss", stride > 1 ? "a sample of the" : "the",
+                        some_named ? "other " : "", parts->noun);
         }
         strlist_add(&names, text_string(&name));
         for (int way = 0; way < 2; way++)

@@ -61,7 +61,7 @@ PAGE
     assert_jq 'length == 3'
     assert_jq '.[] | .fetched == 0 and (.links | all) and (.tags | index("script") | not)'
     assert_jq '.[] | .spills == false and .clipped == []'
-    assert_jq '.[] | [.cards[][0]] == ["PUT ceiling", "GET ceiling", "Verdict"] and .cards[2][1] == "FAIL"'
+    assert_jq '.[] | [.cards[][0]] == ["PUT ceiling", "GET ceiling", "S3 PUT", "S3 GET", "Verdict"] and .cards[4][1] == "FAIL"'
     assert_jq '.[] | ["Resources", "Findings", "What if", "Inventory", "S3", "Method"] - .headings == []'
     assert_jq '.[] | .findings[0] == "FAIL slow-drive node1 /mnt/drive8"'
     assert_jq '.[] | .dark | length == 2 and all(startswith("node1, /mnt/drive8: "))'

@@ -13,6 +13,8 @@
 
 static bool lacks(const char *text, const char *part)
 {
+    if (!text)
+        return false;
     const char *found = strstr(text, part);
     if (found)
         fprintf(stderr, "found: %.80s\n", found - text > 40 ? found - 40 : text);
@@ -96,6 +98,7 @@ static void opens_with_the_answer(void)
     static const char *const in_order[] = {
         "PUT ceiling   800.0 MB/s   projected, an estimate, bound by the drives (oak1 /srv/acme)",
         "GET ceiling    1.60 GB/s",
+        "S3 PUT        600.0 MB/s   75% of the ceiling",
         "Verdict             FAIL   1 failure, 1 warning",
         "Projected from 1 measured node",
         "Estimate:",
@@ -193,8 +196,9 @@ struct damage {
 static void render_damaged(struct damage *damage)
 {
     static const char *const junk[] = {"(null)", "nan", "inf ", "inf%", "inf\n", "inf,", "infx"};
-    damage->turn++;
-    for (size_t format = 0; format < COUNT_OF(formats); format++) {
+    /* Two formats of the five, in rotation, keep this quick under the sanitizers. */
+    for (int turn = 0; turn < 2; turn++) {
+        size_t format = damage->turn++ % COUNT_OF(formats);
         AUTO_FREE char *text = render(damage->doc, formats[format]);
         for (size_t i = 0; i < COUNT_OF(junk); i++)
             ASSERT_LACKS(text, junk[i]);

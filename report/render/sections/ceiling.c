@@ -10,6 +10,17 @@ static const struct operation {
     const char *key, *name, *label;
 } operations[] = {{"put", "PUT", "PUT ceiling"}, {"get", "GET", "GET ceiling"}};
 
+static void add_achieved(struct table *headlines, const json_t *side, const char *name)
+{
+    double fraction = doc_real(side, "achieved_fraction", 0);
+    double rate = doc_real(side, "achieved_bytes_per_second", 0);
+    if (fraction <= 0 || rate <= 0)
+        return;
+    AUTO_FREE char *label = xasprintf("S3 %s", name);
+    AUTO_FREE char *note = xasprintf("%.0f%% of the ceiling", fmin(fraction, 1e6) * 100);
+    page_headline(headlines, label, units_rate(rate).text, TONE_STRONG, note);
+}
+
 void ceiling_add_headlines(struct table *headlines, const json_t *doc)
 {
     const json_t *ceiling = doc_get(doc, "ceiling");
@@ -24,13 +35,12 @@ void ceiling_add_headlines(struct table *headlines, const json_t *doc)
             text_add(&note, "an estimate, ");
         text_add(&note, "bound by ");
         words_add_bound(&note, doc_get(side, "bound_by"));
-        if (doc_real(side, "achieved_fraction", 0) > 0)
-            text_printf(&note, "; S3 reached %.0f%% of it",
-                        doc_real(side, "achieved_fraction", 0) * 100);
         page_headline(headlines, operations[i].label,
                       units_rate(doc_real(side, "bytes_per_second", 0)).text, TONE_STRONG,
                       note.data);
     }
+    for (size_t i = 0; i < COUNT_OF(operations); i++)
+        add_achieved(headlines, doc_get(ceiling, operations[i].key), operations[i].name);
 }
 
 static const char *clients_words(const char *clients)

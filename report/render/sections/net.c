@@ -5,8 +5,6 @@
 #include "report/render/sections/storage.h"
 #include "report/render/words.h"
 
-#define MOST_LINKS_BESIDE_NODES 8
-
 static void draw_nodes(struct page *page, const json_t *blame, struct ranking *nodes)
 {
     static const struct column columns[] = {
@@ -105,16 +103,16 @@ static void draw(struct page *page, const json_t *doc)
     json_auto_t *blame = lookup_blame(doc);
     page_heading(page, "Network");
     draw_nodes(page, blame, &nodes);
-    draw_meshes(page, net);
     grid_draw_links(page, &links, "Rate of each link, from a row's node to a column's");
 
     /* Beside the nodes' figures, the links matter only where they stand out. */
     size_t room = page->most_rows;
     if (nodes.count && page->lead != &net_section)
-        page->most_rows = MOST_LINKS_BESIDE_NODES;
+        page->most_rows = room / 3;
     draw_links(page, blame, &links);
     page->most_rows = room;
     ranking_draw_series(page, &links, (const char *const[]){"Rate, by link", ""});
+    draw_meshes(page, net);
 }
 
 static void add_link_headline(struct table *headlines, const struct ranked *link)

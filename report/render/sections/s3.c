@@ -175,10 +175,12 @@ static void draw_notes(struct page *page, const json_t *s3)
     if (doc_get(s3, "verified_objects"))
         words_add(&notes, " ", "Compared %s with what was written.",
                   words_count(doc_real(s3, "verified_objects", 0), "read").text);
+    double uploads = doc_real(cleanup, "uploads", 0);
     if (json_is_object(cleanup))
-        words_add(&notes, " ", "Removed %s and %s%s.",
+        words_add(&notes, " ", "Removed %s%s%s%s.",
                   words_count(doc_real(cleanup, "objects", 0), "test object").text,
-                  words_count(doc_real(cleanup, "uploads", 0), "unfinished upload").text,
+                  uploads > 0 ? " and " : "",
+                  uploads > 0 ? words_count(uploads, "unfinished upload").text : "",
                   doc_bool(cleanup, "bucket_removed") ? ", then the bucket" : "");
     page_paragraph(page, TONE_PLAIN, "%s", text_string(&notes));
 }

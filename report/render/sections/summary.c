@@ -102,7 +102,7 @@ void summary_draw(struct page *page, const json_t *doc)
     const char *refusal = doc_str(doc_get(doc, "error"), "message", NULL);
     if (refusal)
         page_paragraph(page, TONE_BAD, "Refused: %s", refusal);
-    if (!lead)
+    if (!lead || (page->style.saved && doc_get(doc, "no_ceiling")))
         ceiling_draw_caveats(page, doc);
 }
 
