@@ -8,10 +8,13 @@
 #include "report/report.h"
 #include "suite/baseline/baseline.h"
 #include "suite/baseline/reference.h"
+#include "suite/baseline/settings.h"
 
 /* The first row with a name wins, so these hide rows of the probes' tables. */
 static const struct opt_row unbudgeted_options[] = {
-    {.name = "destroy-data", .flags = OPT_REFUSED, .help = "a baseline never writes to a raw device"},
+    {.name = "destroy-data",
+     .flags = OPT_REFUSED,
+     .help = "a baseline never writes to a raw device"},
     {.name = "write-limit", .flags = OPT_REFUSED, .help = "a baseline has --write-budget"},
     {.name = "steady", .flags = OPT_REFUSED, .help = "it would not fit in a write budget"},
     {.name = "steady-limit", .flags = OPT_REFUSED, .help = "it goes with --steady"},
@@ -47,6 +50,8 @@ static const struct opt_group accept_groups[] = {{"Baseline", baseline_state_opt
 
 static int open_store(struct invocation *inv, struct store *store, enum store_mode mode)
 {
+    static const char *const settings[] = {"/etc/default/hwceil", "/etc/sysconfig/hwceil", NULL};
+    settings_find_store(settings, inv->options);
     int rc = store_open(store, doc_str(inv->options, "state_dir", ""), mode, &inv->err);
     for (size_t i = 0; i < store->damaged.count; i++)
         cli_notice("%s; skipping it", store->damaged.items[i]);
@@ -102,8 +107,8 @@ static int run(struct invocation *inv)
         return error_set(&inv->err, EINVAL,
                          "baseline run needs a PATH on each drive; for the timer, set HWCEIL_PATHS "
                          "in /etc/default/hwceil or /etc/sysconfig/hwceil");
-    AUTO_FREE char *metrics = metrics_path(inv);
     int rc = open_store(inv, &baseline.store, dry ? STORE_READ : STORE_CREATE);
+    AUTO_FREE char *metrics = metrics_path(inv);
     if (rc == 0 && !dry)
         rc = file_check_writable(metrics, &inv->err);
     inv->context = &baseline;
@@ -124,6 +129,9 @@ static int open_to_view(struct invocation *inv, struct store *store, enum store_
                          inv->words.items[0], inv->command->name);
     inv->analysed = true;
     int rc = open_store(inv, store, mode);
+    if (rc == 0 && mode == STORE_READ && !store->history.run_count)
+        cli_notice("%s holds no runs; make one with hwceil baseline run, or see --state-dir",
+                   store->folder);
     reference_mark_runs(&store->history, baseline_min_effect(inv->options));
     return rc;
 }
@@ -149,8 +157,8 @@ static int show(struct invocation *inv)
 static int accept_present(struct invocation *inv)
 {
     AUTO_STORE struct store store = STORE_INIT;
-    AUTO_FREE char *metrics = metrics_path(inv);
     int rc = open_to_view(inv, &store, STORE_CHANGE);
+    AUTO_FREE char *metrics = metrics_path(inv);
     if (rc == 0)
         rc = file_check_writable(metrics, &inv->err);
     if (rc == 0)
@@ -202,8 +210,9 @@ const struct command cmd_baseline_accept = {
     .name = "baseline accept",
     .usage = "",
     .summary = "make the newest valid run the new normal",
-    .details = "Starts every reference afresh at the newest valid run, and forgets the drives that\n"
-               "it did not measure. Earlier runs stay in the trends.",
+    .details =
+        "Starts every reference afresh at the newest valid run, and forgets the drives that\n"
+        "it did not measure. Earlier runs stay in the trends.",
     .groups = accept_groups,
     .run = accept_present,
 };

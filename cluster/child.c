@@ -1,6 +1,5 @@
 #include "cluster/child.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "cluster/agent.h"
+#include "core/apart.h"
 #include "core/clock.h"
 
 #define KEPT_ERROR_BYTES 2048
@@ -80,15 +80,7 @@ static void close_inherited(struct child *child, int *far)
     close_fd(&child->errors_fd);
     for (int i = 0; i < CHILD_FDS; i++)
         close_fd(&far[i]);
-    DIR *folder = opendir("/proc/self/fd");
-    if (!folder)
-        return;
-    for (struct dirent *entry; (entry = readdir(folder));) {
-        long fd = strtol(entry->d_name, NULL, 10);
-        if (fd >= CHILD_FDS && fd != dirfd(folder))
-            close((int)fd);
-    }
-    closedir(folder);
+    apart_close_from(CHILD_FDS, -1);
 }
 
 /* A fork without an exec: it works however this binary was started, and if it has been replaced. */
@@ -205,7 +197,7 @@ char *child_explain_end(struct child *child)
     /* ssh's last line is often only the verdict, with the reason on the line before. */
     struct text why = {0};
     for (size_t i = lines.count > 2 ? lines.count - 2 : 0; i < lines.count; i++)
-        text_printf(&why, "%.300s ", text_trim(lines.items[i]));
+        text_printf(&why, "%.300s%s ", text_trim(lines.items[i]), i + 1 < lines.count ? ";" : "");
     text_printf(&why, lines.count ? "(%s)" : "%s", child->ended ? child->how : "connection closed");
     return text_take(&why);
 }

@@ -115,6 +115,9 @@ static void take_first_line(struct member *member, const struct launch *launch, 
         text_equal(line, LAUNCH_SEND_PAYLOAD)) {
         member->child.borrowed = launch->payload.data;
         member->child.borrowed_length = launch->payload.length;
+    } else if (text_ends(line, "\r")) {
+        cluster_lose(member, "the launcher gave it a terminal, which garbles the conversation; "
+                             "drop -t, or RequestTTY force, with --rsh 'ssh -T'");
     } else if (!text_starts(line, WIRE_GREETING)) {
         cluster_lose(member,
                      "printed '%.80s' before the agent started; keep login banners and shell "
@@ -137,7 +140,7 @@ static void await_greeting(struct cluster *cluster, const struct launch *launch,
     const char *line = NULL;
     struct error err;
     while (member->state == MEMBER_STARTING && wire_next_line(&child->reader, &line, &err) > 0)
-        if (*line)
+        if (line[strspn(line, "\r")])
             take_first_line(member, launch, line);
     if (member->state != MEMBER_STARTING)
         return;
@@ -147,7 +150,12 @@ static void await_greeting(struct cluster *cluster, const struct launch *launch,
         take_first_line(member, launch, child->reader.buffer.data + child->reader.start);
     } else if (child->output_fd < 0) {
         AUTO_FREE char *why = child_explain_end(child);
-        cluster_lose(member, "cannot start the agent: %s", why);
+        /* That is how a shell ends when it gets no script. */
+        bool unfed = text_ends(why, "exit status 0") || text_ends(why, "exit status 0)");
+        cluster_lose(member, "cannot start the agent: %s%s", why,
+                     unfed ? "; the launcher must pass standard input on: ssh without -n, "
+                             "docker or kubectl exec with -i"
+                           : "");
     } else if (silent) {
         cluster_lose(member, "no answer within %s; is it up? (see --host-timeout)",
                      units_duration(clock_seconds(cluster->silence_ns)).text);

@@ -36,11 +36,20 @@ static int split_words(const char *line, struct strlist *words, struct error *er
     return 0;
 }
 
+/* A path on the host, where ~/ means the login's home. */
+static void add_remote_path(struct text *script, const char *path)
+{
+    bool at_home = text_starts(path, "~/") || text_equal(path, "~");
+    if (at_home)
+        text_add(script, "\"$HOME\"");
+    text_add_shell_word(script, path + at_home);
+}
+
 static void add_search_script(struct text *script, const char *remote_path, const char *sudo)
 {
     AUTO_FREE char *own = self_binary_path();
     text_add(script, "p=");
-    text_add_shell_word(script, remote_path ? remote_path : own ? own : "");
+    add_remote_path(script, remote_path ? remote_path : own ? own : "");
     /* The tarball's hwceil.bin is not executable; the script beside it loads its libraries. */
     if (!remote_path)
         text_add(script, "; [ -x \"$p\" ] || p=${p%.bin}");
@@ -101,7 +110,7 @@ static int add_deploy_script(struct launch *launch, const char *folder, const ch
     text_add(script, "; [ \"$(uname -m)\" = \"$m\" ] || "
                      "fail \"cannot deploy a binary for $m to $(uname -m)\"; t=");
     if (folder)
-        text_add_shell_word(script, folder);
+        add_remote_path(script, folder);
     else
         text_add(script, "${TMPDIR:-/tmp}");
     text_printf(script,

@@ -116,7 +116,8 @@ static void take_messages(struct round *round, size_t host)
         if (rc < 0)
             lose_host(round, host, "unreachable", err.text);
         else if (text_equal(type, "bye"))
-            lose_host(round, host, "unreachable", "a signal on the host ended the agent");
+            lose_host(round, host, "unreachable",
+                      "the agent left: it got a signal, or its input was closed");
         else if (!take_message(round, host, type, doc_get(message, "body")))
             lose_host(round, host, "unreachable", "the agent sent a message out of turn");
     }
@@ -210,7 +211,9 @@ void cluster_run_step(struct fleet *fleet, struct step *step, const json_t *opti
             progress.bytes_per_second += is_busy(member) ? member->bytes_per_second : 0;
             syncing += member->state == MEMBER_SYNCING;
         }
-        if (!progress.hosts)
+        bool lingering =
+            step->lingers && !*cluster->setup.signals && progress.elapsed_seconds < step->seconds;
+        if (!progress.hosts && !lingering)
             break;
         if (syncing == progress.hosts)
             tell_busy(&round, "go");

@@ -1,5 +1,6 @@
 #include "core/expand.h"
 
+#include <arpa/inet.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 #define MOST_RANGES 8
 #define MOST_DIGITS 9
+#define LIST_SEPARATORS ", \t\r\n\""
 
 struct range {
     const char *start, *end; /* the braces' extent in the pattern */
@@ -99,6 +101,31 @@ int expand_pattern(const char *pattern, size_t most, struct strlist *out, struct
     return 0;
 }
 
+static bool is_address(const char *word)
+{
+    struct in6_addr address;
+    return inet_pton(AF_INET, word, &address) == 1 || inet_pton(AF_INET6, word, &address) == 1;
+}
+
+/* Lines copied from /etc/hosts would put two agents on each machine, at half the rate each. */
+static int refuse_aliases(const char *path, const char *text, struct error *err)
+{
+    AUTO_STRLIST struct strlist lines = {0};
+    strlist_split(&lines, text, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        AUTO_STRLIST struct strlist words = {0};
+        strlist_split(&words, lines.items[i], LIST_SEPARATORS);
+        if (words.count > 1 && is_address(words.items[0]) != is_address(words.items[1]) &&
+            (is_address(words.items[0]) || words.count == 2))
+            return error_set(
+                err, EINVAL,
+                "%s has '%.80s' and '%.80s' on one line; if they are one host, keep one "
+                "of them, or else give each a line",
+                path, words.items[0], words.items[1]);
+    }
+    return 0;
+}
+
 int expand_list(const char *list, size_t most, struct strlist *out, struct error *err)
 {
     AUTO_TEXT struct text file = {0};
@@ -110,10 +137,13 @@ int expand_list(const char *list, size_t most, struct strlist *out, struct error
             memset(comment, ' ', strcspn(comment, "\n"));
         for (char *space = file.data; (space = strstr(space, "\u00a0"));)
             memset(space, ' ', 2);
+        rc = refuse_aliases(list + 1, file.data, err);
+        if (rc < 0)
+            return rc;
         list = file.data;
     }
     AUTO_STRLIST struct strlist patterns = {0};
-    strlist_split(&patterns, list, ", \t\r\n\"");
+    strlist_split(&patterns, list, LIST_SEPARATORS);
     for (size_t i = 0; i < patterns.count; i++) {
         int rc = expand_pattern(patterns.items[i], most, out, err);
         if (rc < 0)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/apart.h"
 #include "core/encoding.h"
 #include "core/random.h"
 #include "core/units.h"
@@ -105,8 +106,12 @@ int file_check_writable(const char *path, struct error *err)
 static int fill(int fd, const char *target, const void *bytes, size_t length)
 {
     struct stat old;
-    if (stat(target, &old) == 0 && fchmod(fd, old.st_mode & 0777) < 0)
-        return error_code(errno);
+    if (stat(target, &old) == 0) {
+        /* Only root may keep the owner, and only under root would the owner lose the file. */
+        if (fchmod(fd, old.st_mode & 0777) < 0 ||
+            (fchown(fd, old.st_uid, old.st_gid) < 0 && errno == EDQUOT))
+            return error_code(errno);
+    }
     int rc = file_write_all(fd, bytes, length);
     return rc == 0 && fsync(fd) < 0 ? error_code(errno) : rc;
 }
@@ -132,9 +137,17 @@ static int draft_named(const char *draft, const char *target, const void *bytes,
     return fd < 0 ? error_code(errno) : fill(fd, target, bytes, length);
 }
 
-int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t mode,
-                      struct error *err)
+struct replacement {
+    const char *path;
+    const void *bytes;
+    size_t length;
+    mode_t mode;
+};
+
+static int replace(const void *context, struct error *err)
 {
+    const struct replacement *new = context;
+    const char *path = new->path;
     int rc = file_check_writable(path, err);
     if (rc < 0)
         return rc;
@@ -143,9 +156,9 @@ int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t
     AUTO_FREE char *draft =
         xasprintf("%s/" DRAFT_PREFIX "%016" PRIx64 DRAFT_SUFFIX, folder, random_seed());
 
-    rc = draft_unnamed(folder, draft, target, bytes, length, mode);
+    rc = draft_unnamed(folder, draft, target, new->bytes, new->length, new->mode);
     if (rc == -EOPNOTSUPP)
-        rc = draft_named(draft, target, bytes, length, mode);
+        rc = draft_named(draft, target, new->bytes, new->length, new->mode);
     if (rc == 0 && rename(draft, target) < 0)
         rc = error_code(errno);
     if (rc < 0) {
@@ -156,6 +169,16 @@ int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t
     if (folder_fd >= 0 && fsync(folder_fd) < 0 && errno != EINVAL)
         return error_system(err, errno, "cannot sync the folder of %s", path);
     return 0;
+}
+
+int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t mode,
+                      struct error *err)
+{
+    double seconds = FILE_PATIENCE_SECONDS + (double)(length >> 20);
+    int rc = apart_run(replace, &(struct replacement){path, bytes, length, mode}, seconds, err);
+    if (rc == -ETIMEDOUT)
+        error_prefix(err, "cannot write %s", path);
+    return rc;
 }
 
 bool file_is_draft(const char *name)

@@ -6,6 +6,9 @@
 #include "core/error.h"
 #include "core/text.h"
 
+/* How long a write may take, and a second more for each MiB, before it is given up. */
+#define FILE_PATIENCE_SECONDS 60
+
 /* Appends the file to `out`. "-" is standard input. Past `most_bytes` it fails with EFBIG. */
 int file_read(const char *path, size_t most_bytes, struct text *out, struct error *err);
 
@@ -17,8 +20,9 @@ int file_write_all(int fd, const void *bytes, size_t length);
 
 /*
  * Replaces `path` in one step and syncs it and its folder. After a failure or a kill the old
- * file is whole. A symbolic link is followed, an existing file keeps its mode, and anything
- * other than a regular file is refused. `mode` is for a new file, before the umask.
+ * file is whole. A symbolic link is followed, an existing file keeps its mode and owner, and
+ * anything other than a regular file is refused. `mode` is for a new file, before the umask.
+ * It forks, in order to have a deadline (apart.h).
  */
 int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t mode,
                       struct error *err);

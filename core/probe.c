@@ -55,6 +55,13 @@ void job_run(struct job *job, struct step *step)
     step->label = label;
 }
 
+void job_pause(struct job *job, const char *label, double seconds)
+{
+    AUTO_STEP struct step step = step_new(job, "", label, seconds);
+    step.lingers = true;
+    job_run(job, &step);
+}
+
 int job_require(const struct job *job, const struct step *step, struct error *err)
 {
     size_t first = 0, failures = 0;

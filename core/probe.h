@@ -75,6 +75,7 @@ struct step {
     double seconds;          /* about how long it takes, for progress; 0 for a quiet step */
     double deadline_seconds; /* a host that has not answered by then is given up; 0 is a minute */
     bool cleanup;            /* runs even after an interrupt */
+    bool lingers;            /* lasts its `seconds` even when no host has a request */
     struct call *calls;      /* one for each host, by its index in the targets */
     size_t count;
     /* Optional: gets what agents emit. Returning true asks every agent to end this step now. */
@@ -91,6 +92,9 @@ void step_free(struct step *step);
 
 /* Sends every request with job->options, and returns when each call has a reply or an error. */
 void job_run(struct job *job, struct step *step);
+
+/* Waits while the agents go on with a held load. They leave a controller that merely sleeps. */
+void job_pause(struct job *job, const char *label, double seconds);
 
 /* For `check`: 0 if every call has a reply, else the first error with its host's name. */
 int job_require(const struct job *job, const struct step *step, struct error *err);

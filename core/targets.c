@@ -22,7 +22,9 @@ static int check_host_name(const char *name, struct error *err)
                          LIMIT_HOST_NAME_BYTES);
     /* A launcher would take a leading dash for an option, and may hand the name to a shell. */
     if (!*name || *name == '-' || name[strspn(name, allowed)])
-        return error_set(err, EINVAL, "'%s' is not a host name", name);
+        return error_set(
+            err, EINVAL, "'%s' is not a host name%s", name,
+            strchr(name, '/') && !strstr(name, "://") ? "; a file of names is given as @FILE" : "");
     const char *colon = strchr(name, ':');
     if (colon && colon == strrchr(name, ':'))
         return error_set(err, EINVAL,
@@ -192,8 +194,11 @@ static int add_named_hosts(struct builder *builder, const char *host_list, struc
     if (!names.count)
         return error_set(err, EINVAL, "--hosts %s names no host", host_list);
     for (size_t i = 0; i < names.count; i++) {
-        if (!find_or_add_host(builder, names.items[i], err))
+        if (!find_or_add_host(builder, names.items[i], err)) {
+            if (*host_list == '@')
+                error_prefix(err, "%s", host_list + 1);
             return -EINVAL;
+        }
         if (builder->targets->count != i + 1)
             return error_set(err, EINVAL, "--hosts names %s twice", names.items[i]);
     }

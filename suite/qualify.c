@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "core/clock.h"
 #include "report/report.h"
 #include "suite/alone.h"
 
@@ -102,13 +101,6 @@ static void confirm_drives(struct job *job)
     }
 }
 
-static void pause_for(const struct job *job, double seconds)
-{
-    uint64_t end_ns = clock_now_ns() + clock_ns(seconds);
-    while (clock_now_ns() < end_ns && !job_interrupted(job))
-        clock_sleep_until(clock_now_ns() + 50 * NS_PER_MS);
-}
-
 /* The same network load twice, with the drives idle and then busy, so the two can be compared. */
 static void measure_together(struct job *job)
 {
@@ -117,7 +109,7 @@ static void measure_together(struct job *job)
 
     struct job idle = alone_begin_aside(job);
     net->hold(&idle);
-    pause_for(job, doc_real(job->options, "duration", 0));
+    job_pause(job, "net load (with the drives idle)", doc_real(job->options, "duration", 0));
     net->release(&idle);
     doc_set(together, "net_alone", json_incref(doc_get(idle.doc, "net")));
     alone_end_aside(job, &idle);

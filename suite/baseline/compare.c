@@ -1,6 +1,7 @@
 #include "suite/baseline/compare.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/units.h"
 #include "suite/alone.h"
@@ -177,19 +178,16 @@ static bool has_finding(const json_t *doc, const char *code, const char *host, c
     return false;
 }
 
-void compare_report_vanished(struct job *job, const char *host, const char *path, const char *why)
+void compare_report_vanished(struct job *job, const json_t *known, const char *why)
 {
+    const char *host = host_of(job, known), *path = history_part_text(known, PART_PLACE);
+    const char *id = history_part_text(known, PART_ID);
     if (has_finding(job->doc, "regression", host, path))
         return;
+    AUTO_FREE char *which = strchr(id, '@') ? xstrdup("") : xasprintf(" (drive %s)", id);
     doc_set_str(doc_add_finding(job->doc, SEVERITY_FAIL, "regression", host, path,
-                                "has vanished since the last run: %s", why),
+                                "has vanished%s: %s", which, why),
                 "remedy", "Check that the drive is present and mounted. " ACCEPT_ADVICE);
-}
-
-static void add_place(json_t *places, json_t *part)
-{
-    json_object_set(doc_object(places, history_part_text(part, PART_HOST)),
-                    history_part_text(part, PART_PLACE), part);
 }
 
 json_t *compare_known_places(const struct history *history)
@@ -197,7 +195,7 @@ json_t *compare_known_places(const struct history *history)
     json_t *places = json_object(), *part = NULL;
     const char *id = NULL;
     json_object_foreach(history->drives, id, part)
-        add_place(places, part);
+        history_add_place(places, part);
     return places;
 }
 
@@ -214,7 +212,7 @@ void compare_drives(struct job *job, const struct history *history, json_t *summ
     json_auto_t *places = json_object();
     DOC_EACH(part, doc_get(summary, "drives")) {
         doc_set_bool(present, history_part_text(part, PART_ID), true);
-        add_place(places, part);
+        history_add_place(places, part);
     }
     const char *id = NULL;
     json_t *known = NULL;
@@ -222,12 +220,11 @@ void compare_drives(struct job *job, const struct history *history, json_t *summ
         if (doc_get(present, id))
             continue;
         const char *host = host_of(job, known), *path = history_part_text(known, PART_PLACE);
-        const json_t *occupant = doc_get(doc_get(places, history_part_text(known, PART_HOST)), path);
-        if (!occupant) {
-            compare_report_vanished(job, host, path, "its drive is not among those measured");
+        if (!history_was_replaced(history, places, known)) {
+            compare_report_vanished(job, known, "its drive is not among those measured");
         } else if (has_finding(job->doc, "os-disk", host, path)) {
-            compare_report_vanished(job, host, path, "the path is on the system's disk now");
-            remove_part(doc_get(summary, "drives"), occupant);
+            compare_report_vanished(job, known, "the path is on the system's disk now");
+            remove_part(doc_get(summary, "drives"), history_occupant(places, known));
         } else {
             doc_add_finding(job->doc, SEVERITY_INFO, "drive-replaced", host, path,
                             "another drive is here now, and its history starts afresh");

@@ -16,7 +16,7 @@ bool compare_figures(struct job *job, const struct history *history, json_t *sum
 void compare_drives(struct job *job, const struct history *history, json_t *summary);
 
 /* Adds that finding for one drive, unless it has it. */
-void compare_report_vanished(struct job *job, const char *host, const char *path, const char *why);
+void compare_report_vanished(struct job *job, const json_t *known, const char *why);
 
 /* A new {host: {path: part}} of the drives that the history follows. */
 json_t *compare_known_places(const struct history *history);

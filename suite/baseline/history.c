@@ -30,6 +30,10 @@ static bool parts_are_sound(const json_t *parts, size_t rates)
 
 bool history_summary_is_sound(const json_t *summary)
 {
+    const char *const counts[] = {"time", "regressions", "skipped_runs"};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (doc_get(summary, counts[i]) && !json_is_number(doc_get(summary, counts[i])))
+            return false;
     return doc_str(summary, "status", NULL) && doc_str(summary, "started", NULL) &&
            parts_are_sound(doc_get(summary, "drives"), 2) &&
            parts_are_sound(doc_get(summary, "links"), 1);
@@ -100,24 +104,49 @@ static void add_point(const struct figure *figure, void *context)
     track->points[track->count++] = (struct point){history->run_count, figure->bytes_per_second};
 }
 
-/* A drive is forgotten once another stands in its place. */
+json_t *history_occupant(const json_t *places, const json_t *part)
+{
+    return doc_get(doc_get(places, history_part_text(part, PART_HOST)),
+                   history_part_text(part, PART_PLACE));
+}
+
+void history_add_place(json_t *places, json_t *part)
+{
+    json_object_set(doc_object(places, history_part_text(part, PART_HOST)),
+                    history_part_text(part, PART_PLACE), part);
+}
+
+bool history_was_replaced(const struct history *history, const json_t *places, const json_t *known)
+{
+    /* Each drive that moved left a place free; the chain ends at a new drive or at an empty one. */
+    for (size_t moves = 0; moves <= json_object_size(history->drives); moves++) {
+        const json_t *occupant = history_occupant(places, known);
+        if (!occupant)
+            return false;
+        known = doc_get(history->drives, history_part_text(occupant, PART_ID));
+        if (!known)
+            return true;
+    }
+    return false;
+}
+
+/* A drive is forgotten once it has been replaced. */
 static void follow_drives(struct history *history, const json_t *drives)
 {
-    json_auto_t *taken = json_object();
+    json_auto_t *places = json_object();
+    json_auto_t *present = json_object();
     DOC_EACH(part, drives) {
-        json_object_set(history->drives, history_part_text(part, PART_ID), part);
-        json_object_set(doc_object(taken, history_part_text(part, PART_HOST)),
-                        history_part_text(part, PART_PLACE), part);
+        json_object_set(present, history_part_text(part, PART_ID), part);
+        history_add_place(places, part);
     }
     const char *id = NULL;
     json_t *part = NULL;
     void *next = NULL;
     json_object_foreach_safe(history->drives, next, id, part) {
-        const json_t *occupant = doc_get(doc_get(taken, history_part_text(part, PART_HOST)),
-                                         history_part_text(part, PART_PLACE));
-        if (occupant && occupant != part)
+        if (!doc_get(present, id) && history_was_replaced(history, places, part))
             json_object_del(history->drives, id);
     }
+    json_object_update(history->drives, present);
 }
 
 void history_add(struct history *history, const char *name, uint64_t file_bytes,

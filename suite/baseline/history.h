@@ -49,12 +49,23 @@ struct history {
 
 /*
  * A run's summary is {status, started, accepted, drive_setup, link_setup, drives, links, ...},
- * where each drive is [id, host, path, write, read] and each link is [id, from, to, rate].
+ * where each drive is [id, host, path, write, read, mount point, device], the last two optional,
+ * and each link is [id, from, to, rate].
  */
-enum { PART_ID, PART_HOST, PART_PLACE, PART_RATES };
+enum { PART_ID, PART_HOST, PART_PLACE, PART_RATES, PART_MOUNT = PART_RATES + 2, PART_DEVICE };
 
 const char *history_part_text(const json_t *part, size_t field);
 bool history_summary_is_sound(const json_t *summary);
+
+/* `places` is {host: {path: part}}. This gives what stands in the place of `part`, or NULL. */
+json_t *history_occupant(const json_t *places, const json_t *part);
+void history_add_place(json_t *places, json_t *part);
+
+/*
+ * For a known drive that is not in `places`: whether a new one came instead. A known drive that
+ * moved into its place, as names in /dev do when one drops out, is no replacement.
+ */
+bool history_was_replaced(const struct history *history, const json_t *places, const json_t *known);
 
 /* Appends a run, which must be newer than the others. */
 void history_add(struct history *history, const char *name, uint64_t file_bytes,

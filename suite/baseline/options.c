@@ -1,12 +1,13 @@
 #include "suite/baseline/baseline.h"
 
+#include "suite/baseline/settings.h"
+
 const struct opt_row baseline_state_options[] = {
     {.name = "state-dir",
      .type = OPT_TEXT,
      .value = "DIR",
-     .fallback = "/var/lib/hwceil",
      .flags = OPT_LOCAL,
-     .help = "where the runs are kept"},
+     .help = "where the runs are kept (default the timer's, or " BASELINE_STATE_DIR ")"},
     {.name = "min-effect",
      .type = OPT_PERCENT,
      .fallback = "10",

@@ -52,9 +52,19 @@ static void leave_out_lost_drives(struct job *job, struct baseline *baseline)
             if (!doc_get(paths, path) || can_be_measured(job, host, path, &why))
                 strlist_add(&baseline->present.hosts[host].paths, path);
             else
-                compare_report_vanished(job, target->name, path, why.text);
+                compare_report_vanished(job, doc_get(paths, path), why.text);
         }
     }
+}
+
+/* Agents send words, not numbers. A dead controller gives one of these for all its drives. */
+static bool speaks_of_a_lost_drive(const struct error *err)
+{
+    static const int causes[] = {ENOENT, EIO, EROFS, ENODEV, ENXIO, ENOTCONN, ESTALE, ENOMEDIUM};
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        if (strstr(err->text, strerror(causes[i])))
+            return true;
+    return false;
 }
 
 static int check_drives(struct job *job, struct baseline *baseline, struct error *err)
@@ -74,7 +84,7 @@ static int check_drives(struct job *job, struct baseline *baseline, struct error
     leave_out_lost_drives(job, baseline);
     size_t left = targets_path_count(&baseline->present);
     /* When every drive objects and none is simply gone, it is an option that is wrong. */
-    if (left == targets_path_count(job->targets) || (!left && !strstr(err->text, strerror(ENOENT))))
+    if (left == targets_path_count(job->targets) || (!left && !speaks_of_a_lost_drive(err)))
         return rc;
     json_object_del(job->doc, "plan");
     watching.targets = &baseline->present;
@@ -92,6 +102,46 @@ static int check(struct job *job, struct error *err)
     if (rc == 0)
         rc = check_drives(&limited, job->context, err);
     return rc == 0 && tests_network(job) ? job_probe(job, "net")->check(&limited, err) : rc;
+}
+
+static void remove_by_place(json_t *records, const char *host, const char *path)
+{
+    for (size_t i = json_array_size(records); i-- > 0;) {
+        const json_t *record = json_array_get(records, i);
+        if (text_equal(doc_str(record, "host", host), host) &&
+            text_equal(doc_str(record, "path", NULL), path))
+            json_array_remove(records, i);
+    }
+}
+
+/*
+ * The folder that a drive was mounted on is still there without it. What lies under it then is
+ * another disk, which must get no load and must not lend the finding its serial number.
+ */
+static void leave_out_unmounted(struct job *job, struct baseline *baseline)
+{
+    json_auto_t *known = compare_known_places(&baseline->store.history);
+    DOC_EACH(node, doc_get(job->doc, "inventory")) {
+        const char *name = doc_str(node, "host", "");
+        size_t host = targets_find(&baseline->present, name);
+        if (host == baseline->present.count)
+            continue;
+        AUTO_STRLIST struct strlist paths = baseline->present.hosts[host].paths;
+        baseline->present.hosts[host].paths = (struct strlist){0};
+        for (size_t i = 0; i < paths.count; i++) {
+            const char *path = paths.items[i];
+            const json_t *part = doc_get(doc_get(known, summary_host(job->targets, name)), path);
+            if (!summary_is_unmounted(part, node)) {
+                strlist_add(&baseline->present.hosts[host].paths, path);
+                continue;
+            }
+            AUTO_FREE char *why =
+                xasprintf("nothing is mounted on %s", history_part_text(part, PART_MOUNT));
+            compare_report_vanished(job, part, why);
+            remove_by_place(doc_get(node, "drives"), name, path);
+            remove_by_place(doc_get(doc_get(job->doc, "plan"), "items"), name, path);
+        }
+    }
 }
 
 static bool report_busy(struct job *job, const json_t *drive, const char *host, double share,
@@ -144,13 +194,14 @@ static bool was_disturbed(struct job *job, const json_t *measured)
 }
 
 /* Returns the run's status. */
-static const char *measure_and_compare(struct job *job, const struct history *history,
-                                       json_t *summary)
+static const char *measure_and_compare(struct job *job, struct baseline *baseline, json_t *summary)
 {
-    if (is_busy_now(job, history))
-        return RUN_BUSY;
+    const struct history *history = &baseline->store.history;
     const struct probe *inventory = job_probe(job, "inventory");
     inventory->measure(job);
+    leave_out_unmounted(job, baseline);
+    if (is_busy_now(job, history))
+        return RUN_BUSY;
     inventory->hold(job);
     if (targets_path_count(job->targets))
         job_probe(job, "jbod")->measure(job);
@@ -191,7 +242,7 @@ static void measure(struct job *job)
     limited.targets = &baseline->present;
 
     json_t *summary = doc_object(job->doc, "summary");
-    const char *status = measure_and_compare(&limited, &baseline->store.history, summary);
+    const char *status = measure_and_compare(&limited, baseline, summary);
     doc_set_str(summary, "status", status);
     doc_set_str(summary, "host", job->targets->remote ? NULL : job_host_name(job, 0));
     doc_set_str(doc_object(job->doc, "baseline"), "status", status);

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/apart.h"
 #include "core/encoding.h"
 #include "core/file.h"
 #include "core/limits.h"
@@ -141,18 +142,29 @@ static void take_entry(struct store *store, const char *name, bool locked)
         strlist_add(&store->damaged, err.text);
 }
 
-static int make_folder(struct store *store, struct error *err)
+static int make_with_parents(const void *folder, struct error *err)
 {
-    AUTO_FREE char *parent = xstrdup(store->folder);
+    AUTO_FREE char *parent = xstrdup(folder);
     for (char *slash = parent; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(parent, 0755);
         *slash = '/';
     }
-    store->created = mkdir(store->folder, 0755) == 0;
-    if (!store->created && errno != EEXIST)
-        return error_system(err, errno, "cannot make --state-dir %s", store->folder);
-    return 0;
+    if (mkdir(folder, 0755) == 0 || errno == EEXIST)
+        return 0;
+    int why = errno;
+    return error_set(err, why, "%s", strerror(why));
+}
+
+static int make_folder(struct store *store, struct error *err)
+{
+    if (access(store->folder, F_OK) == 0)
+        return 0;
+    int rc = apart_run(make_with_parents, store->folder, FILE_PATIENCE_SECONDS, err);
+    if (rc < 0)
+        error_prefix(err, "cannot make --state-dir %s", store->folder);
+    store->created = rc == 0;
+    return rc;
 }
 
 static int lock_folder(struct store *store, struct error *err)

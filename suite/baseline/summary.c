@@ -1,5 +1,7 @@
 #include "suite/baseline/summary.h"
 
+#include <string.h>
+
 #include "suite/baseline/history.h"
 
 /* The options that change a figure. Runs that differ in any of them are not compared. */
@@ -56,19 +58,48 @@ static json_t *whole_rate(double bytes_per_second)
         bytes_per_second > 0 && bytes_per_second < 1e15 ? (json_int_t)bytes_per_second : 0);
 }
 
+static const json_t *find_by(const json_t *records, const char *key, const char *value)
+{
+    DOC_EACH(record, records)
+        if (text_equal(doc_str(record, key, NULL), value))
+            return record;
+    return NULL;
+}
+
+static const char *device_of(const json_t *listed)
+{
+    return doc_str(listed, "device", doc_str(listed, "filesystem", ""));
+}
+
+bool summary_is_unmounted(const json_t *known, const json_t *inventory)
+{
+    const json_t *listed =
+        find_by(doc_get(inventory, "drives"), "path", history_part_text(known, PART_PLACE));
+    const char *was = history_part_text(known, PART_MOUNT),
+               *now = doc_str(listed, "mount_point", "");
+    /* The device too, since a sandbox's bind mounts also change where a path seems mounted. */
+    return *now && strlen(now) < strlen(was) &&
+           !text_equal(device_of(listed), history_part_text(known, PART_DEVICE));
+}
+
 static void add_drives(const struct job *job, json_t *drives)
 {
     json_auto_t *counts = count_ids(job->doc);
     DOC_EACH(node, doc_get(job->doc, "jbod")) {
         const char *host = summary_host(job->targets, doc_str(node, "host", ""));
+        const json_t *inventory =
+            find_by(doc_get(job->doc, "inventory"), "host", doc_str(node, "host", ""));
         DOC_EACH(drive, doc_get(node, "drives")) {
             const char *path = doc_str(drive, "path", ""), *own = own_id(drive);
             AUTO_FREE char *id = *own && doc_int(counts, own, 0) == 1
                                      ? xstrdup(own)
                                      : xasprintf("%s@%s:%s", own, host, path);
-            json_array_append_new(drives, json_pack("[sssoo]", id, host, path,
-                                                    whole_rate(doc_rate_of(drive, "write")),
-                                                    whole_rate(doc_rate_of(drive, "read"))));
+            const json_t *listed = find_by(doc_get(inventory, "drives"), "path", path);
+            json_array_append_new(drives,
+                                  json_pack("[sssooss]", id, host, path,
+                                            whole_rate(doc_rate_of(drive, "write")),
+                                            whole_rate(doc_rate_of(drive, "read")),
+                                            doc_str(listed, "mount_point", ""), device_of(listed)));
         }
     }
 }

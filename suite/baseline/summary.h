@@ -12,3 +12,6 @@ const char *summary_host(const struct targets *targets, const char *name);
 
 /* The reverse. */
 const char *summary_host_name(const struct targets *targets, const char *host);
+
+/* Whether a drive of an earlier summary has lost its mount, by its host's present inventory. */
+bool summary_is_unmounted(const json_t *known, const json_t *inventory);

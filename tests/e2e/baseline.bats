@@ -67,6 +67,20 @@ sectors_written() {
     assert_refused typo
 }
 
+@test "an unmounted drive has vanished, and what lies under its folder gets no load" {
+    local under=$LAB/mnt/d1/inner before
+    mount --mkdir --bind "$LAB/mnt/d2" "$under"
+    baseline --duration 0.2s "$under"
+    umount "$under"
+    assert_status 0
+    before=$(sectors_written d1)
+    baseline --duration 0.2s "$under"
+    assert_status 1
+    assert_contains "$stderr" "$under has vanished: nothing is mounted on $under"
+    assert_between "$(sectors_written d1) - $before" 0 2000
+    grep -qx 'hwceil_baseline_regressions 1' "$HWCEIL_STATE_DIR/hwceil.prom"
+}
+
 @test "a busy drive puts runs off without load, and too many in a row fail" {
     baseline
     lab_spawn timeout 60 sh -c "while dd if=$(lab_device d2) of=/dev/null bs=1M iflag=direct; do :; done" 2>/dev/null

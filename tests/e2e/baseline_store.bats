@@ -23,6 +23,28 @@ setup() {
     assert_jq 'codes("fail") == ["regression"] and .ceiling.get.bound_by.path == "/mnt/d2"'
 }
 
+@test "an empty store is named" {
+    hw baseline show
+    assert_status 0
+    assert_contains "$stderr" "$HWCEIL_STATE_DIR holds no runs"
+}
+
+@test "accept, typed by hand, finds the timer's store and metrics" {
+    require_lab
+    local etc=$BATS_TEST_TMPDIR/default metrics=$BATS_TEST_TMPDIR/node.prom
+    cp -r "$SAMPLE" "$HWCEIL_STATE_DIR"
+    mkdir "$etc"
+    printf '#HWCEIL_STATE_DIR=/no\r\nHWCEIL_STATE_DIR="%s"\r\n HWCEIL_METRICS_FILE = %s' \
+        "$HWCEIL_STATE_DIR" "$metrics" >"$etc/hwceil"
+    # shellcheck disable=SC2016  # The new shell expands these.
+    local by_hand=(unshare --mount sh -ec 'mount --bind "$0" /etc/default; exec "$@"' "$etc")
+    # A store that is named is another one, and must not overwrite the timer's metrics.
+    "${by_hand[@]}" "$HW" baseline accept
+    refute test -e "$metrics"
+    "${by_hand[@]}" env -u HWCEIL_STATE_DIR "$HW" baseline accept
+    grep -qx 'hwceil_baseline_stored_runs 2' "$metrics"
+}
+
 @test "a damaged file is named and skipped, and one that was only saved again is read" {
     make_history "$HWCEIL_STATE_DIR" 4 "$SAMPLE"/run-000001-*.json
     local files=("$HWCEIL_STATE_DIR"/run-*)

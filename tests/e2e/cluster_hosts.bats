@@ -64,6 +64,18 @@ start_until() {
     assert_refused 'node1, node2' 0.9.0 "$("$HW" --version | cut -d' ' -f2)"
 }
 
+@test "a hosts file that cannot be meant is named" {
+    local file=$BATS_TEST_TMPDIR/hosts
+    printf '198.18.0.1 node1\n198.18.0.2 node2\n' >"$file"
+    over_ssh jbod --hosts "@$file" "$LAB/data/d"
+    assert_refused "$file has '198.18.0.1' and 'node1' on one line"
+    printf '[minio]\nnode1\n' >"$file"
+    over_ssh jbod --hosts "@$file" "$LAB/data/d"
+    assert_refused "$file: '[minio]' is not a host name"
+    over_ssh jbod --hosts "$file" "$LAB/data/d"
+    assert_refused @FILE
+}
+
 @test "an unknown host key stops the run" {
     capture lab_on ctl "$HW" inventory --hosts node1 --rsh "$LAB_SSH -o UserKnownHostsFile=/dev/null"
     assert_refused node1 'Host key verification failed'
@@ -93,7 +105,7 @@ start_until() {
 
     lab_on bare chmod 700 "$LAB/data/d"
     capture lab_on ctl "$HW" qualify --rsh "$LAB_SSH -l tester" --hosts bare --deploy --sudo \
-        --deploy-dir "$folder" --duration 0.5s --json "$LAB/data/d"
+        --deploy-dir \~/. --duration 0.5s --json "$LAB/data/d"
     assert_status 0
     assert_jq '.jbod[0].host == "bare" and (.jbod[0].read.bytes_per_second | near(20e6; 40))'
     assert_equal "$(lab_on bare find "$folder" "$LAB/data/noexec" -name 'hwceil*')" ''

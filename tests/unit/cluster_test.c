@@ -1,6 +1,7 @@
 /* The controller against real child processes: this program is also the agent. */
 #include "tests/unit/unit.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -141,6 +142,22 @@ static void an_event_a_deadline_or_a_signal_ends_a_step(void)
     close_three();
 }
 
+static void a_pause_keeps_watch_on_the_agents(void)
+{
+    CU_ASSERT_FATAL(
+        open_three("sh -c '[ $0 != b ] || { read s; echo hwceil-agent $V; exit; }; exec sh'") == 0);
+    uint64_t started_ns = clock_now_ns();
+    job_pause(&job, "pause", 0.5);
+    CU_ASSERT(clock_now_ns() - started_ns >= 500 * NS_PER_MS);
+    for (int i = 0; i < 50 && job_host_alive(&job, 1); i++)
+        job_pause(&job, "pause", 0.1);
+    CU_ASSERT(job_host_alive(&job, 0) && !job_host_alive(&job, 1));
+    signals = 1;
+    job_pause(&job, "pause", 1e6);
+    signals = 0;
+    close_three();
+}
+
 static void a_host_that_will_not_start_is_named_with_its_cause(void)
 {
     const char *const cases[][2] = {
@@ -150,6 +167,8 @@ static void a_host_that_will_not_start_is_named_with_its_cause(void)
         {"sh -c 'echo no route >&2; exit 255'", "no route (exit status 255)"},
         {"/nonexistent/ssh", "cannot run the launcher /nonexistent/ssh"},
         {"ssh 'x", "unclosed quote"},
+        {"sh -c 'exec sh </dev/null'", "must pass standard input on"},
+        {"sh -c 'printf \"echoed\\r\\n\"'", "gave it a terminal"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         CU_ASSERT(open_three(cases[i][0]) < 0);
@@ -179,9 +198,11 @@ int main(int argc, char **argv)
     if (argc > 1 && text_equal(argv[1], "agent"))
         _exit(agent_serve(probes));
     signal(SIGPIPE, SIG_IGN);
+    setenv("V", doc_version(), 1);
     CU_TestInfo cases[] = {CASE(windows_start_together_and_options_travel_whole),
                            CASE(a_dead_and_a_frozen_host_are_named_and_the_other_goes_on),
                            CASE(an_event_a_deadline_or_a_signal_ends_a_step),
+                           CASE(a_pause_keeps_watch_on_the_agents),
                            CASE(a_host_that_will_not_start_is_named_with_its_cause),
                            CASE(nonsense_and_endless_lines_are_refused),
                            CU_TEST_INFO_NULL};

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/apart.h"
 #include "core/encoding.h"
 #include "core/file.h"
 
@@ -65,6 +66,22 @@ static void a_failed_write_leaves_the_old_file_and_nothing_else(void)
     CU_ASSERT(unlink(alias) == 0 && unlink(path) == 0 && rmdir(folder) == 0);
 }
 
-UNIT_MAIN(CASE(text_is_the_same_however_it_was_saved),
+static int hang_or_fail(const void *hangs, struct error *err)
+{
+    if (hangs)
+        pause();
+    return error_set(err, ENOSPC, "it is full");
+}
+
+static void work_that_never_returns_is_given_up(void)
+{
+    struct error err;
+    CU_ASSERT(apart_run(hang_or_fail, NULL, 600, &err) == -ENOSPC);
+    ASSERT_TEXT(err.text, "it is full");
+    CU_ASSERT(apart_run(hang_or_fail, "", 0.1, &err) == -ETIMEDOUT);
+    ASSERT_CONTAINS(err.text, "frozen");
+}
+
+UNIT_MAIN(CASE(work_that_never_returns_is_given_up), CASE(text_is_the_same_however_it_was_saved),
           CASE(outside_text_cannot_drive_a_terminal_or_a_shell),
           CASE(a_failed_write_leaves_the_old_file_and_nothing_else))
