@@ -2,23 +2,27 @@
 # shellcheck disable=SC2317  # The runs are called through bench_pairs.
 # bench/drive-speed.sh [DIRECTORY [CASE...]]
 #
-# drive and jbod beside dd and tuned fio, on a fast disk (default /var/tmp) with 10 GiB free.
-# The cases are dd, deep, jbod and random; together they take about ten minutes.
+# drive and jbod beside dd and tuned fio, on a fast and idle disk (default /var/tmp) with 10 GiB
+# free. Needs root. The cases are dd, deep, jbod and random; together they take about six minutes.
 #
-# CPU is that of the whole process tree, and is the difference between a long run and a short one
-# over files of the same size, so start-up and clean-up cancel. hwceil always writes and then reads:
-# its read runs differ only in --duration, and its write runs only in --write-limit, with the CPU
-# of the read window taken off both. Throughput is that of the same long runs.
+# CPU is that of the whole process tree, with io_uring's workers, and leaves out start-up. Beside dd
+# it is the difference between a long run and a short one. Beside fio, what start-up costs varies by
+# more than the load does, so it is the difference between two moments of one run, in the cgroup's
+# CPU time and in the device's own count of bytes. Throughput is each tool's own, from the same runs.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
 WORK=$(mktemp -d "${1:-/var/tmp}/hwceil-bench.XXXXXX")
 NOTES=$(mktemp -d)
-trap 'rm -rf "$WORK" "$NOTES"' EXIT
+GROUP=$(findmnt --noheadings --first-only --types cgroup2 --output TARGET)
+GROUP=$(mktemp -d "$GROUP/hwceil-bench.XXXXXX")
+trap 'rm -rf "$WORK" "$NOTES"; rmdir "$GROUP"' EXIT
+STAT=/sys/dev/block/$(stat -c %Hd:%Ld "$WORK")/stat
+[[ -e $STAT ]] || bench_fail "$WORK is not on a block device"
 CASES=("${@:2}")
 ((${#CASES[@]})) || CASES=(dd deep jbod random)
-LONG=$((BENCH_QUICK ? 2 : 4)) SHORT=1
+RUN_SECONDS=4 SETTLE_SECONDS=0.7 SAMPLE_SECONDS=2.5
 
 # A run only saves its output, so that reading it is not counted as the run's CPU.
 ours() {
@@ -30,38 +34,40 @@ theirs() {
         --group_reporting --output-format=json --output="$NOTES/run" "$@"
 }
 
-# cost SIDE BYTES_JQ RATE_JQ SHORT LONG [OTHER_CPU_JQ]: prints CPU seconds a GB, and notes the long
-# run's rate.
+# snapshot read|write: sets SECTORS and MICROSECONDS, without starting a process.
+snapshot() {
+    local fields
+    read -ra fields <"$STAT" && read -r _ MICROSECONDS <"$GROUP/cpu.stat" || return
+    if [[ $1 == read ]]; then SECTORS=${fields[2]}; else SECTORS=${fields[6]}; fi
+}
+
+# cost SIDE DIRECTION RATE_JQ COMMAND...: prints CPU seconds a GB, and notes the run's rate.
 cost() {
-    local short point="{cpu: (\$cpu - (${6:-0})), bytes: ($2)}"
-    bench_measure eval "$4" && short=$(jq --argjson cpu "$BENCH_CPU" "$point" "$NOTES/run") || return
-    bench_measure eval "$5" && jq -e "$3" "$NOTES/run" >>"$NOTES/$1.rates" || return
-    jq --argjson cpu "$BENCH_CPU" --argjson short "$short" \
-        "$point"' | (.cpu - $short.cpu) / (.bytes - $short.bytes) * 1e9' "$NOTES/run"
+    local run sectors microseconds
+    snapshot "$2" && sectors=$SECTORS || return
+    (echo "$BASHPID" >"$GROUP/cgroup.procs" && "${@:4}") >&2 &
+    run=$!
+    while snapshot "$2" && ((SECTORS - sectors < 32768)) && [[ -e /proc/$run ]]; do sleep 0.05; done
+    sleep "$SETTLE_SECONDS"
+    snapshot "$2" && sectors=$SECTORS microseconds=$MICROSECONDS
+    sleep "$SAMPLE_SECONDS"
+    snapshot "$2"
+    wait "$run" && jq -e "$3" "$NOTES/run" >>"$NOTES/$1.rates" || return
+    bench_calc "($MICROSECONDS - $microseconds) / 1e6 / (($SECTORS - $sectors) * 512 / 1e9)"
 }
 
 # our_cost DIRECTION SIZE ARGUMENT...
 our_cost() {
-    local run="ours ${*:3} --size $2" short long other=0
-    if [[ $1 == write ]]; then
-        other='(.drive // .jbod)[0].read.cpu_seconds'
-        short="$run --duration $LONG --write-limit $2" long="$run --duration $LONG"
-    else
-        short="$run --write-limit $2 --duration $SHORT" long="$run --write-limit $2 --duration $LONG"
-    fi
-    cost ours "(.drive // .jbod[0].drives)[0].$1.total_bytes" \
-        "(.drive // .jbod)[0].$1.bytes_per_second" "$short" "$long" "$other"
+    local options=(--size "$2" --duration "$RUN_SECONDS")
+    if [[ $1 == read ]]; then options+=(--write-limit "$2"); fi
+    cost ours "$1" "(.drive // .jbod)[0].$1.bytes_per_second" ours "${@:3}" "${options[@]}"
 }
 
-# fio_cost read|write OPTION...: writes go to fresh files, as ours do, and reads to written ones.
+# fio_cost DIRECTION OPTION...: writes go to fresh files, as ours do, and reads to written ones.
 fio_cost() {
-    local run="theirs ${*:2}" short long
-    if [[ $1 == write ]]; then
-        short="$run --unlink=1 --end_fsync=1" long="$short --time_based --runtime=$LONG"
-    else
-        short="$run --time_based --runtime=$SHORT" long="$run --time_based --runtime=$LONG"
-    fi
-    cost theirs ".jobs[0].$1.io_bytes" ".jobs[0].$1.bw_bytes" "$short" "$long"
+    local options=(--time_based "--runtime=$RUN_SECONDS")
+    if [[ $1 == write ]]; then options+=(--unlink=1 --end_fsync=1); fi
+    cost theirs "$1" ".jobs[0].$1.bw_bytes" theirs "${@:2}" "${options[@]}"
 }
 
 next_noted() {
@@ -131,10 +137,11 @@ case_deep() {
 # fio gets whichever of its engines moves the most here, writing and reading.
 case_jbod() {
     local shape="--bs=4M --numjobs=64 --size=16M" engine best='' best_rate=0 rate direction
+    eval "theirs $shape --rw=write"
     for engine in "$URING" --ioengine=libaio --ioengine=psync; do
         rate=0
         for direction in write read; do
-            eval "theirs $shape $engine --rw=$direction --time_based --runtime=$SHORT"
+            eval "theirs $shape $engine --rw=$direction --time_based --ramp_time=1 --runtime=2"
             rate=$((rate + $(jq ".jobs[0].$direction.bw_bytes" "$NOTES/run")))
         done
         if ((rate > best_rate)); then best=$engine best_rate=$rate; fi

@@ -122,9 +122,11 @@ static struct load *load_start(const struct load_plan *plan, struct volume *cons
     return load;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `watch` is a name being declared
 #define EACH_WATCH(watch, supervisor)                 \
     for (struct watch *watch = (supervisor)->watches; \
          (watch) < (supervisor)->watches + (supervisor)->load->lane_count; (watch)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void abandon(struct watch *watch)
 {
