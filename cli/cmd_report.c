@@ -9,6 +9,7 @@ static int load_argument(const struct invocation *inv, const char *argument, jso
 {
     json_auto_t *options = json_copy(inv->options);
     const char *file = argument;
+    doc_set_bool(options, "only_file", inv->words.count == 1 || doc_bool(options, "compare"));
     int rc = import_split_argument(argument, options, &file, err);
     return rc < 0 ? rc : load_file(file, options, doc, err);
 }

@@ -102,11 +102,26 @@ bool disk_is_nvme_head(const char *root, const char *dir)
     return strstr(dir, "/nvme-subsys") || (device && strstr(device, "/nvme-subsys"));
 }
 
+/* A copy may lack the `device` link. The disk's own place, or its name, leads there too. */
+static char *find_device(const char *root, const char *dir)
+{
+    char *device = sysfs_resolve(root, dir, "device");
+    if (device || sysfs_is_live(root))
+        return device;
+    if (text_starts(dir, "/sys/devices/") && !text_starts(dir, "/sys/devices/virtual/"))
+        return sysfs_resolve(root, dir, strstr(dir, "/block/") ? "../.." : "..");
+    const char *name = sysfs_basename(dir);
+    if (!text_starts(name, "nvme"))
+        return NULL;
+    AUTO_FREE char *controller = xstrndup(name, 1 + strcspn(name + 1, "n"));
+    return sysfs_resolve(root, "/sys/class/nvme", controller);
+}
+
 /* A multipath namespace hangs off its subsystem, which has a link to each controller. */
 static char *find_hardware(const char *root, const char *dir)
 {
     if (!disk_is_nvme_head(root, dir))
-        return sysfs_resolve(root, dir, "device");
+        return find_device(root, dir);
     AUTO_FREE char *subsystem = sysfs_resolve(root, dir, "device");
     if (!subsystem)
         subsystem = sysfs_resolve(root, dir, "..");

@@ -117,7 +117,8 @@ static bool read_stack(const char *root, const char *name, struct nic *nic, stru
     nic->kind = kind_of(root, nic->dir);
     nic->driver = sysfs_link_name(root, nic->dir, "device/driver");
     nic->mtu = mtu > 0 && mtu <= INT32_MAX ? (unsigned)mtu : 0;
-    nic->up = !state || text_equal(state, "up") || text_equal(state, "unknown");
+    nic->up = (!state || text_equal(state, "up") || text_equal(state, "unknown")) &&
+              sysfs_int(root, nic->dir, "carrier", 1) != 0;
     if (megabits > 0 && megabits <= MOST_MEGABITS)
         nic->speed_bytes_per_second = (double)megabits * 1e6 / 8;
     list_lowers(root, nic, &nic->lowers);

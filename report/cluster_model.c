@@ -38,8 +38,12 @@ static struct model_part slowest_drive(const struct survey_node *node,
             slowest = (struct model_part){rate, node->host, drive->path};
     }
     size_t drives = node->drive_count ? node->drive_count : part->drives;
+    const struct controller_figures *together = &node->controller[io];
     if (slowest.rate <= 0 && drives)
-        slowest.rate = node->controller[io].total / (double)drives;
+        slowest.rate = together->total / (double)drives;
+    /* A bare total above the sum of the dd-style rates shows what deeper queues add. */
+    else if (together->bare && together->sum_alone > 0 && together->total > together->sum_alone)
+        slowest.rate *= together->total / together->sum_alone;
     return slowest;
 }
 

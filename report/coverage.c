@@ -62,9 +62,11 @@ static int check_mesh(const struct survey *survey, const struct settings *settin
         meshed_with_drives += has_own_capacity(node) && survey_node_stores(node);
     }
     SURVEY_EACH_NODE(node, survey) {
-        for (size_t way = 0; settings->nic <= 0 && way < WAY_COUNT; way++)
-            if (doc_get(doc_get(node->net, way_keys[way]), "error"))
+        for (size_t way = 0; settings->nic <= 0 && way < WAY_COUNT; way++) {
+            const json_t *rate = doc_get(node->net, way_keys[way]);
+            if (doc_get(rate, "error") || survey_moved_nothing(rate))
                 return error_set(err, ENODATA, "the network test of %s did not finish", node->host);
+        }
         if (settings->nodes || !storing)
             continue;
         if (meshed >= LEAST_MESH && meshed_with_drives && !survey_node_stores(node) &&
@@ -73,7 +75,7 @@ static int check_mesh(const struct survey *survey, const struct settings *settin
                              "the cluster was only partly measured: %s has network figures but no "
                              "drives; measure them, or give --nodes to go by the other nodes",
                              node->host);
-        if (meshed_with_drives > 1 && settings->nic <= 0 && survey_node_stores(node) &&
+        if (meshed_with_drives >= LEAST_MESH && settings->nic <= 0 && survey_node_stores(node) &&
             !cluster_model_includes(node, false))
             return error_set(err, ENODATA,
                              "the cluster was only partly measured: %s has drives but no network "

@@ -48,6 +48,11 @@ static bool seen_before(json_t *seen, const json_t *finding)
     return known;
 }
 
+bool findings_unfinished(const json_t *doc)
+{
+    return doc_bool(doc, "incomplete") || doc_get(doc, "interrupted");
+}
+
 void findings_conclude(json_t *doc)
 {
     static const enum severity order[] = {SEVERITY_FAIL, SEVERITY_WARN, SEVERITY_INFO};
@@ -59,10 +64,9 @@ void findings_conclude(json_t *doc)
         DOC_EACH(finding, doc_get(doc, "findings"))
             if (doc_severity(finding) == order[i] && !seen_before(seen, finding))
                 json_array_append(sorted, finding);
-    bool unfinished = doc_bool(doc, "incomplete") || doc_get(doc, "interrupted");
     const char *verdict = verdicts[doc_severity(json_array_get(sorted, 0))];
     json_object_del(doc,
                     "findings"); /* so that they follow the ceiling, however often it is read */
     doc_set(doc, "findings", sorted);
-    doc_set_str(doc, "verdict", unfinished ? "incomplete" : verdict);
+    doc_set_str(doc, "verdict", findings_unfinished(doc) ? "incomplete" : verdict);
 }

@@ -9,6 +9,9 @@ json_t *findings_mark_derived(json_t *finding);
 
 void findings_add_evidence(json_t *finding, const char *format, ...) PRINTF_LIKE(2);
 
+/* Whether the run was cut short, which explains a part that moved nothing. */
+bool findings_unfinished(const json_t *doc);
+
 /* "63% below its 95 peers: 41.0 MB/s against 110.8 MB/s" */
 void findings_describe_lag(struct text *out, double rate, double peers_rate, size_t peers);
 

@@ -1,4 +1,4 @@
-/* slow-drive and controller. */
+/* slow-drive, controller and slow-node. */
 #include "core/units.h"
 #include "report/analysis.h"
 #include "report/findings.h"
@@ -23,6 +23,8 @@ static void report_slow_drive(const struct analysis *analysis, const struct surv
     for (enum io io = 0; io < IO_COUNT; io++)
         if (drive->io[io].slow)
             describe_slow(&message, &drive->io[io], io, analysis->settings.floor);
+    if (!message.length && drive->moved_nothing && !findings_unfinished(analysis->doc))
+        text_add(&message, "it moved no bytes");
     if (!message.length)
         return;
     json_t *finding = findings_add(analysis->doc, SEVERITY_FAIL, "slow-drive", node->host,
@@ -77,6 +79,26 @@ static void report_controller(const struct analysis *analysis, const struct surv
                 "Look at what the drives share: the HBA or RAID card and its PCIe link, an "
                 "expander, a PCIe switch or the CPU. Spread them over more or wider paths.");
     reproduce_node(finding, node, first);
+}
+
+/* A total cannot tell a slow drive from a slow controller, or from a node with fewer drives. */
+static void report_slow_total(const struct analysis *analysis, const struct survey_node *node)
+{
+    AUTO_TEXT struct text message = {0};
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        const struct controller_figures *together = &node->controller[io];
+        if (together->total >= analysis->settings.floor * together->peers.median)
+            continue;
+        text_printf(&message, "%sin all, it %ss ", message.length ? "; " : "", io_keys[io]);
+        findings_describe_lag(&message, together->total, together->peers.median,
+                              together->peers.count);
+    }
+    if (message.length)
+        doc_set_str(findings_add(analysis->doc, SEVERITY_WARN, "slow-node", node->host, NULL, "%s",
+                                 message.data),
+                    "remedy",
+                    "Only its total is known. Measure each drive, with `hwceil qualify` or "
+                    "`dperf -v`, to see whether a drive or the controller is slow.");
 }
 
 static void describe_drop(struct text *message, const char *what, const json_t *together,
@@ -148,6 +170,7 @@ void findings_derive_drives(const struct analysis *analysis)
         SURVEY_EACH_DRIVE(drive, node)
             report_slow_drive(analysis, node, drive);
         report_controller(analysis, node);
+        report_slow_total(analysis, node);
     }
     report_together(analysis);
     if (doc_get(analysis->doc, "ceiling"))

@@ -26,8 +26,44 @@ static struct partners find_partners(const struct survey *survey, enum way way)
     return partners;
 }
 
-static void report_slow_nic(json_t *doc, const struct survey_node *node, enum way way,
-                            const struct partners *partners)
+/*
+ * In a free-running mesh a slow node drags its peers down too. Only the slowest node fails, and
+ * only when it lags by twice the tolerance.
+ */
+static enum severity severity_of(const struct analysis *analysis, const struct survey_node *node,
+                                 enum way way, const struct survey_node *slowest)
+{
+    const struct nic_figures *nic = &node->nic[way];
+    double floor = analysis->settings.floor;
+    bool sure = !nic->duplex || (node == slowest && nic->rate < floor * floor * nic->peers.median);
+    return sure ? SEVERITY_FAIL : SEVERITY_WARN;
+}
+
+static const struct survey_node *find_slowest(const struct survey *survey)
+{
+    const struct survey_node *slowest = NULL;
+    double least = INFINITY;
+    SURVEY_EACH_NODE(node, survey) {
+        for (enum way way = 0; way < WAY_COUNT; way++) {
+            if (node->nic[way].slow && node->nic[way].rate < least) {
+                least = node->nic[way].rate;
+                slowest = node;
+            }
+        }
+    }
+    return slowest;
+}
+
+static void report_dead_nic(json_t *doc, const struct survey_node *node, enum way way)
+{
+    json_t *finding = findings_add(doc, SEVERITY_FAIL, "slow-nic", node->host, NULL, "%s no bytes",
+                                   way == WAY_TX ? "sent" : "received");
+    doc_set_str(finding, "direction", way_keys[way]);
+    doc_set_str(finding, "remedy", "Check its link, and measure again with `hwceil net`.");
+}
+
+static void report_slow_nic(json_t *doc, enum severity severity, const struct survey_node *node,
+                            enum way way, const struct partners *partners)
 {
     const struct nic_figures *nic = &node->nic[way];
     const struct survey_node *other = nic->either ? nic->only_partner : NULL;
@@ -44,8 +80,7 @@ static void report_slow_nic(json_t *doc, const struct survey_node *node, enum wa
                     "; it was measured against %s only, so it could be either its own %s "
                     "or that node's %s",
                     other->host, ends[way], ends[!way]);
-    json_t *finding = findings_add(doc, nic->duplex ? SEVERITY_WARN : SEVERITY_FAIL, "slow-nic",
-                                   node->host, NULL, "%s", message.data);
+    json_t *finding = findings_add(doc, severity, "slow-nic", node->host, NULL, "%s", message.data);
     doc_set_str(finding, "direction", way_keys[way]);
     doc_set_str(finding, "interface", doc_str(node->net, "interface", NULL));
     doc_set_str(finding, "peer", other ? other->host : NULL);
@@ -178,9 +213,17 @@ void findings_derive_net(const struct analysis *analysis)
 {
     const struct partners partners[] = {[WAY_TX] = find_partners(&analysis->survey, WAY_RX),
                                         [WAY_RX] = find_partners(&analysis->survey, WAY_TX)};
-    SURVEY_EACH_NODE(node, &analysis->survey)
-        for (enum way way = 0; way < WAY_COUNT; way++)
-            report_slow_nic(analysis->doc, node, way, &partners[way]);
+    const struct survey_node *slowest = find_slowest(&analysis->survey);
+    SURVEY_EACH_NODE(node, &analysis->survey) {
+        for (enum way way = 0; way < WAY_COUNT; way++) {
+            if (survey_moved_nothing(doc_get(node->net, way_keys[way])) &&
+                !findings_unfinished(analysis->doc))
+                report_dead_nic(analysis->doc, node, way);
+            else
+                report_slow_nic(analysis->doc, severity_of(analysis, node, way, slowest), node, way,
+                                &partners[way]);
+        }
+    }
     report_paths(analysis);
     note_unmatched(analysis);
 }

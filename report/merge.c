@@ -4,6 +4,7 @@
 
 #include "core/random.h"
 #include "report/load.h"
+#include "report/merge_names.h"
 #include "report/merge_records.h"
 #include "report/settings.h"
 
@@ -205,6 +206,7 @@ static json_t *merge_several(const json_t *docs)
     doc_set(merged, "topology", json_incref(merged_topology(docs)));
     doc_set(merged, "net", merged_net(docs));
     doc_set(merged, "findings", findings);
+    merge_names(docs);
     reduce_pairs_to_links(docs);
     merge_records(docs, merged);
     return merged;

@@ -9,6 +9,7 @@
 #define LARGE_BLOCK_BYTES (1 << 20)
 #define LARGE_OBJECT_BYTES (8 << 20)
 #define PATH_DEPTH 3
+#define SAME_FIGURE_SHARE 1e-6 /* a trip through a file rounds it */
 
 struct section {
     const char *path[PATH_DEPTH]; /* the keys that lead to the list */
@@ -51,8 +52,7 @@ static bool is_representative(const json_t *record)
 {
     return doc_real(record, "block_size", INFINITY) >= LARGE_BLOCK_BYTES &&
            doc_real(record, "object_size", INFINITY) >= LARGE_OBJECT_BYTES &&
-           !doc_bool(record, "duplex") && !doc_bool(record, "duplex") &&
-           !doc_bool(doc_get(record, "tx"), "duplex") &&
+           !doc_bool(record, "duplex") && !doc_bool(doc_get(record, "tx"), "duplex") &&
            !text_equal(doc_str(record, "pattern", NULL), "random") &&
            !text_equal(doc_str(record, "workload", NULL), "mixed");
 }
@@ -121,6 +121,28 @@ static json_t *match_drives(const json_t *best, const json_t *other)
     return json_incref(matches);
 }
 
+static bool figures_differ(const struct section *section, const json_t *a, const json_t *b)
+{
+    for (size_t i = 0; i < 2; i++) {
+        double x = doc_rate_of(a, section->rates[i]), y = doc_rate_of(b, section->rates[i]);
+        if (x > 0 && y > 0 && fabs(x - y) > SAME_FIGURE_SHARE * x)
+            return true;
+    }
+    return false;
+}
+
+/* Two servers or drives that were given one name would otherwise become one in silence. */
+static void note_replaced(const struct section *section, const json_t *best, const json_t *other,
+                          json_t *merged)
+{
+    if (section->path[1] || !figures_differ(section, best, other))
+        return;
+    doc_set_str(doc_add_finding(merged, SEVERITY_INFO, "superseded", doc_str(best, "host", NULL),
+                                doc_str(best, "path", NULL),
+                                "several files have figures for it, and only one set counts"),
+                "remedy", "If they are of different parts, give each its own host or path.");
+}
+
 /* Figures from windows with different drives, or with another kind of test, do not mix. */
 static void fill_from(const struct section *section, json_t *best, const json_t *other,
                       json_t *merged)
@@ -130,6 +152,8 @@ static void fill_from(const struct section *section, json_t *best, const json_t 
         doc_add_finding(merged, SEVERITY_WARN, "superseded", doc_str(best, "host", NULL), NULL,
                         "two files have JBOD windows of different drives, and only one can count; "
                         "measure all the drives in one run");
+    else
+        note_replaced(section, best, other, merged);
     if (!matches || drives_covered(best) != drives_covered(other) ||
         is_representative(best) != is_representative(other))
         return;

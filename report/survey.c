@@ -11,6 +11,12 @@ double survey_rate(const json_t *rate)
     return sustained > 0 ? sustained : doc_real(rate, "bytes_per_second", 0);
 }
 
+bool survey_moved_nothing(const json_t *rate)
+{
+    return !doc_get(rate, "error") && doc_real(rate, "bytes_per_second", -1) == 0 &&
+           doc_real(rate, "seconds", 1) > 0;
+}
+
 bool survey_node_stores(const struct survey_node *node)
 {
     return node->drive_count || node->jbod;
@@ -134,6 +140,9 @@ static bool take_rate(struct survey_drive *drive, const json_t **slot, const jso
 {
     if (doc_get(rate, "error"))
         drive->error = doc_str(rate, "error", "it did not finish");
+    else if (survey_moved_nothing(rate))
+        drive->error = "no bytes were moved";
+    drive->moved_nothing |= survey_moved_nothing(rate);
     if (survey_rate(rate) <= survey_rate(*slot))
         return false;
     *slot = rate;

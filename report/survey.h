@@ -27,16 +27,19 @@ struct survey_drive {
     double capacity_bytes, free_bytes;
     const json_t *in_window; /* its record in jbod[].drives[] */
     const char *error;       /* why a measurement of it did not finish */
-    size_t sharers;          /* the paths on its device, itself included */
+    bool moved_nothing;
+    size_t sharers; /* the paths on its device, itself included */
     struct drive_figures io[IO_COUNT];
 };
 
 struct controller_figures {
-    double total;      /* the node's rate in the JBOD window */
-    double sum_alone;  /* of the drives in that window */
-    bool from_single;  /* `sum_alone` rests on dd-style figures, not on the window's own load */
-    bool limited;      /* a path that all drives share holds them back */
-    size_t held_apart; /* otherwise: how many drives are held back, if several are */
+    double total;     /* the node's rate in the JBOD window */
+    double sum_alone; /* of the drives in that window */
+    bool from_single; /* `sum_alone` rests on dd-style figures, not on the window's own load */
+    bool bare;        /* the window has only a total, and any drives are known from dd alone */
+    struct peer_view peers; /* of a bare total, when nothing is known of the drives */
+    bool limited;           /* a path that all drives share holds them back */
+    size_t held_apart;      /* otherwise: how many drives are held back, if several are */
 };
 
 struct nic_figures {
@@ -95,6 +98,9 @@ struct survey_node *survey_find(const struct survey *survey, const char *host);
 
 /* The figure of a rate object: the sustained one if there is one; 0 if it may enter no ceiling. */
 double survey_rate(const json_t *rate);
+
+/* Whether a rate says that the part was tested, gave no error, and moved no bytes. */
+bool survey_moved_nothing(const json_t *rate);
 
 /* Whether the node is known to hold drives, even if not how many. */
 bool survey_node_stores(const struct survey_node *node);

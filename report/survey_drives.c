@@ -106,8 +106,12 @@ static double window_total(const struct survey_node *node, enum io io)
 static void judge_bare_total(struct survey_node *node, enum io io)
 {
     struct controller_figures *controller = &node->controller[io];
-    SURVEY_EACH_DRIVE(drive, node)
+    bool all_known = true;
+    SURVEY_EACH_DRIVE(drive, node) {
         controller->sum_alone += reference_rate(drive, io, true);
+        all_known &= reference_rate(drive, io, true) > 0;
+    }
+    controller->bare = all_known;
     controller->limited = controller->from_single && node->drive_count > 1 &&
                           controller->total < SHARED_LIMIT * controller->sum_alone;
 }
@@ -194,7 +198,10 @@ static void find_peers(struct survey *survey, enum io io)
 {
     struct peers rates = {0}, alone = {0}, single = {0};
     SURVEY_EACH_NODE(node, survey) {
-        const struct controller_figures *controller = &node->controller[io];
+        struct controller_figures *controller = &node->controller[io];
+        if (controller->bare && !node->drive_count)
+            peers_add(&rates, xasprintf("totals/%zu", node->pool), controller->total,
+                      &controller->peers);
         SURVEY_EACH_DRIVE(drive, node) {
             struct drive_figures *figures = &drive->io[io];
             if (figures->rate <= 0 || drive->sharers > 1)

@@ -51,28 +51,64 @@ static void pair_up_two(struct survey *survey)
         pair[i]->nic[WAY_TX].only_partner = pair[i]->nic[WAY_RX].only_partner = pair[1 - i];
 }
 
-static double link_speed(const struct survey_node *node)
+static const json_t *interface_named(const struct survey_node *node, const char *name)
 {
-    const char *interface = doc_str(node->net, "interface", NULL);
     DOC_EACH(nic, doc_get(node->inventory, "nics"))
-        if (text_equal(doc_str(nic, "name", NULL), interface))
-            return doc_real(nic, "speed_bytes_per_second", 0);
-    return doc_real(node->net, "speed_bytes_per_second", 0);
+        if (text_equal(doc_str(nic, "name", NULL), name))
+            return nic;
+    return NULL;
+}
+
+/* The model and the number of the adapters under the tested interface, or NULL. */
+static char *adapter_kind(const struct survey_node *node)
+{
+    const json_t *nic = interface_named(node, doc_str(node->net, "interface", NULL));
+    const json_t *ports = doc_get(nic, "ports");
+    if (ports)
+        nic = interface_named(node, json_string_value(json_array_get(ports, 0)));
+    const char *id = doc_str(doc_get(nic, "controller"), "id", NULL);
+    return id ? xasprintf("%s/%zu", id, ports ? json_array_size(ports) : 1) : NULL;
+}
+
+static char *speed_kind(const struct survey_node *node)
+{
+    const json_t *nic = interface_named(node, doc_str(node->net, "interface", NULL));
+    double speed = doc_real(nic ? nic : node->net, "speed_bytes_per_second", 0);
+    return speed > 0 ? xasprintf("%.0f", speed) : NULL;
+}
+
+typedef char *kind_reader(const struct survey_node *node);
+
+/*
+ * Models come before speeds, since a link that negotiated a low speed is a fault to be named.
+ * Either divides the nodes only if it is known for all, or the odd one out would have no peers.
+ */
+static kind_reader *choose_kind(const struct survey *survey, enum way way)
+{
+    static kind_reader *const readers[] = {adapter_kind, speed_kind};
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        bool known = true;
+        SURVEY_EACH_NODE(node, survey) {
+            AUTO_FREE char *kind = readers[i](node);
+            known &= kind || node->nic[way].rate <= 0;
+        }
+        if (known)
+            return readers[i];
+    }
+    return NULL;
 }
 
 static void find_slow(struct survey *survey, enum way way, double floor)
 {
-    /* Speeds divide the nodes only if all are known, or the odd one out would have no peers. */
-    bool speeds_known = true;
-    SURVEY_EACH_NODE(node, survey)
-        speeds_known &= node->nic[way].rate <= 0 || link_speed(node) > 0;
+    kind_reader *kind_of = choose_kind(survey, way);
     struct peers peers = {0};
-    SURVEY_EACH_NODE(node, survey)
-        if (node->nic[way].rate > 0)
-            peers_add(&peers,
-                      xasprintf("%zu/%d/%.0f", node->pool, node->nic[way].duplex,
-                                speeds_known ? link_speed(node) : 0),
-                      node->nic[way].rate, &node->nic[way].peers);
+    SURVEY_EACH_NODE(node, survey) {
+        struct nic_figures *nic = &node->nic[way];
+        AUTO_FREE char *kind = kind_of ? kind_of(node) : NULL;
+        if (nic->rate > 0)
+            peers_add(&peers, xasprintf("%zu/%d/%s", node->pool, nic->duplex, kind ? kind : ""),
+                      nic->rate, &nic->peers);
+    }
     peers_compare(&peers);
     SURVEY_EACH_NODE(node, survey)
         node->nic[way].slow = node->nic[way].rate < floor * node->nic[way].peers.median;

@@ -87,6 +87,10 @@ static void set_connection(const struct scan *scan, const struct blockdev_disk *
         return;
     }
     AUTO_FREE char *function = sysfs_resolve(scan->root, disk->hardware_dir, "device");
+    AUTO_FREE char *address =
+        function ? NULL : sysfs_text(scan->root, disk->hardware_dir, "address");
+    if (address)
+        function = sysfs_resolve(scan->root, "/sys/bus/pci/devices", address);
     scan_pcie(scan, function ? function : disk->hardware_dir, false, part);
     doc_set_str(part, "bay", doc_str(doc_get(part, "controller"), "slot", NULL));
 }

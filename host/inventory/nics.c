@@ -34,45 +34,6 @@ static void set_speed(const struct nic *nic, json_t *record)
         doc_set_whole(record, "speed_bytes_per_second", nic->speed_bytes_per_second);
 }
 
-/* The bonding driver follows a name with its number: "802.3ad 4". */
-static void set_first_word(const struct scan *scan, json_t *into, const char *key, const char *dir,
-                           const char *name)
-{
-    AUTO_FREE char *text = sysfs_text(scan->root, dir, name);
-    if (text)
-        doc_set_format(into, key, "%.*s", (int)strcspn(text, " "), text);
-}
-
-static json_t *read_member(const struct scan *scan, const char *name)
-{
-    AUTO_NIC struct nic nic = {0};
-    json_t *member = json_object();
-    doc_set_str(member, "name", name);
-    if (!nic_read(scan->root, name, &nic))
-        return member;
-    AUTO_FREE char *dir = sysfs_resolve(scan->root, nic.dir, "bonding_slave");
-    AUTO_FREE char *status = sysfs_text(scan->root, dir, "mii_status");
-    AUTO_FREE char *state = sysfs_text(scan->root, dir, "state");
-    /* With miimon off, the bond goes on calling a dead member up. */
-    doc_set_bool(member, "up", nic.up && (!status || text_equal(status, "up")));
-    if (state)
-        doc_set_bool(member, "active", text_equal(state, "active"));
-    scan_count(scan, member, "aggregator", dir, "ad_aggregator_id");
-    scan_count(scan, member, "link_failures", dir, "link_failure_count");
-    set_speed(&nic, member);
-    return member;
-}
-
-static void set_bond(const struct scan *scan, const struct nic *nic, json_t *record)
-{
-    json_t *bond = doc_object(record, "bond");
-    set_first_word(scan, bond, "mode", nic->dir, "bonding/mode");
-    set_first_word(scan, bond, "hash_policy", nic->dir, "bonding/xmit_hash_policy");
-    scan_count(scan, bond, "aggregator", nic->dir, "bonding/ad_aggregator");
-    for (size_t i = 0; i < nic->lowers.count; i++)
-        json_array_append_new(doc_array(bond, "members"), read_member(scan, nic->lowers.items[i]));
-}
-
 static void set_counters(const struct scan *scan, const char *name, json_t *record)
 {
     struct nic_counters now;
@@ -120,7 +81,7 @@ static json_t *read_nic(const struct scan *scan, const struct nic *nic)
     else
         scan_set_list(record, "ports", &nic->ports);
     if (text_equal(nic->kind, "bond"))
-        set_bond(scan, nic, record);
+        scan_bond(scan, nic, record);
     set_counters(scan, nic->name, record);
     return record;
 }
@@ -137,13 +98,24 @@ void scan_nics(const struct scan *scan)
     for (size_t i = 0; i < count; i++)
         if (!strlist_has(&names, addresses[i].interface))
             strlist_add(&names, addresses[i].interface);
+    AUTO_STRLIST struct strlist bonds = {0};
+    if (!sysfs_is_live(scan->root))
+        sysfs_list(scan->root, "/proc/net/bonding", "", "", &bonds);
+    for (size_t i = 0; i < bonds.count; i++)
+        if (!strlist_has(&names, bonds.items[i]))
+            strlist_add(&names, bonds.items[i]);
 
     json_t *nics = doc_array(scan->record, "nics");
     for (size_t i = 0; i < names.count; i++) {
         AUTO_NIC struct nic nic = {0};
         AUTO_STRLIST struct strlist own = {0};
-        if (!nic_read(scan->root, names.items[i], &nic))
+        bool found = nic_read(scan->root, names.items[i], &nic);
+        if (strlist_has(&bonds, names.items[i])) { /* a copy may have it only in /proc */
+            nic.kind = "bond";
+            nic.up |= !found;
+        } else if (!found) {
             continue;
+        }
         for (size_t j = 0; j < count; j++) {
             const struct nic_address *address = &addresses[j];
             if (address->loopback || address->link_local ||

@@ -57,7 +57,8 @@ bool scan_pcie_state(const char *root, const char *dir, struct link_state *state
 {
     state->width = read_width(root, dir, "current_link_width");
     state->lane_gigabits = scan_gigabits(root, dir, "current_link_speed");
-    return state->width > 0;
+    return state->width > 0 ||
+           (state->lane_gigabits > 0 && !sysfs_exists(root, dir, "current_link_width"));
 }
 
 static void set_most(const struct scan *scan, json_t *link, const char *key, const char *dir)
@@ -118,7 +119,8 @@ static json_t *read_link(const struct scan *scan, const char *dir, const char *p
 /* The second test is for a copy made by following links, which loses the folder's own name. */
 static bool is_pci_device(const struct scan *scan, const char *dir)
 {
-    return is_address(sysfs_basename(dir)) || sysfs_exists(scan->root, dir, "current_link_width");
+    return is_address(sysfs_basename(dir)) || sysfs_exists(scan->root, dir, "current_link_width") ||
+           sysfs_exists(scan->root, dir, "current_link_speed");
 }
 
 /*

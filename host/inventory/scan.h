@@ -32,6 +32,8 @@ void scan_needs_root(const struct scan *scan, const char *what);
 void scan_machine(const struct scan *scan);
 void scan_drives(const struct scan *scan, const json_t *paths);
 void scan_nics(const struct scan *scan);
+struct nic;
+void scan_bond(const struct scan *scan, const struct nic *nic, json_t *record);
 
 /* State, temperature and the NVMe health log. */
 void scan_health(const struct scan *scan, const struct blockdev_disk *disk, json_t *part);

@@ -13,14 +13,6 @@
 #define ABOVE_LINK_SHARE 1.03
 #define NVME_TEMPERATURE_BIT 0x02
 
-/* For faults that are just as real on emulated hardware. */
-static struct part part_for_certain(const struct part *part)
-{
-    struct part certain = *part;
-    certain.real = true;
-    return certain;
-}
-
 static bool is_system_folder(const char *point)
 {
     static const char *const folders[] = {"/boot", "/home", "/opt", "/tmp", "/usr", "/var"};

@@ -111,8 +111,9 @@ static double fastest_alike(const struct link_check *check, const struct part *p
 
 /*
  * Whether a slow lane rate is surely a fault. An idle PCIe link may drop to its lowest rate to
- * save power, unless others of its kind are just as idle and do not. Where one end's limit is
- * unknown, that end may be what holds the link, unless others of its kind do better.
+ * save power, unless others of its kind are just as idle and do not; a copy cannot be put under
+ * load, so there it stands. The far end of a SAS link has no known limit, and may be what holds it,
+ * unless others of its kind do better.
  */
 static bool is_surely_slow(const struct link_check *check, const struct part *part,
                            const json_t *link, double *most)
@@ -121,8 +122,8 @@ static bool is_surely_slow(const struct link_check *check, const struct part *pa
     double device = lanes_of(doc_get(link, "device_max")).gigabits;
     double port = lanes_of(doc_get(link, "port_max")).gigabits;
     if (is_pcie(link) && !doc_get(link, "under_load") && now <= PCIE_SLOWEST_GIGABITS)
-        return alike > now;
-    if (device > 0 && port > 0)
+        return alike > now || doc_get(part->machine, "sysroot");
+    if (device > 0 && (port > 0 || is_pcie(link)))
         return true;
     if (alike > now)
         *most = fmin(*most, alike);

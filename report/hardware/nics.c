@@ -92,8 +92,9 @@ static void check_bond(struct parts *parts, const struct part *part)
         int64_t aggregator = doc_int(member, "aggregator", -1);
         bool apart = aggregator >= 0 && totals.aggregator >= 0 && aggregator != totals.aggregator;
         if (is_false(member, "up")) {
-            report_member(parts, part, member, "Check its cable, its optics and its switch port.",
-                          "is down");
+            struct part certain = part_for_certain(part);
+            report_member(parts, &certain, member,
+                          "Check its cable, its optics and its switch port.", "is down");
         } else if (speed_of(member) > 0 && speed_of(member) < totals.fastest) {
             AUTO_FREE char *fault =
                 xasprintf("runs at %s, and another at %s", units_bit_rate(speed_of(member)).text,

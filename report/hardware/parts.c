@@ -112,6 +112,13 @@ bool parts_nic_uses(const struct parts *parts, const struct part *nic, const cha
     return false;
 }
 
+struct part part_for_certain(const struct part *part)
+{
+    struct part certain = *part;
+    certain.real = true;
+    return certain;
+}
+
 bool part_leads_drive(const struct part *part)
 {
     return part->kind == PART_DISK &&

@@ -57,3 +57,6 @@ json_t *parts_blame(struct parts *parts, const struct part *part, json_t *findin
 
 /* Sets `model`, `serial`, `bay` and the like, where the finding does not have them. */
 void part_identify(const struct part *part, const json_t *record, json_t *finding);
+
+/* The part as a real one, for faults that are just as real on emulated hardware. */
+struct part part_for_certain(const struct part *part);

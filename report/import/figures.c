@@ -1,4 +1,5 @@
 /* Gives drive figures their host, path and direction, and files them under `drive` and `jbod`. */
+#include <math.h>
 #include <string.h>
 
 #include "core/limits.h"
@@ -6,6 +7,7 @@
 
 #define MOST_BYTES_PER_SECOND 1e15
 #define MOST_SECONDS 1e9
+#define LARGE_BLOCK_BYTES 1048576.0
 
 json_t *figures_failure(const char *why)
 {
@@ -94,8 +96,23 @@ static bool apply_label(struct source *source, const char *key)
     return true;
 }
 
+/* A drive needs a name only to tell it from others. */
+static void name_lone_drive(struct source *source)
+{
+    json_auto_t *directions = json_object();
+    DOC_EACH(figure, source->figures) {
+        const char *direction = doc_str(figure, "direction", "");
+        if (doc_get(figure, "path") || doc_get(directions, direction))
+            return;
+        doc_set_bool(directions, direction, true);
+    }
+    if (doc_bool(source->labels, "only_file") && !doc_get(source->labels, "path"))
+        doc_set_str(source->labels, "path", "unnamed");
+}
+
 static int apply_labels(struct source *source)
 {
+    name_lone_drive(source);
     static const struct {
         const char *key, *question, *example;
     } questions[] = {{"host", "which host it ran on", "NAME"},
@@ -129,6 +146,39 @@ static json_t *record_for(struct source *source, json_t *index, const char *key,
     return doc_get(index, key);
 }
 
+/* How like the large-object load of a ceiling a test was: more is closer. */
+static double likeness(const json_t *settings)
+{
+    double block = fmin(doc_real(settings, "block_size", LARGE_BLOCK_BYTES), LARGE_BLOCK_BYTES);
+    return text_equal(doc_str(settings, "pattern", NULL), "random") ? block - 1 : block;
+}
+
+/* The test of one drive, or of one node's window, in one direction. */
+static char *test_key(const json_t *figure)
+{
+    return xasprintf("%s\t%s\t%s", doc_str(figure, "direction", ""), doc_str(figure, "host", ""),
+                     doc_bool(figure, "together") ? "" : doc_str(figure, "path", ""));
+}
+
+/* A file often has a run of small or scattered blocks after the sequential one. Failures stay. */
+static void drop_lesser_tests(json_t *figures)
+{
+    json_auto_t *best = json_object();
+    json_auto_t *all = json_copy(figures);
+    DOC_EACH(figure, all) {
+        AUTO_FREE char *key = test_key(figure);
+        doc_set_real(best, key,
+                     fmax(doc_real(best, key, 0), likeness(doc_get(figure, "settings"))));
+    }
+    json_array_clear(figures);
+    DOC_EACH(figure, all) {
+        AUTO_FREE char *key = test_key(figure);
+        if (likeness(doc_get(figure, "settings")) >= doc_real(best, key, 0) ||
+            doc_get(doc_get(figure, "rate"), "error"))
+            json_array_append(figures, figure);
+    }
+}
+
 static int store_figure(struct source *source, json_t *index, const json_t *figure)
 {
     const char *host = doc_str(figure, "host", ""), *path = doc_str(figure, "path", NULL);
@@ -144,7 +194,9 @@ static int store_figure(struct source *source, json_t *index, const json_t *figu
     json_t *record = together ? record_for(source, index, host, source->doc, "jbod")
                               : record_for(source, index, key, source->doc, "drive");
     doc_set_str(record, "host", host);
-    json_object_update(record, doc_get(figure, "settings"));
+    /* A record has one set of settings for both directions, and the ceiling heeds the lesser. */
+    if (likeness(doc_get(figure, "settings")) <= likeness(record))
+        json_object_update(record, doc_get(figure, "settings"));
     if (together && path)
         record = record_for(source, index, key, record, "drives");
     doc_set_str(record, "path", path);
@@ -199,6 +251,7 @@ int figures_store(struct source *source)
     int rc = apply_labels(source);
     if (rc < 0)
         return rc;
+    drop_lesser_tests(source->figures);
     json_auto_t *index = json_object();
     json_auto_t *reported = json_object();
     DOC_EACH(figure, source->figures) {

@@ -23,6 +23,7 @@ struct job {
     const json_t *json;
     json_t *options; /* the global ones, and its own over them */
     const char *name;
+    long version;
 };
 
 static const char *option(const struct job *job, const char *name)
@@ -46,11 +47,18 @@ static json_t *options_of(const json_t *root, const json_t *job)
     return options;
 }
 
-/* Before `io_kbytes` came, in 2.21, `io_bytes` was in KiB. */
-static double bytes_of(const json_t *job, const char *direction)
+/* Before `io_kbytes` came, late in 2.x, `io_bytes` was in KiB. */
+static double bytes_of(const struct job *job, const char *direction)
 {
-    const json_t *side = doc_get(job, direction);
-    return doc_real(side, "io_bytes", 0) * (doc_get(side, "io_kbytes") ? 1 : 1024);
+    const json_t *side = doc_get(job->json, direction);
+    bool kibibytes = job->version < 3 && !doc_get(side, "io_kbytes");
+    return doc_real(side, "io_bytes", 0) * (kibibytes ? 1024 : 1);
+}
+
+static long major_version(const json_t *root)
+{
+    const char *version = doc_str(root, "fio version", "");
+    return strtol(version + strcspn(version, "0123456789"), NULL, 10);
 }
 
 /* NULL for a job that both read and wrote. Verifying what was written does not count. */
@@ -58,7 +66,7 @@ static const char *direction_of(const struct job *job)
 {
     const char *mode = option(job, "rw") ? option(job, "rw") : option(job, "readwrite");
     mode = mode && text_starts(mode, "rand") ? mode + 4 : mode;
-    bool read = bytes_of(job->json, "read") > 0, wrote = bytes_of(job->json, "write") > 0;
+    bool read = bytes_of(job, "read") > 0, wrote = bytes_of(job, "write") > 0;
     if (mode && text_starts(mode, "write"))
         return "write";
     return read && wrote ? NULL : wrote ? "write" : "read";
@@ -88,7 +96,7 @@ static int check_job(struct source *source, const struct job *job)
                                  "fio's job '%.80s' was held back by --%s, so it does not show "
                                  "what the drive can do; measure again without it",
                                  job->name, brakes[i]);
-    if (bytes_of(job->json, "trim") > 0 || !direction_of(job))
+    if (bytes_of(job, "trim") > 0 || !direction_of(job))
         return source_refuse(source,
                              "fio's job '%.80s' did not only read or only write; measure again "
                              "with --rw=write, then with --rw=read",
@@ -147,7 +155,7 @@ static json_t *settings_of(const struct job *job)
 static void tally(json_t *sum, const struct job *job, const char *direction)
 {
     double seconds = doc_real(doc_get(job->json, direction), "runtime", 0) / 1000;
-    doc_set_real(sum, "bytes", doc_real(sum, "bytes", 0) + bytes_of(job->json, direction));
+    doc_set_real(sum, "bytes", doc_real(sum, "bytes", 0) + bytes_of(job, direction));
     doc_set_real(sum, "seconds", fmax(doc_real(sum, "seconds", 0), seconds));
     int64_t error = doc_int(job->json, "error", 0);
     if (error)
@@ -289,7 +297,7 @@ int fio_import(struct source *source, const json_t *root, const struct text *pre
     struct reader reader = {source, command.host, phases, hides_drives(root), order_of(jobs)};
     DOC_EACH(json, jobs) {
         json_auto_t *options = options_of(root, json);
-        struct job job = {json, options, doc_str(json, "jobname", NULL)};
+        struct job job = {json, options, doc_str(json, "jobname", NULL), major_version(root)};
         if (!job.name || text_equal(job.name, "All clients"))
             continue;
         int rc = read_job(&reader, &job);

@@ -15,6 +15,7 @@ int import_split_argument(const char *argument, json_t *options, const char **fi
 
 /*
  * Adds the figures in `raw`, the bytes of the file `name` as read, to the fresh document `doc`.
+ * `only_file` in `options` says that no other file will be merged with it.
  * Gives -ENOMSG when they are no known tool's output. Every error begins with `name`.
  */
 int import_file(const char *name, const struct text *raw, const json_t *options, json_t *doc,

@@ -13,6 +13,7 @@
 struct test {
     const json_t *start, *end, *settings;
     const char *here, *there; /* the host that wrote the file, and its peer */
+    const char *own_name;     /* what `here` calls itself, if `here` is an address */
     bool loopback;
     double streams;
 };
@@ -74,6 +75,7 @@ static int add_link(struct source *source, json_t *index, const struct test *tes
     doc_set_str(link, "to", to);
     json_object_update(link, rate);
     doc_set_whole(link, "streams", test->streams);
+    doc_set_str(link, sending ? "from_name" : "to_name", test->own_name);
     if (duplex)
         doc_set_bool(link, "duplex", true);
     else if (doc_get(doc_get(test->end, "sum_sent"), "retransmits"))
@@ -149,6 +151,7 @@ static int read_test(struct source *source, json_t *index, const json_t *root)
                              "both ends of iperf3's test would be called %.80s; label "
                              "the file as host=NAME,peer=NAME:FILE",
                              test.here);
+    test.own_name = test.here == local && *name ? name : NULL;
     int rc = labels_check("host", test.here, source->err);
     if (rc == 0)
         rc = labels_check("peer", test.there, source->err);

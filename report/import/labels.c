@@ -145,6 +145,7 @@ json_t *labels_for_file(const char *name, const json_t *options)
     if (pattern)
         match_name(name, pattern, labels);
     json_object_update(labels, doc_get(options, "labels"));
+    doc_set_bool(labels, "only_file", doc_bool(options, "only_file"));
     return labels;
 }
 

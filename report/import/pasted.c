@@ -136,7 +136,9 @@ bool pasted_command(const char *line, const char *tool, struct pasted_command *c
 
 char *pasted_drive_of(const char *file)
 {
-    if (file[0] != '/' || strpbrk(file, "$`{*"))
+    while (text_starts(file, "./"))
+        file += strspn(file + 1, "/") + 1;
+    if (!strchr(file, '/') || strpbrk(file, "$`{*"))
         return NULL;
     if (text_starts(file, "/dev/") && !text_starts(file, "/dev/shm/"))
         return xstrdup(file);

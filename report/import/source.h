@@ -51,7 +51,7 @@ bool pasted_next_line(const char **cursor, const char *end, struct text *line);
 /* If `line` runs `tool`, replaces `command` and gives true. */
 bool pasted_command(const char *line, const char *tool, struct pasted_command *command);
 void pasted_command_free(struct pasted_command *command);
-/* A device, or the folder that holds a test file. NULL if only a shell could tell. */
+/* A device, or the folder that holds a test file, as it was typed. NULL if none was. */
 char *pasted_drive_of(const char *file);
 
 /*

@@ -43,7 +43,9 @@ static const char *blamed_name(const json_t *finding)
     for (size_t i = 0; i < COUNT_OF(codes); i++)
         if (strcmp(code, codes[i][0]) == 0)
             return doc_str(finding, codes[i][1], NULL);
-    return text_equal(code, "slow-nic") ? "nic" : text_equal(code, "controller") ? "node" : NULL;
+    return text_equal(code, "slow-nic")                                      ? "nic"
+           : text_equal(code, "controller") || text_equal(code, "slow-node") ? "node"
+                                                                             : NULL;
 }
 
 json_t *lookup_blame(const json_t *doc)

@@ -16,7 +16,7 @@ static const struct {
     int treatment;
     const char *keys;
 } fields[] = {
-    {SECRET_HOST, "host hosts from to peer generators cpu_bound_host"},
+    {SECRET_HOST, "host hosts from to from_name to_name peer generators cpu_bound_host"},
     {SECRET_PATH, "path paths paths_by_host mount_point sysroot file names"},
     {SECRET_SERIAL, "serial chassis_serial enclosure"},
     {SECRET_WWN, "wwn"},

@@ -154,12 +154,12 @@ listening() {
     assert_refused refused.json "Connection refused"
 }
 
-@test "a slow node in mc's duplex mesh is a warning, and warp's log merges with dd's output" {
+@test "a slow node in mc's duplex mesh fails, and warp's log merges with dd's output" {
     jq '.network.servers = [range(1; 5) | {endpoint: "node\(.):9000", perf: {tx: 1e9, rx: 1e9}}] |
         .network.servers[2].perf = {tx: 4e8, rx: 4e8} | {network}' -n >mc.json
     hw report --json --parity 4 --drives 4 mc.json
-    assert_status 0
-    assert_jq 'codes("warn") == ["slow-nic"] and .ceiling.estimate'
+    assert_status 1
+    assert_jq 'codes("fail") == ["slow-nic"] and .ceiling.estimate'
     hw report --parity 4 --drives 4 mc.json
     assert_contains "$output" "every node sending at once"
 

@@ -360,10 +360,20 @@ static void an_s3_result_picks_its_ceiling(void)
     CU_ASSERT(sample_finding(doc, "small-objects") && sample_finding(doc, "mixed-workload"));
 }
 
-UNIT_MAIN(CASE(sets_are_those_of_minio), CASE(shards_carry_padding_and_checksums),
-          CASE(the_published_cluster), CASE(the_set_ups_that_were_run_live),
-          CASE(each_kind_of_client_adds_its_own_load), CASE(two_pools_by_hand),
-          CASE(two_pools_on_the_same_nodes), CASE(nodes_that_differ),
+static void one_tested_pair_bounds_a_larger_cluster(void)
+{
+    json_auto_t *doc = sample_cluster(4, 4, 999, 0);
+    sample_nic(doc, "n1", 100, 100);
+    sample_nic(doc, "n2", 100, 100);
+    sample_analyse(doc, "{}");
+    ASSERT_NEAR(PUT(doc), 200, CLOSE);
+    ASSERT_TEXT(sample_text(doc, "ceiling.missing.0"), "nic");
+}
+
+UNIT_MAIN(CASE(one_tested_pair_bounds_a_larger_cluster), CASE(sets_are_those_of_minio),
+          CASE(shards_carry_padding_and_checksums), CASE(the_published_cluster),
+          CASE(the_set_ups_that_were_run_live), CASE(each_kind_of_client_adds_its_own_load),
+          CASE(two_pools_by_hand), CASE(two_pools_on_the_same_nodes), CASE(nodes_that_differ),
           CASE(projection_follows_the_slowest_part), CASE(only_honest_figures_enter),
           CASE(paths_on_one_device_count_once), CASE(no_ceiling_for_part_of_a_cluster),
           CASE(a_refused_layout_is_an_error_only_when_asked_for), CASE(what_ifs),

@@ -173,6 +173,11 @@ static void a_slow_nic_is_named_with_its_direction(void)
         doc_set_bool(doc_get(node, "rx"), "duplex", true);
     }
     sample_analyse(doc, "{}");
+    ASSERT_TEXT(sample_text(doc, "verdict"), "fail");
+    /* A free-running mesh is too rough to fail a node that lags only a little. */
+    doc_set_real(sample_at(doc, "net.nodes.3.tx"), "bytes_per_second", 70 * MB);
+    doc_set_real(sample_at(doc, "net.nodes.3.rx"), "bytes_per_second", 70 * MB);
+    sample_analyse(doc, "{}");
     ASSERT_TEXT(sample_text(doc, "verdict"), "warn");
     assert_blame(doc, "slow-nic n4 tx; slow-nic n4 rx");
 }
@@ -334,7 +339,60 @@ static void healthy_nodes_need_few_drives_alone(void)
     CU_ASSERT(json_array_size(requests) == 4 * 3 + 1 && retests == 1);
 }
 
-UNIT_MAIN(CASE(one_node_of_four_drives), CASE(a_controller_slower_than_one_drive_blames_no_drive),
+static void a_part_that_moved_nothing_fails(void)
+{
+    json_auto_t *drives = sample_cluster(3, 2, 100, 0);
+    sample_window(drives, "n4", RATES(100, 0));
+    sample_analyse(drives, "{}");
+    ASSERT_TEXT(sample_blame(drives), "slow-drive n4 /d2");
+    CU_ASSERT(!doc_get(drives, "ceiling"));
+
+    json_auto_t *net = sample_cluster(4, 2, 100, 100);
+    doc_set(sample_at(net, "net.nodes.3"), "tx", sample_rate(0));
+    sample_analyse(net, "{}");
+    ASSERT_TEXT(sample_blame(net), "slow-nic n4 tx");
+    CU_ASSERT(!doc_get(net, "ceiling"));
+    doc_mark_incomplete(net);
+    sample_analyse(net, "{}");
+    ASSERT_TEXT(sample_blame(net), "");
+}
+
+static void bare_totals_are_compared_and_lift_dd_figures(void)
+{
+    json_auto_t *doc = unit_json("{'jbod': [{'host': 'n1'}, {'host': 'n2'}, {'host': 'n3'}]}");
+    DOC_EACH(window, doc_get(doc, "jbod"))
+        doc_set(window, "read", sample_rate(window_index == 2 ? 100 : 400));
+    sample_analyse(doc, "{}");
+    ASSERT_TEXT(sample_blame(doc), "slow-node n3");
+
+    json_auto_t *one = unit_json("{'jbod': [{'host': 'n1', 'read': {'bytes_per_second': 600e6}}]}");
+    sample_singles(one, "n1", RATES(110, 100, 100, 90));
+    sample_analyse(one, "{}");
+    ASSERT_NEAR(GET(one), 4 * 90 * 1.5, CLOSE);
+    ASSERT_TEXT(sample_blame(one), "");
+}
+
+static void a_like_adapter_that_negotiated_down_is_slow(void)
+{
+    json_auto_t *doc = sample_cluster(3, 0, 0, 100);
+    sample_nic(doc, "n4", 25, 25);
+    DOC_EACH(node, sample_at(doc, "net.nodes")) {
+        doc_set_str(node, "interface", "e");
+        json_array_append_new(doc_array(doc, "inventory"),
+                              json_pack("{sO s[{ss sf s{ss}}]}", "host", doc_get(node, "host"),
+                                        "nics", "name", "e", "speed_bytes_per_second",
+                                        doc_rate_of(node, "tx"), "controller", "id", "15b3:101d"));
+    }
+    sample_analyse(doc, "{}");
+    ASSERT_TEXT(sample_blame(doc), "slow-nic n4 tx; slow-nic n4 rx");
+    doc_set_str(sample_at(doc, "inventory.3.nics.0.controller"), "id", "15b3:1015");
+    sample_analyse(doc, "{}");
+    ASSERT_TEXT(sample_blame(doc), "");
+}
+
+UNIT_MAIN(CASE(a_like_adapter_that_negotiated_down_is_slow), CASE(a_part_that_moved_nothing_fails),
+          CASE(bare_totals_are_compared_and_lift_dd_figures), CASE(one_node_of_four_drives),
+          CASE(a_controller_slower_than_one_drive_blames_no_drive),
           CASE(a_few_drives_held_back_are_not_noise), CASE(dd_figures_stand_in_for_rates_alone),
           CASE(a_write_cache_clears_nothing), CASE(only_like_models_are_peers),
           CASE(commands_to_reproduce_are_safe), CASE(a_slow_nic_is_named_with_its_direction),

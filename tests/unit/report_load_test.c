@@ -236,7 +236,34 @@ static void tests_of_pairs_do_not_blame_the_common_partner(void)
     ASSERT_TEXT(sample_blame(merged), "slow-nic n4 tx; slow-nic n4 rx");
 }
 
-UNIT_MAIN(CASE(a_start_in_another_zone_is_ordered_by_its_time),
+static void imported_links_find_their_hosts(void)
+{
+    json_t *drives = sample_cluster(3, 2, 100, 0);
+    doc_set(drives, "inventory",
+            unit_json("[{'host': 'n2', 'nics': [{'addresses': ['10.0.0.2/24', '172.17.0.1/16']}]},"
+                      " {'host': 'n3', 'nics': [{'addresses': ['172.17.0.1/16']}]}]"));
+    json_auto_t *doc = merge(
+        drives,
+        unit_json(
+            "{'net': {'links': ["
+            "{'imported': 'iperf3', 'from': '10.0.0.1', 'from_name': 'n1.lan', 'to': '10.0.0.2'},"
+            "{'imported': 'iperf3', 'from': 'n3.lan', 'to': '172.17.0.1'}]}}"));
+    ASSERT_TEXT(sample_text(doc, "net.links.0.from"), "n1");
+    ASSERT_TEXT(sample_text(doc, "net.links.0.to"), "n2");
+    ASSERT_TEXT(sample_text(doc, "net.links.1.from"), "n3");
+    ASSERT_TEXT(sample_text(doc, "net.links.1.to"), "172.17.0.1");
+}
+
+static void two_figures_under_one_name_are_noted(void)
+{
+    json_auto_t *differing = merge(one_drive(1, 100, "{}"), one_drive(2, 50, "{}"));
+    ASSERT_TEXT(sample_text(sample_finding(differing, "superseded"), "path"), "/d1");
+    json_auto_t *same = merge(one_drive(1, 100, "{}"), one_drive(2, 100, "{}"));
+    CU_ASSERT(!sample_finding(same, "superseded"));
+}
+
+UNIT_MAIN(CASE(two_figures_under_one_name_are_noted), CASE(imported_links_find_their_hosts),
+          CASE(a_start_in_another_zone_is_ordered_by_its_time),
           CASE(tests_of_pairs_do_not_blame_the_common_partner),
           CASE(bad_documents_are_refused_in_one_line), CASE(the_limits_are_exact),
           CASE(the_least_documents_work), CASE(the_better_founded_then_the_newer_figure_wins),
