@@ -73,11 +73,19 @@ measure() {
     flock --unlock 8
     echo "$1: MinIO" >&2
     lab_minio_cluster "$parity" 'node{1...4}' 'drive{1...2}'
-    # The ceiling is for large objects: at 8 MB/s a drive, the metadata of small ones shows.
-    if [[ $drive == 8M ]]; then live "$1" put 24MiB 8; else live "$1" put 6MiB 24; fi
+    case $1 in
+    # Large objects, or their metadata shows at these rates; and whole rounds of eight for each
+    # stream, so that every drive holds the same share of the data shards.
+    drives) put=(24MiB 8) get=(6MiB 24 192) ;;
+    slow-drive) put=(24MiB 8) get=(3MiB 12 96) ;;
+    # More in flight only fills the uplink's queue, where MinIO's own calls then wait.
+    uplink) put=(6MiB 12) get=(6MiB 24 40) ;;
+    *) put=(6MiB 24) get=(6MiB 24 40) ;;
+    esac
+    live "$1" put "${put[@]}"
     lab_spawn uncache "$LAB"/mnt/node*-drive* &>/dev/null
     disown
-    live "$1" get 6MiB 24 40
+    live "$1" get "${get[@]}"
     flock --unlock 9
 }
 

@@ -40,7 +40,7 @@ const char *s3_key_run(const char *key, const char *prefix)
             return NULL;
         rest += 1 + digits;
     }
-    return strcmp(rest, ".rnd") == 0 ? run : NULL;
+    return *rest ? NULL : run;
 }
 
 void s3_store_open(struct s3_store *store, const struct s3_config *config, const char *run,
@@ -62,10 +62,15 @@ void s3_store_close(struct s3_store *store)
     *store = (struct s3_store){0};
 }
 
+/*
+ * MinIO chooses the drives that hold data, and not parity, by the low bits of the key's CRC-32. A
+ * last digit in octal takes three of those bits through all their values, so neighbours are read
+ * from different drives. With a suffix such as ".rnd" after it, eight in a row have the same ones.
+ */
 struct s3_key s3_store_key(const struct s3_store *store, struct s3_object object)
 {
     struct s3_key key;
-    snprintf(key.text, sizeof key.text, "%s%zu/%" PRIu64 ".rnd", store->folder, object.lane,
+    snprintf(key.text, sizeof key.text, "%s%zu/%" PRIo64, store->folder, object.lane,
              object.number);
     return key;
 }

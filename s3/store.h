@@ -3,7 +3,7 @@
  * which it adds objects at one end and deletes them at the other. A key, a size and a content all
  * follow from the lane and the number, so nothing is kept for each object.
  *
- *     PREFIX/hwceil-RUN/GENERATOR/LANE/NUMBER.rnd
+ *     PREFIX/hwceil-RUN/GENERATOR/LANE/NUMBER
  */
 #pragma once
 

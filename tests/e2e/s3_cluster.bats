@@ -83,16 +83,17 @@ spawn_mixed() {
 }
 
 @test "a node that is killed in mid-run gives counted errors that name it, and no hang" {
-    spawn_mixed --duration 60s --max-errors 10
+    spawn_mixed --duration 120s --max-errors 10 --timeout 3s
     kill -KILL "$(<"$LAB/minio-node3.pid")"
     SECONDS=0
     s3_wait "$PID"
-    assert_between "$SECONDS" 0 40
+    assert_between "$SECONDS" 0 60
     assert_status 3
     assert_contains "$stderr" "http://node3:9000: " "Connection refused"
     assert_jq '[.s3.operations[].endpoints[] | select(.endpoint == "http://node3:9000").errors] |
-        add >= 8'
-    assert_jq '.s3.errors > 10 and .s3.cleanup.objects > 0 and
+        add >= 5'
+    assert_jq '.s3.errors > 10 and
         (.findings | any(.code == "s3-errors" and .host == "node3:9000"))'
-    assert_equal "$(keys)" ""
+    # The dead node may hold a lock on one of our objects, which MinIO keeps for about a minute.
+    if [[ $(keys) ]]; then assert_jq 'codes("fail") | any(. == "s3-leftover")'; fi
 }

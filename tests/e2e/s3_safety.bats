@@ -22,7 +22,7 @@ setup() {
 plant() {
     local key
     mkdir -p "$BATS_TEST_TMPDIR/theirs/"{hwceil-0123456789abcdef/0/0,hwceil-notes}
-    for key in precious hwceil-0123456789abcdef/0/0/0.rnd hwceil-notes/1.rnd; do
+    for key in precious hwceil-0123456789abcdef/0/0/0 hwceil-notes/1; do
         echo "$key" >"$BATS_TEST_TMPDIR/theirs/$key"
     done
     lab_mc mb "$@" "lab/$BUCKET"

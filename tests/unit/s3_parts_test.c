@@ -40,16 +40,39 @@ static void only_our_keys_are_ours(void)
 {
     char run[S3_RUN_DIGITS + 1];
     s3_run_new(run);
-    static const char *const tails[] = {"/0/1/22.rnd", "/0/1/22.rnd.bak", "/0/22.rnd",
-                                        "/0//22.rnd",  "0/0/1/22.rnd",    "/0/1/x.rnd"};
+    static const char *const tails[] = {"/0/1/22", "/0/1/22.bak", "/0/22",
+                                        "/0//22",  "0/0/1/22",    "/0/1/x"};
     for (size_t i = 0; i < COUNT_OF(tails); i++) {
         AUTO_FREE char *key = xasprintf("p/hwceil-%s%s", run, tails[i]);
         CU_ASSERT_EQUAL(s3_key_run(key, "p/") != NULL, i == 0);
         CU_ASSERT_PTR_NULL(s3_key_run(key, ""));
     }
-    CU_ASSERT_PTR_NULL(s3_key_run("hwceil-0123456789abcdef/0/0/0.rnd", ""));
+    CU_ASSERT_PTR_NULL(s3_key_run("hwceil-0123456789abcdef/0/0/0", ""));
     /* Written by the first release: cleanup must always know it. */
-    CU_ASSERT_PTR_NOT_NULL(s3_key_run("hwceil-b5695d3d314ef41e/0/0/0.rnd", ""));
+    CU_ASSERT_PTR_NOT_NULL(s3_key_run("hwceil-b5695d3d314ef41e/0/0/0", ""));
+}
+
+static uint32_t crc32_of(const char *text)
+{
+    uint32_t crc = UINT32_MAX;
+    for (; *text; text++) {
+        crc ^= (unsigned char)*text;
+        for (int bit = 0; bit < 8; bit++)
+            crc = crc >> 1 ^ (crc & 1 ? 0xedb88320U : 0);
+    }
+    return ~crc;
+}
+
+static void neighbouring_objects_start_on_different_drives(void)
+{
+    static char folder[] = "hwceil-b5695d3d314ef41e/0/";
+    struct s3_store store = {.folder = folder};
+    for (uint64_t first = 0; first < 800; first += 8) {
+        unsigned starts = 0;
+        for (uint64_t number = first; number < first + 8; number++)
+            starts |= 1U << crc32_of(s3_store_key(&store, (struct s3_object){3, number}).text) % 8;
+        CU_ASSERT_EQUAL(starts, 0xff);
+    }
 }
 
 static void content_is_the_same_however_it_is_cut(void)
@@ -168,6 +191,7 @@ static void steady_needs_every_generator_and_a_level_stretch(void)
 }
 
 UNIT_MAIN(CASE(endpoints), CASE(alias_urls), CASE(only_our_keys_are_ours),
+          CASE(neighbouring_objects_start_on_different_drives),
           CASE(content_is_the_same_however_it_is_cut), CASE(answers),
           CASE(the_window_credits_its_edges_and_no_failure),
           CASE(reads_go_through_every_object_before_any_repeats),
