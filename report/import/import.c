@@ -29,9 +29,9 @@ static bool goes_on(int rc)
 
 static bool has_known_key(const char *text)
 {
-    static const char *const keys[] = {"\"fio version\"", "\"connected\"",   "\"servers\"",
-                                       "\"by_op_type\"",  "\"commandline\"", "\"drivePerf\"",
-                                       "\"nodeResults\""};
+    static const char *const keys[] = {
+        "\"fio version\"", "\"connected\"",   "\"servers\"", "\"by_op_type\"", "\"commandline\"",
+        "\"drivePerf\"",   "\"nodeResults\"", "\"PUT\"",     "\"PUTStats\"",   "\"sum_received\""};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (strstr(text, keys[i]))
             return true;

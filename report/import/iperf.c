@@ -115,6 +115,10 @@ static int add_links(struct source *source, json_t *index, const struct test *te
         int rc = add_link(source, index, test, true, true, out);
         return rc < 0 ? rc : add_link(source, index, test, false, true, in);
     }
+    if (doc_int(test->settings, "bidir", 0))
+        return source_refuse(source,
+                             "iperf3 ran with --bidir, and its output does not tell the two "
+                             "directions apart; measure one way, then with -R");
     const json_t *sum = doc_get(test->end, "sum_received");
     json_auto_t *rate = figures_rate(doc_real(sum, "bytes", 0), doc_real(sum, "seconds", 0));
     bool client = !doc_get(test->start, "accepted_connection");
@@ -170,7 +174,8 @@ static json_t *gather_tests(const json_t *roots)
                 json_array_append_new(tests, streamed);
             }
             json_object_set(streamed, event, doc_get(root, "data"));
-        } else if (doc_get(doc_get(root, "start"), "connected") &&
+        } else if ((doc_get(doc_get(root, "start"), "connected") ||
+                    doc_get(doc_get(root, "end"), "sum_received")) &&
                    !json_equal(root, json_array_get(tests, json_array_size(tests) - 1))) {
             json_array_append(tests, root);
         }

@@ -60,6 +60,21 @@ static void iperf_by_address_keeps_its_host_s_name(void)
     ASSERT_TEXT(text_at(doc, "net.links.0.to_name"), "n1");
 }
 
-UNIT_MAIN(CASE(a_later_run_of_small_blocks_replaces_nothing),
+static void files_cut_down_to_their_figures(void)
+{
+    json_auto_t *mc = imported_json("{'object':{'objectSize':64,'PUT':{'perf':{'throughput':5}},"
+                                    "'GET':{'perf':{'throughput':7}}}}",
+                                    "{}");
+    ASSERT_NEAR(number_at(mc, "s3.operations.1.bytes_per_second"), 7, 0);
+
+#define END "'end':{'sum_received':{'bytes':800,'seconds':2}}}"
+    const char *ends = "{'host':'n1','peer':'n2'}";
+    json_auto_t *iperf = imported_json("{" END, ends);
+    ASSERT_NEAR(number_at(iperf, "net.links.0.bytes_per_second"), 400, 1e-9);
+    ASSERT_CONTAINS(refusal_json("{" END, "{}"), "--peer");
+    ASSERT_CONTAINS(refusal_json("{'start':{'test_start':{'bidir':1}}," END, ends), "--bidir");
+}
+
+UNIT_MAIN(CASE(files_cut_down_to_their_figures), CASE(a_later_run_of_small_blocks_replaces_nothing),
           CASE(relative_folders_are_drives_apart), CASE(a_lone_drive_needs_no_name),
           CASE(iperf_by_address_keeps_its_host_s_name))
