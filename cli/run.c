@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "core/clock.h"
 #include "core/units.h"
+#include "report/load.h"
 
 static size_t list_destroyed(const json_t *plan)
 {
@@ -32,6 +33,16 @@ static int confirm_destruction(struct invocation *inv)
                      "not confirmed, so nothing was written; answer yes, or add --yes");
 }
 
+/* What `report` would refuse in a saved file must not pass in a live run either. */
+static void check_replies(json_t *doc)
+{
+    struct error why;
+    if (load_validate(doc, &why) == 0)
+        return;
+    doc_mark_incomplete(doc);
+    cli_notice("a host's reply makes no sense, so these results cannot be trusted: %s", why.text);
+}
+
 static int check_and_measure(struct invocation *inv, const struct probe *probe, struct job *job)
 {
     int rc = probe->check ? probe->check(job, &inv->err) : 0;
@@ -54,6 +65,8 @@ static int check_and_measure(struct invocation *inv, const struct probe *probe, 
     json_object_del(inv->doc, "plan");
     if (job_interrupted(job))
         doc_mark_incomplete(inv->doc);
+    else if (job->targets->remote)
+        check_replies(inv->doc);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/clock.h"
+#include "core/limits.h"
 #include "core/units.h"
 
 #define TICK_MS 100
@@ -88,7 +89,7 @@ static bool take_message(struct round *round, size_t host, const char *type, jso
         if (is_busy(member) && step->on_event && step->on_event(step->context, host, body))
             stop_round(round);
     } else if (text_equal(type, "beat")) {
-        member->bytes_per_second = fmax(0, json_number_value(body));
+        member->bytes_per_second = fmin(fmax(0, json_number_value(body)), LIMIT_BYTES_PER_SECOND);
     } else if (text_equal(type, "sync") && is_busy(member)) {
         member->state = MEMBER_SYNCING;
     } else if (text_equal(type, "reply") && is_busy(member) && json_is_object(body)) {
@@ -113,6 +114,8 @@ static void take_messages(struct round *round, size_t host)
         if (rc == 0)
             return;
         const char *type = doc_str(message, "type", "");
+        if (text_equal(type, "reply"))
+            rc = wire_check_reply(doc_get(message, "body"), &err);
         if (rc < 0)
             lose_host(round, host, "unreachable", err.text);
         else if (text_equal(type, "bye"))

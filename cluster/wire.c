@@ -1,5 +1,6 @@
 #include "cluster/wire.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -59,4 +60,38 @@ int wire_next_message(struct wire_reader *reader, json_t **message, struct error
     json_decref(*message);
     *message = NULL;
     return error_set(err, EPROTO, "sent something that is not a message: '%.60s'", line);
+}
+
+/* The parser bounds the depth. A list's items are checked under the list's name. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static int check_figures(const char *name, json_t *value, struct error *err)
+{
+    int rc = 0;
+    const char *key = NULL;
+    json_t *member = NULL;
+    json_object_foreach(value, key, member)
+        rc = rc < 0 ? rc : check_figures(key, member, err);
+    DOC_EACH(item, value)
+        rc = rc < 0 ? rc : check_figures(name, item, err);
+    if (rc < 0 || json_is_array(value))
+        return rc;
+    bool rate = text_equal(name, "bytes_per_second");
+    bool amount = rate || text_equal(name, "bytes") || text_equal(name, "seconds");
+    double number = json_number_value(value);
+    if (rate && !json_is_number(value))
+        return error_set(err, EPROTO, "sent a rate that is not a number");
+    if (fabs(number) > (rate ? LIMIT_BYTES_PER_SECOND : LIMIT_AMOUNT) || (amount && number < 0))
+        return error_set(err, EPROTO, "sent an impossible figure: %.60s is %g", name, number);
+    return 0;
+}
+
+int wire_check_reply(json_t *reply, struct error *err)
+{
+    DOC_EACH(finding, doc_get(reply, "findings")) {
+        const char *severity = doc_str(finding, "severity", "");
+        if (!text_equal(severity, "info") && !text_equal(severity, "warn") &&
+            !text_equal(severity, "fail"))
+            return error_set(err, EPROTO, "sent a finding of no known severity");
+    }
+    return check_figures("", reply, err);
 }

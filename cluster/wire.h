@@ -35,3 +35,9 @@ int wire_next_line(struct wire_reader *reader, const char **line, struct error *
 
 /* The same for a new message, which has a string `type`. */
 int wire_next_message(struct wire_reader *reader, json_t **message, struct error *err);
+
+/*
+ * Refuses a reply with a figure that no measurement gives, or a finding that is not one. A single
+ * absurd rate would otherwise make the healthy hosts look slow beside it.
+ */
+int wire_check_reply(json_t *reply, struct error *err);

@@ -8,3 +8,5 @@
 #define LIMIT_LIST_FILE_BYTES (4U << 20)
 #define LIMIT_DOCUMENT_BYTES (1U << 30)
 #define LIMIT_MESSAGE_BYTES (32U << 20) /* one message between the controller and an agent */
+#define LIMIT_BYTES_PER_SECOND 1e15
+#define LIMIT_AMOUNT 1e20 /* any other figure in a document or a reply */

@@ -170,7 +170,9 @@ bool ranking_on_one_host(const struct ranking *parts)
 
 bool ranking_failed(const struct ranked *part, int way)
 {
-    return doc_get(part->rates[way], "error") != NULL;
+    /* A drive that was under test when the user pressed Ctrl-C did nothing wrong. */
+    return doc_get(part->rates[way], "error") &&
+           !text_equal(doc_str(part->rates[way], "error", NULL), "interrupted");
 }
 
 double ranking_standing(const struct ranked *part)

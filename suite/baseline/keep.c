@@ -37,6 +37,9 @@ int baseline_keep(struct store *store, json_t *doc, const json_t *options, struc
         doc_set_str(doc_object(doc, "baseline"), "file", name);
     }
     baseline_describe(store, doc);
+    /* The alert must fire even if this run was put off, or could not be stored. */
+    if (count_regressions(doc))
+        doc_set_uint(doc_object(doc, "baseline"), "regressions", count_regressions(doc));
     if (rc == 0) {
         size_t pruned = store_prune(store, doc_uint(options, "keep", UINT64_MAX),
                                     doc_uint(options, "keep_size", UINT64_MAX));

@@ -100,17 +100,18 @@ sectors_written() {
     assert_refused 'no valid run'
 }
 
-@test "a full disk loses nothing stored" {
+@test "a full disk loses nothing stored, and hides no regression" {
     HWCEIL_STATE_DIR=$LAB/mnt/state
     mount --mkdir -t tmpfs -o size=256k state "$HWCEIL_STATE_DIR"
     baseline
     refute dd if=/dev/zero of="$HWCEIL_STATE_DIR/filler" bs=4k 2>/dev/null
-    baseline
+    baseline --metrics-file "$BATS_TEST_TMPDIR/node.prom" "$LAB/mnt/d1"
     local full_status=$status full_stderr=$stderr
     hw baseline list --json
     umount "$HWCEIL_STATE_DIR"
     assert_equal "$full_status" 3
     assert_contains "$full_stderr" 'No space left'
+    grep -qx 'hwceil_baseline_regressions 1' "$BATS_TEST_TMPDIR/node.prom"
     assert_jq '.baseline | .stored_runs == 1 and .damaged_files == 0'
 }
 

@@ -76,6 +76,14 @@ start_until() {
     assert_refused @FILE
 }
 
+@test "a reply that is JSON but makes no sense does not pass" {
+    local filter='s/"capacity_bytes":[0-9]*/"capacity_bytes":"big"/'
+    over_ssh inventory --hosts node1 "$LAB/data/d" \
+        --rsh "sh -c '\"\$@\" | sed -u \"\$0\"' '$filter' $LAB_RSH"
+    assert_status 3
+    assert_contains "$stderr" 'makes no sense' capacity_bytes
+}
+
 @test "an unknown host key stops the run" {
     capture lab_on ctl "$HW" inventory --hosts node1 --rsh "$LAB_SSH -o UserKnownHostsFile=/dev/null"
     assert_refused node1 'Host key verification failed'

@@ -37,3 +37,15 @@ qualify() {
     assert_jq 'codes("warn") | index("controller")'
     assert_jq '.ceiling.put | (.bytes_per_second | near(24e6; 15)) and .bound_by.resource == "controller"'
 }
+
+@test "an interrupt ends the run with no ceiling, and blames no drive" {
+    lab_drive d1 rate=20M
+    lab_spawn "$HW" qualify "$LAB/mnt/d1" >"$BATS_TEST_TMPDIR/out" 2>"$BATS_TEST_TMPDIR/err"
+    local controller=$! status=0
+    lab_wait 30 grep -q '^  drive write' "$BATS_TEST_TMPDIR/err"
+    kill -TERM "$controller"
+    wait "$controller" || status=$?
+    assert_status 143
+    assert_contains "$(<"$BATS_TEST_TMPDIR/out")" INCOMPLETE 'No ceiling'
+    refute_contains "$(<"$BATS_TEST_TMPDIR/out")" failed FAIL
+}

@@ -28,6 +28,8 @@ static int toy_step(struct agent *agent, void **state, const json_t *request, js
     agent_emit(agent, json_string(op));
     while (text_equal(op, "endless") && !agent_stopping(agent))
         clock_sleep_until(clock_now_ns() + 10 * NS_PER_MS);
+    if (text_equal(op, "absurd"))
+        doc_set_real(reply, "bytes_per_second", 1e300);
     doc_set_str(reply, "host", agent->host);
     doc_set_str(reply, "text", doc_str(agent->options, "text", NULL));
     doc_set_str(reply, "rsh", doc_str(agent->options, "rsh", NULL));
@@ -110,6 +112,27 @@ static void a_dead_and_a_frozen_host_are_named_and_the_other_goes_on(void)
     ASSERT_TEXT(doc_str(json_array_get(findings, 1), "code", NULL), "stalled");
     CU_ASSERT(step.calls[2].reply && job_host_alive(&job, 2) && !job_host_alive(&job, 1));
     close_three();
+}
+
+static void an_impossible_reply_loses_its_host_and_no_other(void)
+{
+    CU_ASSERT_FATAL(open_three("env HOST={host}") == 0);
+    AUTO_STEP struct step step = three_steps("prompt", "absurd", "prompt");
+    job_run(&job, &step);
+    CU_ASSERT(step.calls[0].reply && !step.calls[1].reply && doc_bool(job.doc, "incomplete"));
+    ASSERT_CONTAINS(step.calls[1].error, "bytes_per_second is 1e+300");
+    close_three();
+
+    const char *const replies[] = {"{'drives': [{'write': {'bytes': -5}}]}",
+                                   "{'read': {'bytes_per_second': '9'}}",
+                                   "{'series': {'bytes_per_second': [1, 2e15]}}",
+                                   "{'x': [[-1e300]]}", "{'findings': [{'severity': 'fine'}]}"};
+    for (size_t i = 0; i < COUNT_OF(replies); i++) {
+        json_auto_t *reply = unit_json(replies[i]);
+        CU_ASSERT(wire_check_reply(reply, &err) == -EPROTO);
+    }
+    json_auto_t *sound = unit_json("{'numa_node': -1, 'series': {'bytes_per_second': [0, 1e12]}}");
+    CU_ASSERT(wire_check_reply(sound, &err) == 0);
 }
 
 static bool stop_on_endless(void *context, size_t host, const json_t *event)
@@ -203,6 +226,7 @@ int main(int argc, char **argv)
                            CASE(a_dead_and_a_frozen_host_are_named_and_the_other_goes_on),
                            CASE(an_event_a_deadline_or_a_signal_ends_a_step),
                            CASE(a_pause_keeps_watch_on_the_agents),
+                           CASE(an_impossible_reply_loses_its_host_and_no_other),
                            CASE(a_host_that_will_not_start_is_named_with_its_cause),
                            CASE(nonsense_and_endless_lines_are_refused),
                            CU_TEST_INFO_NULL};

@@ -80,7 +80,8 @@ static void draw_figures(struct page *page, const json_t *figures)
         {"State", 0},
         {0},
     };
-    size_t count = json_array_size(figures), shown = count < page->most_rows ? count : page->most_rows;
+    size_t count = json_array_size(figures),
+           shown = count < page->most_rows ? count : page->most_rows;
     AUTO_FREE const json_t **ordered = order_figures(figures, shown);
     AUTO_TABLE struct table table = table_new(columns);
     for (size_t i = 0; i < shown; i++) {
@@ -168,12 +169,8 @@ static void draw_trends(struct page *page, const json_t *figures, const json_t *
 static void draw_runs(struct page *page, const json_t *runs, size_t most)
 {
     static const struct column columns[] = {
-        {"File", 0},
-        {"Status", 0},
-        {"PUT ceiling", COLUMN_NUMBER},
-        {"GET ceiling", COLUMN_NUMBER},
-        {"", 0},
-        {0},
+        {"File", 0}, {"Status", 0}, {"PUT ceiling", COLUMN_NUMBER}, {"GET ceiling", COLUMN_NUMBER},
+        {"", 0},     {0},
     };
     size_t count = json_array_size(runs);
     AUTO_TABLE struct table table = table_new(columns);
@@ -215,19 +212,23 @@ static void add_headlines(struct table *headlines, const json_t *doc)
     double regressions = doc_real(baseline, "regressions", 0);
     double valid_at = doc_real(baseline, "last_valid_time", 0);
     if (status)
-        page_headline(headlines, "This run", status, text_equal(status, "valid") ? TONE_STRONG : TONE_WARN,
+        page_headline(headlines, "This run", status,
+                      text_equal(status, "valid") ? TONE_STRONG : TONE_WARN,
                       doc_str(baseline, "file", "not stored"));
     if (doc_get(baseline, "accepted"))
-        page_headline(headlines, "New normal", "accepted", TONE_GOOD, doc_str(baseline, "accepted", ""));
+        page_headline(headlines, "New normal", "accepted", TONE_GOOD,
+                      doc_str(baseline, "accepted", ""));
     if (!doc_get(baseline, "stored_runs"))
         return;
-    AUTO_FREE char *note = valid_at > 0 ? xasprintf("the last valid one at %s UTC", minute_text(valid_at).text)
-                                        : xstrdup("no valid one yet");
-    page_headline(headlines, "Stored", words_count(doc_real(baseline, "stored_runs", 0), "run").text,
-                  TONE_STRONG, note);
+    AUTO_FREE char *note =
+        valid_at > 0 ? xasprintf("the last valid one at %s UTC", minute_text(valid_at).text)
+                     : xstrdup("no valid one yet");
+    page_headline(headlines, "Stored",
+                  words_count(doc_real(baseline, "stored_runs", 0), "run").text, TONE_STRONG, note);
     if (valid_at > 0)
         page_headline(headlines, "Found", words_count(regressions, "regression").text,
-                      regressions > 0 ? TONE_BAD : TONE_GOOD, "in that run");
+                      regressions > 0 ? TONE_BAD : TONE_GOOD,
+                      status ? "as things stand" : "in that run");
 }
 
 static void add_metrics(struct metrics *metrics, const json_t *doc)
@@ -235,18 +236,28 @@ static void add_metrics(struct metrics *metrics, const json_t *doc)
     static const struct {
         const char *key;
         struct metric metric;
-    } state[] = {
-        {"last_run_time", {"baseline_last_run_timestamp_seconds", "When the last run was stored.", false}},
-        {"last_valid_time", {"baseline_last_valid_run_timestamp_seconds", "When the last valid run was stored; 0 if none was.", false}},
-        {"skipped_runs", {"baseline_skipped_runs", "Runs in a row that were put off or unfinished.", false}},
-        {"regressions", {"baseline_regressions", "Regressions in the last valid run.", false}},
-        {"stored_runs", {"baseline_stored_runs", "Runs in the store.", false}},
-        {"damaged_files", {"baseline_damaged_files", "Stored runs that cannot be read.", false}},
-    }, part[] = {
-        {"bytes_per_second", {"baseline_bytes_per_second", "A part's rate, as it was compared.", false}},
-        {"reference_bytes_per_second", {"baseline_reference_bytes_per_second", "The rate that a part is held to.", false}},
-        {"margin", {"baseline_margin_ratio", "How far below its reference a part may be.", false}},
-    };
+    } state[] =
+        {
+            {"last_run_time",
+             {"baseline_last_run_timestamp_seconds", "When the last run was stored.", false}},
+            {"last_valid_time",
+             {"baseline_last_valid_run_timestamp_seconds",
+              "When the last valid run was stored; 0 if none was.", false}},
+            {"skipped_runs",
+             {"baseline_skipped_runs", "Runs in a row that were put off or unfinished.", false}},
+            {"regressions", {"baseline_regressions", "Regressions in the last valid run.", false}},
+            {"stored_runs", {"baseline_stored_runs", "Runs in the store.", false}},
+            {"damaged_files",
+             {"baseline_damaged_files", "Stored runs that cannot be read.", false}},
+        },
+      part[] = {
+          {"bytes_per_second",
+           {"baseline_bytes_per_second", "A part's rate, as it was compared.", false}},
+          {"reference_bytes_per_second",
+           {"baseline_reference_bytes_per_second", "The rate that a part is held to.", false}},
+          {"margin",
+           {"baseline_margin_ratio", "How far below its reference a part may be.", false}},
+      };
     const json_t *baseline = doc_get(doc, "baseline");
     for (size_t i = 0; i < COUNT_OF(state); i++)
         metrics_add_field(metrics, &state[i].metric, NULL, baseline, state[i].key);
