@@ -23,13 +23,19 @@ int cli_record_status(json_t *doc, int status)
     return status;
 }
 
+static bool has_failed(const json_t *doc, bool strict)
+{
+    DOC_EACH(finding, doc_get(doc, "findings"))
+        if (doc_severity(finding) >= (strict ? SEVERITY_WARN : SEVERITY_FAIL))
+            return true;
+    return false;
+}
+
 int cli_conclude(struct invocation *inv)
 {
     bool strict = text_equal(doc_str(inv->options, "fail_on", NULL), "warn");
-    int status = STATUS_OK;
-    DOC_EACH(finding, doc_get(inv->doc, "findings"))
-        if (doc_severity(finding) >= (strict ? SEVERITY_WARN : SEVERITY_FAIL))
-            status = STATUS_FAILED;
+    const json_t *after = doc_get(doc_get(inv->doc, "compare"), "b");
+    int status = has_failed(after ? after : inv->doc, strict) ? STATUS_FAILED : STATUS_OK;
     if (doc_bool(inv->doc, "incomplete") || inv->unsaved)
         status = STATUS_INCOMPLETE;
     return cli_record_status(inv->doc, status);

@@ -47,6 +47,28 @@ static int check_drives(const struct survey *survey, struct error *err)
     return 0;
 }
 
+/* A host or a drive that failed before it had any figure is known only by its finding. */
+static int check_lost_parts(const struct survey *survey, struct error *err)
+{
+    DOC_EACH(finding, cluster_model_any_stores(survey) ? doc_get(survey->doc, "findings") : NULL) {
+        const char *code = doc_str(finding, "code", NULL), *host = doc_str(finding, "host", NULL);
+        const char *path = doc_str(finding, "path", NULL);
+        if (!host || doc_get(finding, "peer") || doc_severity(finding) != SEVERITY_FAIL ||
+            !(text_equal(code, "unreachable") || text_equal(code, "stalled") ||
+              text_equal(code, "io-error")))
+            continue;
+        const struct survey_node *node = survey_find(survey, host);
+        bool measured = node && !path && survey_node_stores(node);
+        for (size_t i = 0; node && i < node->drive_count; i++)
+            measured |= text_equal(node->drives[i].path, path);
+        if (!measured)
+            return error_set(err, ENODATA,
+                             "the cluster was only partly measured: %s%s%s has no figure (%s)",
+                             path ? path : "", path ? " on " : "", host, code);
+    }
+    return 0;
+}
+
 static bool has_own_capacity(const struct survey_node *node)
 {
     return survey_rate(doc_get(node->net, "tx")) > 0 || survey_rate(doc_get(node->net, "rx")) > 0;
@@ -109,6 +131,8 @@ int coverage_check(const struct survey *survey, const struct settings *settings,
     int rc = check_parity(survey, settings, err);
     if (rc == 0)
         rc = check_drives(survey, err);
+    if (rc == 0)
+        rc = check_lost_parts(survey, err);
     return rc < 0 ? rc : check_mesh(survey, settings, err);
 }
 

@@ -23,8 +23,8 @@ static void report_slow_drive(const struct analysis *analysis, const struct surv
     for (enum io io = 0; io < IO_COUNT; io++)
         if (drive->io[io].slow)
             describe_slow(&message, &drive->io[io], io, analysis->settings.floor);
-    if (!message.length && drive->moved_nothing && !findings_unfinished(analysis->doc))
-        text_add(&message, "it moved no bytes");
+    if (!message.length && drive->error && !findings_unfinished(analysis->doc))
+        text_printf(&message, "it has no rate: %s", drive->error);
     if (!message.length)
         return;
     json_t *finding = findings_add(analysis->doc, SEVERITY_FAIL, "slow-drive", node->host,

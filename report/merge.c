@@ -6,7 +6,7 @@
 #include "report/load.h"
 #include "report/merge_names.h"
 #include "report/merge_records.h"
-#include "report/settings.h"
+#include "report/survey.h"
 
 struct source {
     json_t *doc;
@@ -66,10 +66,22 @@ static bool has_drives(const json_t *doc)
     return json_array_size(doc_get(doc, "drive")) || json_array_size(doc_get(doc, "jbod"));
 }
 
+static bool has_network(const json_t *doc)
+{
+    DOC_EACH(link, doc_get(doc_get(doc, "net"), "links"))
+        if (!survey_is_loopback(link) && !doc_bool(link, "duplex"))
+            return true;
+    DOC_EACH(node, doc_get(doc_get(doc, "net"), "nodes"))
+        if (!doc_bool(node, "loopback"))
+            return true;
+    return false;
+}
+
 static json_t *merged_options(const json_t *docs)
 {
-    bool measured = false, s3_knows_clients = false, quick = false;
+    bool measured = false, networked = false, s3_knows_clients = false, quick = false;
     DOC_EACH(doc, docs) {
+        networked |= has_network(doc);
         measured |= has_drives(doc);
         s3_knows_clients |= doc_get(doc_get(doc, "s3"), "clients") != NULL;
     }
@@ -82,8 +94,9 @@ static json_t *merged_options(const json_t *docs)
         bool plan = doc_get(own, "drive_read") || doc_get(own, "drive_write");
         if ((measured && plan) || text_starts(doc_str(doc, "command", ""), "s3"))
             continue;
+        bool nic_stood_in = networked && !has_network(doc);
         json_object_foreach(own, key, value)
-            if (settings_has_key(key))
+            if (settings_has_key(key) && !(nic_stood_in && text_equal(key, "nic")))
                 json_object_set(options, key, value);
         if (!quick && !text_starts(doc_str(doc, "command", ""), "baseline"))
             doc_set_str(options, "profile", profile);

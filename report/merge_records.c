@@ -52,7 +52,8 @@ static bool is_representative(const json_t *record)
 {
     return doc_real(record, "block_size", INFINITY) >= LARGE_BLOCK_BYTES &&
            doc_real(record, "object_size", INFINITY) >= LARGE_OBJECT_BYTES &&
-           !doc_bool(record, "duplex") && !doc_bool(doc_get(record, "tx"), "duplex") &&
+           !doc_bool(record, "duplex") && !doc_bool(record, "loopback") &&
+           !doc_bool(doc_get(record, "tx"), "duplex") &&
            !text_equal(doc_str(record, "pattern", NULL), "random") &&
            !text_equal(doc_str(record, "workload", NULL), "mixed");
 }

@@ -38,7 +38,7 @@ static bool names_this_host(const char *host)
     return text_equal(host, "localhost") || text_equal(host, "::1") || text_starts(host, "127.");
 }
 
-static bool link_is_loopback(const json_t *link)
+bool survey_is_loopback(const json_t *link)
 {
     const char *from = doc_str(link, "from", NULL), *to = doc_str(link, "to", NULL);
     if (!from || !to || text_equal(from, to))
@@ -142,7 +142,6 @@ static bool take_rate(struct survey_drive *drive, const json_t **slot, const jso
         drive->error = doc_str(rate, "error", "it did not finish");
     else if (survey_moved_nothing(rate))
         drive->error = "no bytes were moved";
-    drive->moved_nothing |= survey_moved_nothing(rate);
     if (survey_rate(rate) <= survey_rate(*slot))
         return false;
     *slot = rate;
@@ -267,7 +266,7 @@ static void read_net(struct survey *survey)
     struct survey_link *links = xcalloc(json_array_size(doc_get(net, "links")) + 1, sizeof *links);
     size_t count = 0;
     DOC_EACH(link, doc_get(net, "links"))
-        if (!link_is_loopback(link) && !doc_bool(link, "duplex") && survey_rate(link) > 0)
+        if (!survey_is_loopback(link) && !doc_bool(link, "duplex") && survey_rate(link) > 0)
             links[count++] = (struct survey_link){survey_find(survey, doc_str(link, "from", NULL)),
                                                   survey_find(survey, doc_str(link, "to", NULL)),
                                                   survey_rate(link), link};

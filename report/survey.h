@@ -27,8 +27,7 @@ struct survey_drive {
     double capacity_bytes, free_bytes;
     const json_t *in_window; /* its record in jbod[].drives[] */
     const char *error;       /* why a measurement of it did not finish */
-    bool moved_nothing;
-    size_t sharers; /* the paths on its device, itself included */
+    size_t sharers;          /* the paths on its device, itself included */
     struct drive_figures io[IO_COUNT];
 };
 
@@ -101,6 +100,8 @@ double survey_rate(const json_t *rate);
 
 /* Whether a rate says that the part was tested, gave no error, and moved no bytes. */
 bool survey_moved_nothing(const json_t *rate);
+
+bool survey_is_loopback(const json_t *link);
 
 /* Whether the node is known to hold drives, even if not how many. */
 bool survey_node_stores(const struct survey_node *node);

@@ -155,6 +155,15 @@ static void add_to_lockstep(struct survey *survey, const struct survey_node *nod
     }
 }
 
+/* A mesh that clearly outran a slow NIC did not have that node in it. */
+static bool was_left_out(const struct survey *survey, const struct survey_node *node)
+{
+    for (size_t way = 0; way < WAY_COUNT; way++)
+        if (node->nic[way].slow && node->nic[way].rate < SHARED_LIMIT * survey->lockstep)
+            return true;
+    return false;
+}
+
 static void judge_fabric(struct survey *survey)
 {
     const json_t *lockstep = doc_get(doc_get(survey->doc, "net"), "lockstep");
@@ -164,7 +173,8 @@ static void judge_fabric(struct survey *survey)
         add_to_lockstep(survey, survey_find(survey, json_string_value(host)));
     if (!json_array_size(hosts))
         SURVEY_EACH_NODE(node, survey)
-            add_to_lockstep(survey, node);
+            if (!was_left_out(survey, node))
+                add_to_lockstep(survey, node);
     survey->fabric_limited =
         survey->lockstep > 0 && survey->lockstep < SHARED_LIMIT * survey->lockstep_slowest_nic;
 }

@@ -324,6 +324,19 @@ static void normalise_start(json_t *doc)
         doc_set_str(doc, "started", clock_format_date(timegm(&when) - zone.tm_gmtoff).text);
 }
 
+/* A lone host's capacity that only repeats its loopback figure is no NIC's. */
+static void mark_loopback_node(const json_t *section)
+{
+    const json_t *nodes = doc_get(section, "nodes");
+    json_t *node = json_array_size(nodes) == 1 ? json_array_get(nodes, 0) : NULL;
+    DOC_EACH(link, node ? doc_get(section, "links") : NULL) {
+        double figure = doc_real(link, "bytes_per_second", -1);
+        if (survey_is_loopback(link) &&
+            (figure == doc_rate_of(node, "tx") || figure == doc_rate_of(node, "rx")))
+            doc_set_bool(node, "loopback", true);
+    }
+}
+
 int load_validate(json_t *doc, struct error *err)
 {
     if (check_fields(doc, top, err) < 0) {
@@ -331,6 +344,7 @@ int load_validate(json_t *doc, struct error *err)
         return -EINVAL;
     }
     normalise_start(doc);
+    mark_loopback_node(doc_get(doc, "net"));
     int rc = settings_check(doc_get(doc, "options"), err);
     if (rc == 0)
         rc = check_once_each(doc_get(doc, "jbod"), "jbod", err);

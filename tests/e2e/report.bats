@@ -122,6 +122,8 @@ plan_32() {
     assert_jq '.compare | .names == ["before.json", "after.json"] and .a.verdict == "fail" and
         .b.verdict == "pass" and .b.ceiling.parity == 2 and
         (.a.ceiling.put.bytes_per_second / .b.ceiling.put.bytes_per_second | near(0.4; 5))'
+    hw report --compare after.json before.json
+    assert_status 1
     hw report --compare before.json
     assert_refused 'two files'
 }

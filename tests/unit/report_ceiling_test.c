@@ -288,6 +288,14 @@ static void no_ceiling_for_part_of_a_cluster(void)
     doc_set_str(sample_at(doc, "jbod.2.drives.1.write"), "error", "I/O error");
     assert_no_ceiling(doc, "/d2 on n3 did not finish");
 
+    doc = sample_cluster(3, 2, 100, 100);
+    doc_add_finding(doc, SEVERITY_FAIL, "unreachable", "n4", NULL, "down");
+    assert_no_ceiling(doc, "n4 has no figure");
+
+    doc = sample_cluster(4, 2, 100, 100);
+    doc_add_finding(doc, SEVERITY_FAIL, "stalled", "n4", "/d3", "stuck");
+    assert_no_ceiling(doc, "/d3 on n4 has no figure");
+
     assert_no_ceiling(sample_cluster(4, 0, 0, 100), "--drives");
 }
 

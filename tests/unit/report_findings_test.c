@@ -390,9 +390,21 @@ static void a_like_adapter_that_negotiated_down_is_slow(void)
     ASSERT_TEXT(sample_blame(doc), "");
 }
 
-UNIT_MAIN(CASE(a_like_adapter_that_negotiated_down_is_slow), CASE(a_part_that_moved_nothing_fails),
-          CASE(bare_totals_are_compared_and_lift_dd_figures), CASE(one_node_of_four_drives),
-          CASE(a_controller_slower_than_one_drive_blames_no_drive),
+static void a_slow_nic_hides_no_thin_uplink(void)
+{
+    json_auto_t *doc = sample_cluster(3, 0, 0, 300);
+    sample_nic(doc, "n4", 100, 300);
+    sample_lockstep(doc, 150);
+    sample_analyse(doc, "{}");
+    ASSERT_TEXT(sample_blame(doc), "slow-nic n4 tx; fabric");
+    sample_lockstep(doc, 98);
+    sample_analyse(doc, "{}");
+    ASSERT_TEXT(sample_blame(doc), "slow-nic n4 tx");
+}
+
+UNIT_MAIN(CASE(a_slow_nic_hides_no_thin_uplink), CASE(a_like_adapter_that_negotiated_down_is_slow),
+          CASE(a_part_that_moved_nothing_fails), CASE(bare_totals_are_compared_and_lift_dd_figures),
+          CASE(one_node_of_four_drives), CASE(a_controller_slower_than_one_drive_blames_no_drive),
           CASE(a_few_drives_held_back_are_not_noise), CASE(dd_figures_stand_in_for_rates_alone),
           CASE(a_write_cache_clears_nothing), CASE(only_like_models_are_peers),
           CASE(commands_to_reproduce_are_safe), CASE(a_slow_nic_is_named_with_its_direction),

@@ -262,7 +262,27 @@ static void two_figures_under_one_name_are_noted(void)
     CU_ASSERT(!sample_finding(same, "superseded"));
 }
 
-UNIT_MAIN(CASE(two_figures_under_one_name_are_noted), CASE(imported_links_find_their_hosts),
+static void loopback_under_a_node_s_name_is_no_nic(void)
+{
+    json_auto_t *doc =
+        load("{'format': 1, 'net': {'links': [{'from': 'n1', 'to': 'n1', 'bytes_per_second': 1}],"
+             " 'nodes': [{'host': 'n1', 'tx': {'bytes_per_second': 1}}]}}");
+    sample_window(doc, "n1", RATES(100, 100));
+    sample_analyse(doc, "{'nodes': 4}");
+    ASSERT_TEXT(sample_text(doc, "ceiling.get.bound_by.resource"), "drive");
+}
+
+static void a_measured_network_replaces_an_assumed_one(void)
+{
+    json_t *drives = sample_cluster(4, 2, 999, 0);
+    doc_set(drives, "options", unit_json("{'nic': 12.5e9}"));
+    json_auto_t *doc = merge(drives, sample_cluster(4, 0, 0, 100));
+    ASSERT_NEAR(sample_number(doc, "ceiling.put.bytes_per_second"), 160 * MB, 0.001);
+}
+
+UNIT_MAIN(CASE(loopback_under_a_node_s_name_is_no_nic),
+          CASE(a_measured_network_replaces_an_assumed_one),
+          CASE(two_figures_under_one_name_are_noted), CASE(imported_links_find_their_hosts),
           CASE(a_start_in_another_zone_is_ordered_by_its_time),
           CASE(tests_of_pairs_do_not_blame_the_common_partner),
           CASE(bad_documents_are_refused_in_one_line), CASE(the_limits_are_exact),
