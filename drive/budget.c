@@ -128,9 +128,24 @@ int budget_aio_events(uint64_t count, struct error *err)
                      count, limit - smaller(used, limit));
 }
 
+static uint64_t available_bytes(void)
+{
+    uint64_t kib = read_number("/proc/meminfo", "MemAvailable:");
+    return kib == UNLIMITED ? UNLIMITED : kib << 10;
+}
+
+static uint64_t cgroup_bytes(void)
+{
+    return cgroup_limit("memory", "memory.limit_in_bytes", "memory.max");
+}
+
+uint64_t budget_memory_bytes(void)
+{
+    return smaller(available_bytes(), cgroup_bytes());
+}
+
 int budget_memory(uint64_t bytes, struct error *err)
 {
-    uint64_t available_kib = read_number("/proc/meminfo", "MemAvailable:");
     uint64_t mapped_kib = read_number("/proc/self/status", "VmSize:");
     uint64_t space = raise_to_hard_limit(RLIMIT_AS);
     if (space != UNLIMITED && mapped_kib != UNLIMITED) {
@@ -141,9 +156,8 @@ int budget_memory(uint64_t bytes, struct error *err)
         uint64_t bytes;
         const char *name;
     } limits[] = {
-        {available_kib == UNLIMITED ? UNLIMITED : available_kib << 10, "the available memory"},
-        {cgroup_limit("memory", "memory.limit_in_bytes", "memory.max"),
-         "the cgroup's memory limit"},
+        {available_bytes(), "the available memory"},
+        {cgroup_bytes(), "the cgroup's memory limit"},
         {space, "what ulimit -v leaves"},
     };
     uint64_t need = bytes + bytes / 16 + SPARE_MEMORY_BYTES;

@@ -13,6 +13,9 @@ bool budget_can_pin(uint64_t bytes);
 
 int budget_aio_events(uint64_t count, struct error *err);
 
+/* The lesser of the available memory and the cgroup's limit. */
+uint64_t budget_memory_bytes(void);
+
 /* Against available memory, the cgroup's limit and the address-space limit. */
 int budget_memory(uint64_t bytes, struct error *err);
 

@@ -17,7 +17,8 @@ static void add_trend(json_t *rate, const struct trial *trial, const struct load
         doc_set_real(rate, "cliff_seconds", cliff.after_seconds);
     if (settings->steady && result->windowed) {
         double mean = 0;
-        bool steady = trend_is_steady(&result->series, settings->seconds, &mean);
+        /* The window closed as the last drive scraped in; the moments since must not undo that. */
+        bool steady = trend_is_steady(&result->series, settings->seconds, &mean) || result->settled;
         doc_set_bool(rate, "steady", steady);
         if (steady || !fell)
             cliff.sustained_bytes_per_second = mean;

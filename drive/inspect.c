@@ -7,6 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "drive/budget.h"
 #include "drive/raw.h"
 #include "drive/volume.h"
 #include "host/placement.h"
@@ -30,6 +31,11 @@ static int inspect_directory(struct volume *volume)
                          "%s: cannot write there (%s); run as a user who can, or add --sudo",
                          volume->path, strerror(errno));
     volume->room_bytes = (uint64_t)space.f_bavail * space.f_frsize;
+    /* A tmpfs offers more than there may be memory for, and the OOM killer picks anyone. */
+    uint64_t memory =
+        text_equal(volume->device.filesystem, "tmpfs") ? budget_memory_bytes() : UINT64_MAX;
+    if (memory / 2 < volume->room_bytes)
+        volume->room_bytes = memory / 2;
     return 0;
 }
 

@@ -205,7 +205,7 @@ static bool ramp_is_over(const struct supervisor *supervisor)
     return moving && elapsed_ns >= (full ? RAMP_LEAST_NS : RAMP_MOST_NS);
 }
 
-static bool window_is_over(const struct supervisor *supervisor)
+static bool window_is_over(struct supervisor *supervisor)
 {
     const struct drive_settings *settings = &supervisor->load->plan.settings;
     double elapsed = clock_seconds(supervisor->now_ns - supervisor->opened_ns), mean;
@@ -220,6 +220,8 @@ static bool window_is_over(const struct supervisor *supervisor)
             !trend_is_steady(&watch->result->series, settings->seconds, &mean))
             return false;
     }
+    EACH_WATCH(watch, supervisor)
+        watch->result->settled = elapsed < settings->longest_seconds;
     return true;
 }
 

@@ -33,6 +33,7 @@ struct load_result {
     double seconds;      /* of the window, with the flush */
     double flush_seconds;
     bool windowed; /* false when the figure covers the whole load */
+    bool settled;  /* the window was closed because every drive's rate was steady */
     struct hist latency;
     struct series series;
 

@@ -78,7 +78,7 @@ static unsigned count_sharers(const struct session *session, const struct volume
     unsigned sharers = 0;
     for (size_t i = 0; i < session->count && session->settings.together; i++)
         sharers +=
-            !session->members[i].stuck && session->members[i].volume->identity == volume->identity;
+            !session->members[i].stuck && volume_shares_space(session->members[i].volume, volume);
     return sharers ? sharers : 1;
 }
 

@@ -52,6 +52,19 @@ uint64_t volume_bytes(const struct volume *volume)
     return volume->extent_count * volume->extent_blocks * volume->settings.block_bytes;
 }
 
+/*
+ * Subvolumes of btrfs have identities of their own on one device. Overlays, ZFS datasets and NFS
+ * exports do not say what they stand on, so they are taken to share with every other path.
+ */
+bool volume_shares_space(const struct volume *a, const struct volume *b)
+{
+    if (a->identity == b->identity)
+        return true;
+    if (a->kind != VOLUME_FILES || b->kind != VOLUME_FILES)
+        return false;
+    return !a->device.device || !b->device.device || text_equal(a->device.device, b->device.device);
+}
+
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
@@ -61,6 +74,9 @@ static uint64_t wanted_bytes(const struct volume *volume)
 {
     const struct drive_settings *settings = &volume->settings;
     uint64_t bytes = settings->size_bytes;
+    /* Random I/O within a small part of a drive hardly seeks, and fits in the drive's cache. */
+    if (!bytes && settings->random && volume->kind != VOLUME_FILES)
+        return volume->room_bytes;
     if (!bytes) {
         bytes = settings->steady ? DEFAULT_STEADY_BYTES
                                  : smaller(DEFAULT_MOST_BYTES, (uint64_t)ceil(settings->seconds) *
@@ -68,7 +84,8 @@ static uint64_t wanted_bytes(const struct volume *volume)
         if (text_equal(volume->device.filesystem, "tmpfs"))
             bytes = DEFAULT_IN_MEMORY_BYTES;
     }
-    if (settings->count && !settings->sweep && settings->count < bytes / settings->block_bytes)
+    if (settings->count && !settings->sweep && !settings->random &&
+        settings->count < bytes / settings->block_bytes)
         bytes = settings->count * settings->block_bytes;
     if (settings->write_limit_bytes && volume->kind != VOLUME_EXISTING)
         bytes = smaller(bytes, settings->write_limit_bytes);

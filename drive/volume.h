@@ -63,6 +63,9 @@ int volume_inspect(struct volume *volume);
 int volume_open(struct volume *volume);
 int volume_close(struct volume *volume);
 
+/* Whether what one takes may come out of the other's free space. True of a volume and itself. */
+bool volume_shares_space(const struct volume *a, const struct volume *b);
+
 /* Sizes it for this many streams, when `sharers` volumes are using its free space at once. */
 int volume_fit(struct volume *volume, unsigned streams, unsigned sharers);
 

@@ -2,6 +2,7 @@
 # hwceil drive on directories: true figures, and nothing left behind.
 
 load helpers
+load drive_helpers
 
 setup_file() {
     require_lab
@@ -36,9 +37,16 @@ free_is_below() {
 }
 
 @test "every engine finds a throttled drive's rates" {
-    lab_drive_rate d1 24M 12M
+    local -A runs
     for engine in io_uring libaio sync; do
-        drive "$D1" --engine "$engine" --block-size 256KiB --depth 4 --count 0 --duration 1.5
+        lab_drive "$engine" read=24M write=12M size=400M
+        background "$engine" drive "$LAB/mnt/$engine" --engine "$engine" --block-size 256KiB \
+            --depth 4 --count 0 --duration 1.5
+        runs[$engine]=$!
+    done
+    for engine in io_uring libaio sync; do
+        finish "$engine" "${runs[$engine]}"
+        recall "$engine"
         assert_status 0
         assert_jq ".drive[0] | .engine == \"$engine\" and .direct and .write.depth_reached == 4,
             (.write.bytes_per_second | near(12e6; 12)), (.read.bytes_per_second | near(24e6; 12)),
@@ -49,11 +57,11 @@ free_is_below() {
 }
 
 @test "the defaults are dd's, and a dry run writes nothing" {
-    before=$(awk '{ print $7 }' "/sys/block/$(basename "$(lab_device 4kn)")/stat")
+    before=$(written_sectors 4kn)
     drive "$LAB/mnt/4kn" --dry-run
     assert_status 0
     assert_jq ".drive == null, (.plan.items[0] | .space_bytes <= .free_bytes / 2 and .destroys == null)"
-    assert_equal "$(awk '{ print $7 }' "/sys/block/$(basename "$(lab_device 4kn)")/stat")" "$before"
+    assert_equal "$(written_sectors 4kn)" "$before"
     drive "$D1" --count 2
     assert_jq '.drive[0] | .block_size == 16777216 and .depth == 1 and .pattern == "sequential",
         (.write, .read | .bytes == 33554432), .write.flush_seconds > 0'
@@ -153,7 +161,7 @@ free_is_below() {
     before=$(free_bytes)
     lab_spawn hwceil drive "$D1" --block-size 1MiB --count 300 --json >"$BATS_TEST_TMPDIR/out" 2>/dev/null
     lab_wait 10 free_is_below $((before - 200000000))
-    sleep 1
+    lab_wait 10 has_written d1 $(($(written_sectors d1) + 8192))
     kill -TERM $!
     wait $! || status=$?
     assert_status 143
@@ -185,8 +193,10 @@ free_is_below() {
 }
 
 @test "other I/O on the device is counted and named" {
-    lab_drive_rate d1 10M
-    (sleep 0.5 && dd if="$(lab_device d1)" of=/dev/null bs=1M count=20 iflag=direct status=none) &
+    lab_drive_rate d1 30M 10M
+    before=$(written_sectors d1)
+    (lab_wait 20 has_written d1 $((before + 1024)) &&
+        dd if="$(lab_device d1)" of=/dev/null bs=1M count=20 iflag=direct status=none) &
     drive "$D1" --block-size 256KiB --count 60
     wait $!
     assert_jq '(.drive[0].other_io_bytes | near(20e6; 15)), (codes("warn") | contains(["other-io"]))'
@@ -194,7 +204,8 @@ free_is_below() {
 
 @test "a drive throttled down in mid-run gives write-cliff, and --steady finds the lower rate" {
     lab_drive_rate d1 10M 30M
-    (sleep 2.3 && lab_drive_rate d1 10M 8M) &
+    before=$(written_sectors d1)
+    (lab_wait 20 has_written d1 $((before + 60000000 / 512)) && lab_drive_rate d1 10M 8M) &
     drive "$D1" --block-size 128KiB --depth 2 --steady --duration 2.5 --steady-limit 10
     wait $!
     assert_status 0
@@ -211,6 +222,12 @@ free_is_below() {
     assert_jq '.drive[0] | [.sweep[:3][].depth] == [1, 2, 4], (.sweep | length < 8),
         .sweep[2].read.depth_reached == 4, (.sweep[2].write.bytes_per_second | near(16e6; 30)),
         (.saturation_depth | has("write") and has("read"))'
+    echo "$output" >"$LAB/sweep.json"
+    hw report "$LAB/sweep.json"
+    assert_contains "$output" "Depth sweep of" saturate
+    jq '.drive[0] |= (.saturation_depth.read = .sweep[-1].depth)' "$LAB/sweep.json" >"$LAB/rising.json"
+    hw report "$LAB/rising.json"
+    assert_contains "$output" "reads may saturate only deeper"
 }
 
 @test "--poll records what was really in force" {

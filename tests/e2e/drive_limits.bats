@@ -93,6 +93,13 @@ teardown() {
     assert_refused "cgroup's memory limit is 128 MiB"
     capture "${limited[@]}" drive "$D1" "${SMALL[@]}"
     assert_status 0
+
+    # Files on a tmpfs count against the same limit.
+    mount --mkdir -t tmpfs -o size=4G none "$D1/tmpfs"
+    capture "${limited[@]}" drive "$D1/tmpfs" --json
+    umount "$D1/tmpfs"
+    assert_status 0
+    assert_jq '.drive[0].read.working_set_bytes == 33554432'
 }
 
 @test "an address-space limit is named, or is enough" {

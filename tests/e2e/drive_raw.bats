@@ -2,6 +2,7 @@
 # Raw devices: read unless told otherwise, and overwritten only when blank.
 
 load helpers
+load drive_helpers
 
 setup() {
     require_lab
@@ -114,11 +115,11 @@ has_data_at() {
 
 # damaged_run ENGINE BYTES [OPTION...]: once 1.5 MiB is written, flips a bit there or zeroes BYTES.
 damaged_run() {
-    local name=$1$2 image byte
-    lab_drive "$name" fs=none size=8M write=5M
+    local name=$1$2 image byte run
     image=$(lab_image "$name")
-    lab_spawn hwceil drive "$(lab_device "$name")" --destroy-data --yes --engine "$1" --json \
-        --block-size 256KiB --count 24 "${@:3}" >"$LAB/out" 2>/dev/null
+    background "$name" drive "$(lab_device "$name")" --destroy-data --yes --engine "$1" \
+        --block-size 256KiB --count 24 "${@:3}"
+    run=$!
     lab_wait 20 has_data_at "$name" 2M
     if (($2 == 1)); then
         byte=$(od -An -tu1 -j 1572964 -N1 "$image")
@@ -126,17 +127,33 @@ damaged_run() {
     else
         dd if=/dev/zero of="$image" bs="$2" count=1 seek=1572864 oflag=seek_bytes conv=notrunc status=none
     fi
-    status=0
-    wait $! || status=$?
+    finish "$name" "$run"
 }
 
 @test "--verify finds one flipped bit, and the sampled stamps find a lost block" {
+    runs=()
     for engine in io_uring libaio sync; do
-        damaged_run "$engine" 1 --verify
-        assert_status 1
-        assert_jq '.findings[] | select(.code == "corruption") | .message | test("1 of 24.*byte 1572964")' "$LAB/out"
-        damaged_run "$engine" 262144
-        assert_status 1
-        assert_jq 'codes("fail") == ["corruption"] and .drive[0].read.corrupt_blocks == 1' "$LAB/out"
+        for bytes in 1 262144; do lab_drive "$engine$bytes" fs=none size=8M write=3000000; done
+        damaged_run "$engine" 1 --verify 3>&- &
+        runs+=($!)
+        damaged_run "$engine" 262144 3>&- &
+        runs+=($!)
     done
+    wait "${runs[@]}"
+    for engine in io_uring libaio sync; do
+        recall "${engine}1"
+        assert_status 1
+        assert_jq '.findings[] | select(.code == "corruption") | .message | test("1 of 24.*byte 1572964")'
+        recall "${engine}262144"
+        assert_status 1
+        assert_jq 'codes("fail") == ["corruption"] and .drive[0].read.corrupt_blocks == 1'
+    done
+}
+
+@test "random I/O ranges over the whole device, however small the count" {
+    hw drive "$DEVICE" --destroy-data --yes --pattern random --block-size 4KiB --count 64 --verify --json
+    assert_status 0
+    assert_jq '.drive[0].read | .operations == 64 and .working_set_bytes == 262144'
+    refute cmp --quiet --bytes=16M --ignore-initial=17M:0 "$IMAGE" /dev/zero
+    cmp --bytes=1M --ignore-initial=33M:0 "$IMAGE" /dev/zero
 }

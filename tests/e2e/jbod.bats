@@ -2,10 +2,27 @@
 # hwceil jbod: all drives in one window.
 
 load helpers
+load drive_helpers
+
+# The defaults on a slow drive take the longest, so they run beside the other tests.
+run_defaults() {
+    local controller agent now peak=0
+    background slow jbod "$LAB/mnt/slow" --duration 2
+    controller=$!
+    while agent=$(cat "/proc/$controller/task/$controller/children"); do
+        now=$(awk '$1 == "VmHWM:" { print $2 }' "/proc/${agent% }/status") || true
+        peak=$((${now:-0} > peak ? now : peak))
+        sleep 0.5
+    done
+    echo "$peak" >"$LAB/slow.peak"
+    finish slow "$controller"
+}
 
 setup_file() {
     require_lab
     lab_up
+    lab_drive slow rate=8M
+    run_defaults >/dev/null 2>&1 3>&- &
     for name in d1 d2 d3; do lab_drive "$name"; done
 }
 
@@ -20,10 +37,6 @@ setup() {
 
 jbod() {
     capture lab_run hwceil jbod --json "$@"
-}
-
-written_sectors() {
-    awk '{ print $7 }' "/sys/block/$(basename "$(lab_device "$1")")/stat"
 }
 
 @test "each drive's rate and the total come from one window, with equal streams" {
@@ -45,22 +58,6 @@ written_sectors() {
     lab_drive c2 rate=12M behind=hba size=400M
     jbod "$M/c1" "$M/c2" --threads 4 --block-size 256KiB --duration 1.5
     assert_jq '.jbod[0] | .write, .read | .bytes_per_second | near(16e6; 15)'
-}
-
-@test "with the defaults, an 8 MB/s drive is timed truly, promptly and in under 300 MB" {
-    lab_drive_rate d1 8M
-    lab_spawn hwceil jbod "$M/d1" --duration 2 --json >"$BATS_TEST_TMPDIR/out" 2>/dev/null
-    controller=$! peak=0
-    while agent=$(cat "/proc/$controller/task/$controller/children" 2>/dev/null); do
-        now=$(awk '$1 == "VmHWM:" { print $2 }' "/proc/${agent% }/status" 2>/dev/null) || true
-        peak=$((${now:-0} > peak ? now : peak))
-        sleep 0.5
-    done
-    wait "$controller"
-    assert_between "$peak * 1024" 256e6 300e6
-    assert_jq '.seconds < 14, (.jbod[0] | .threads == 64 and .block_size == 4194304,
-        (.drives[0] | .write, .read | .depth_reached <= 4 and (.bytes_per_second | near(8e6; 12))))' \
-        "$BATS_TEST_TMPDIR/out"
 }
 
 @test "--write-limit bounds what each drive is given, ramp included" {
@@ -95,4 +92,28 @@ written_sectors() {
     jbod /var/tmp "$M/d1" "${small[@]}"
     assert_status 1
     assert_jq '[.findings[] | select(.code == "os-disk") | .path, .severity] == ["/var/tmp", "fail"]'
+}
+
+@test "--sweep is shown for the node and for each drive" {
+    capture lab_run hwceil jbod "$M/d1" "$M/d2" --threads 2 --block-size 64KiB --duration 0.1 --sweep \
+        --size 1MiB --write-limit 4MiB
+    assert_contains "$output" "the total, at a depth on each drive" saturate
+    assert_matches "$output" "Depth sweep of [^ ]+ $M/d2"
+}
+
+@test "an overlay and the filesystem under it take half of the free space between them" {
+    mkdir "$M/d3/"{lower,upper,work,merged}
+    mount -t overlay -o "lowerdir=$M/d3/lower,upperdir=$M/d3/upper,workdir=$M/d3/work" none "$M/d3/merged"
+    jbod "$M/d3" "$M/d3/merged" --threads 2 --dry-run
+    umount "$M/d3/merged"
+    assert_jq '.plan.items | length == 2 and (map(.space_bytes) | add) <= .[0].free_bytes / 2'
+}
+
+@test "with the defaults, an 8 MB/s drive is timed truly, promptly and in under 300 MB" {
+    lab_wait 60 test -s "$LAB/slow.status"
+    recall slow
+    assert_status 0
+    assert_between "$(<"$LAB/slow.peak") * 1024" 256e6 300e6
+    assert_jq '.seconds < 14, (.jbod[0] | .threads == 64 and .block_size == 4194304,
+        (.drives[0] | .write, .read | .depth_reached <= 4 and (.bytes_per_second | near(8e6; 12))))'
 }

@@ -7,6 +7,7 @@
 
 #include "core/clock.h"
 #include "core/random.h"
+#include "drive/figures.h"
 #include "drive/findings.h"
 #include "drive/order.h"
 #include "drive/pace.h"
@@ -99,6 +100,25 @@ static void steady_needs_both_range_and_slope(void)
     CU_ASSERT_FALSE(trend_is_steady(&sliding, 5, &mean));
 }
 
+static void a_drive_that_settled_stays_steady_while_the_window_closes(void)
+{
+    SERIES(wavering, 100, 100, 100, 100, 79);
+    static struct load_result result = {.windowed = true, .seconds = 5, .operations = 479};
+    struct volume volume = {0};
+    struct member member = {.volume = &volume}, *members = &member;
+    struct trial trial = {.plan.settings = {.block_bytes = 1000000, .steady = true, .seconds = 5},
+                          .count = 1,
+                          .members = &members,
+                          .results = &result,
+                          .tallies = &(struct tally){0}};
+    result.series = wavering;
+    json_auto_t *at_the_limit = figures_drive(&trial, 0);
+    CU_ASSERT(json_is_false(doc_get(at_the_limit, "steady")));
+    result.settled = true;
+    json_auto_t *settled = figures_drive(&trial, 0);
+    CU_ASSERT(doc_bool(settled, "steady"));
+}
+
 static void a_sweep_stops_after_two_flat_doublings(void)
 {
     static const double rates[] = {100, 190, 300, 305, 310};
@@ -135,6 +155,21 @@ static void a_test_takes_its_stated_share_of_the_free_space(void)
     CU_ASSERT_EQUAL(fitted_bytes(270 * MIB, 0, 64, 1), 0);
 }
 
+static void random_io_is_not_confined_by_its_count(void)
+{
+    struct volume volume = {
+        .settings = {.block_bytes = 4096, .count = 64, .seconds = 10, .random = true},
+        .room_bytes = 20000 * GIB};
+    CU_ASSERT_EQUAL(volume_fit(&volume, 1, 1), 0);
+    CU_ASSERT_EQUAL(volume_bytes(&volume), 32 * GIB);
+    volume.kind = VOLUME_EXISTING;
+    CU_ASSERT_EQUAL(volume_fit(&volume, 1, 1), 0);
+    CU_ASSERT_EQUAL(volume_bytes(&volume), 20000 * GIB);
+    volume.settings.size_bytes = GIB;
+    CU_ASSERT_EQUAL(volume_fit(&volume, 1, 1), 0);
+    CU_ASSERT_EQUAL(volume_bytes(&volume), GIB);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
     (void)status, (void)type, (void)walk;
@@ -146,8 +181,8 @@ static json_t *working_set_finding(const char *driver, uint64_t bytes)
 {
     char root[] = "/tmp/hwceil-cache-XXXXXX";
     CU_ASSERT_PTR_NOT_NULL(mkdtemp(root));
-    static const char *const folders[] = {"sys", "sys/devices", "sys/devices/pci", "sys/devices/pci/hba",
-                                          "sys/devices/pci/hba/disk"};
+    static const char *const folders[] = {"sys", "sys/devices", "sys/devices/pci",
+                                          "sys/devices/pci/hba", "sys/devices/pci/hba/disk"};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         AUTO_FREE char *folder = xasprintf("%s/%s", root, folders[i]);
         CU_ASSERT_EQUAL(mkdir(folder, 0700), 0);
@@ -159,12 +194,19 @@ static json_t *working_set_finding(const char *driver, uint64_t bytes)
     result.all_operations = bytes / MIB;
     struct blockdev_disk disk = {.hardware_dir = "/sys/devices/pci/hba/disk"};
     struct extent extent = {.blocks = bytes / MIB, .writes = bytes / MIB};
-    struct volume volume = {.path = "/d", .direct = true, .extents = &extent, .extent_count = 1,
-                            .device = {.root = root, .device = "sda", .disks = &disk, .disk_count = 1}};
+    struct volume volume = {
+        .path = "/d",
+        .direct = true,
+        .extents = &extent,
+        .extent_count = 1,
+        .device = {.root = root, .device = "sda", .disks = &disk, .disk_count = 1}};
     struct member member = {.volume = &volume}, *members = &member;
     struct tally tally = {.counted = true};
-    struct trial trial = {.plan.settings.block_bytes = MIB, .count = 1, .members = &members,
-                          .results = &result, .tallies = &tally};
+    struct trial trial = {.plan.settings.block_bytes = MIB,
+                          .count = 1,
+                          .members = &members,
+                          .results = &result,
+                          .tallies = &tally};
     json_auto_t *reply = json_object();
     findings_doubts(reply, &trial, 0, NULL);
     CU_ASSERT_EQUAL(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
@@ -188,4 +230,6 @@ UNIT_MAIN(CASE(a_shuffle_visits_every_block_once_and_out_of_order),
           CASE(noise_pauses_rises_and_huge_blocks_are_no_cliff),
           CASE(steady_needs_both_range_and_slope), CASE(a_sweep_stops_after_two_flat_doublings),
           CASE(a_test_takes_its_stated_share_of_the_free_space),
+          CASE(random_io_is_not_confined_by_its_count),
+          CASE(a_drive_that_settled_stays_steady_while_the_window_closes),
           CASE(a_working_set_that_fits_a_raid_cache_is_a_warning))

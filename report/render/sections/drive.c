@@ -2,10 +2,10 @@
 #include <stdio.h>
 
 #include "report/render/sections/storage.h"
+#include "report/render/sections/sweeps.h"
 #include "report/render/words.h"
 
 #define MOST_DETAILED 2 /* drives that get a table of their own */
-#define MOST_SWEEPS 4
 
 static void add_detail_row(struct table *table, const char *name, const json_t *rate)
 {
@@ -50,50 +50,6 @@ static void draw_detail(struct page *page, const struct ranking *drives, const s
     page_table(page, &table);
 }
 
-static void draw_sweep(struct page *page, const struct ranking *drives, const struct ranked *drive)
-{
-    static const struct column columns[] = {
-        {"Depth", COLUMN_NUMBER},
-        {"Write", COLUMN_NUMBER},
-        {"Read", COLUMN_NUMBER},
-        {"Write p99", COLUMN_NUMBER},
-        {"Read p99", COLUMN_NUMBER},
-        {"", 0},
-        {0},
-    };
-    const json_t *saturation = doc_get(drive->record, "saturation_depth");
-    AUTO_TABLE struct table table = table_new(columns);
-    DOC_EACH(step, doc_get(drive->record, "sweep")) {
-        AUTO_TEXT struct text note = {0};
-        table_field(&table, step, "depth");
-        for (int way = 0; way < 2; way++) {
-            const char *key = drives->keys[way];
-            bool saturates = doc_real(saturation, key, -1) == doc_real(step, "depth", -2);
-            table_rate(&table, ranking_rate(doc_get(step, key)))->tone =
-                saturates ? TONE_STRONG : TONE_PLAIN;
-            if (saturates)
-                words_add(&note, " and ", "%ss", key);
-        }
-        for (int way = 0; way < 2; way++)
-            table_latency(&table, doc_real(doc_get(doc_get(step, drives->keys[way]), "latency_ns"),
-                                           "p99", 0));
-        text_add(&note, note.length ? " saturate here" : "");
-        table_text(&table, note.data);
-    }
-    page_paragraph(page, TONE_PLAIN, "Depth sweep of %s %s", drive->host, drive->name);
-    page_table(page, &table);
-}
-
-static void draw_sweeps(struct page *page, const struct ranking *drives)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < drives->count; i++)
-        if (json_array_size(doc_get(drives->items[i].record, "sweep")) && count++ < MOST_SWEEPS)
-            draw_sweep(page, drives, &drives->items[i]);
-    if (count > MOST_SWEEPS)
-        page_paragraph(page, TONE_QUIET, "-o FILE.csv lists all %zu sweeps.", count);
-}
-
 static void draw(struct page *page, const json_t *doc)
 {
     AUTO_RANKING struct ranking drives = ranking_of_drives(doc);
@@ -107,7 +63,7 @@ static void draw(struct page *page, const json_t *doc)
     if (page->lead == &drive_section && drives.count <= MOST_DETAILED)
         for (size_t i = 0; i < drives.count; i++)
             draw_detail(page, &drives, &drives.items[i]);
-    draw_sweeps(page, &drives);
+    sweeps_draw(page, &drives);
     ranking_draw_series(page, &drives, (const char *const[]){"Write, by drive", "Read, by drive"});
 }
 

@@ -1,5 +1,6 @@
 /* All the drives of a node in one window. */
 #include "report/render/sections/storage.h"
+#include "report/render/sections/sweeps.h"
 #include "report/render/words.h"
 
 static void draw_nodes(struct page *page, const json_t *doc, struct ranking *nodes)
@@ -43,6 +44,9 @@ static void draw(struct page *page, const json_t *doc)
         storage_draw_heatmaps(page, doc);
     draw_nodes(page, doc, &nodes);
     storage_draw_drives(page, doc, &drives);
+    sweeps_draw(page, &nodes);
+    if (drives.count > nodes.count)
+        sweeps_draw(page, &drives);
     if (nodes.count > 1)
         ranking_draw_series(page, &nodes, (const char *const[]){"Write, by node", "Read, by node"});
     ranking_draw_series(page, &drives, (const char *const[]){"Write, by drive", "Read, by drive"});
