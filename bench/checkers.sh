@@ -81,6 +81,8 @@ prepare_tsan() {
 prepare_valgrind() {
     command -v valgrind >/dev/null || bench_fail "valgrind is not installed"
     PROGRAM=$HW SECONDS_EACH=0.5
+    # Under Valgrind 3.19, a thread that waits in io_uring for a slow drive starves all the others.
+    lab_drive_rate d1 0 && lab_drive_rate d2 0
     build_planted
 }
 
@@ -105,10 +107,10 @@ count_reports() {
 # measured NODE EXPR ARG...: a run that measured nothing must not pass for a clean one. Under a
 # checker, verdicts (status 1) mean nothing.
 measured() {
-    local status=0
-    lab_on "$1" timeout 300 "${CHECK[@]}" "$PROGRAM" "${@:3}" --json >"$LOGS/$1.json" \
-        2>"$LOGS/$1.err" || status=$?
-    ((status <= 1)) && jq -e "$2" "$LOGS/$1.json" >/dev/null
+    local status=0 out=$LOGS/${1/#-/local}
+    lab_on "$1" timeout 300 "${CHECK[@]}" "$PROGRAM" "${@:3}" --json >"$out.json" \
+        2>"$out.err" || status=$?
+    ((status <= 1)) && jq -e "$2" "$out.json" >/dev/null
 }
 
 run_pair() {
@@ -139,7 +141,7 @@ run_case() {
         measured - '.net.nodes | length == 3' net --hosts 'node{1...3}' --streams 2 --tolerance 99 \
             --rsh "$LAB_RSH ${CHECK[*]}" --remote-path "$PROGRAM" --duration 0.5s
         ;;
-    inventory) measured - '.hosts | length == 1' inventory "$LAB/mnt/d1" ;;
+    inventory) measured - '.inventory | length == 1' inventory "$LAB/mnt/d1" ;;
     qualify)
         measured node1 '.ceiling.put.bytes_per_second > 0' qualify "$LAB/mnt/d{1...2}" --threads 4 \
             --streams 1 --count 8 "${io[@]}" --duration 0.5s

@@ -160,7 +160,9 @@ static void doubt_trend(json_t *reply, const struct trial *trial, size_t index, 
         advise(doc_add_finding(reply, SEVERITY_WARN, "unsteady", NULL, path,
                                "the %s rate had not settled after %s", direction(trial),
                                units_duration(doc_real(rate, "seconds", 0)).text),
-               "Raise --steady-limit, or --duration to judge it over a longer window.");
+               trial->plan.write && trial->plan.settings.write_limit_bytes
+                   ? "Raise --write-limit or --steady-limit, whichever ended the window."
+                   : "Raise --steady-limit, or --duration to judge it over a longer window.");
 }
 
 void findings_doubts(json_t *reply, const struct trial *trial, size_t index, const json_t *rate)

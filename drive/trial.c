@@ -5,6 +5,7 @@
 /* What a filesystem may move on our behalf: its journal, and a record of each block we wrote. */
 #define METADATA_BYTES (UINT64_C(1) << 20)
 #define METADATA_BYTES_PER_BLOCK 8192
+#define FILESYSTEM_BLOCK_BYTES 4096
 
 struct reading {
     bool counted;
@@ -45,6 +46,15 @@ static uint64_t beyond(uint64_t value, uint64_t base)
     return value > base ? value - base : 0;
 }
 
+/* A write that ends inside a filesystem block may be padded with zeros, on every lap. */
+static uint64_t metadata_allowance(const struct trial *trial, size_t index)
+{
+    uint64_t blocks = written_blocks(trial->members[index]->volume);
+    uint64_t moved = trial->results[index].all_operations;
+    bool padded = trial->plan.write && trial->plan.settings.block_bytes % FILESYSTEM_BLOCK_BYTES;
+    return METADATA_BYTES + (padded && moved > blocks ? moved : blocks) * METADATA_BYTES_PER_BLOCK;
+}
+
 static struct tally compare(const struct trial *trial, size_t index, const struct reading *before)
 {
     const struct volume *volume = trial->members[index]->volume;
@@ -61,7 +71,7 @@ static struct tally compare(const struct trial *trial, size_t index, const struc
             continue;
         ours += bytes;
         if (other->kind == VOLUME_FILES)
-            metadata += METADATA_BYTES + written_blocks(other) * METADATA_BYTES_PER_BLOCK;
+            metadata += metadata_allowance(trial, i);
     }
     tally.device_bytes = write ? beyond(after.own.write_bytes, before->own.write_bytes)
                                : beyond(after.own.read_bytes, before->own.read_bytes);

@@ -202,6 +202,18 @@ free_is_below() {
     assert_jq '(.drive[0].other_io_bytes | near(20e6; 15)), (codes("warn") | contains(["other-io"]))'
 }
 
+@test "the padding of odd blocks is not other I/O" {
+    drive "$D1" --block-size 1536 --size 1536 --count 800 --verify
+    assert_status 0
+    assert_jq '.drive[0].other_io_bytes == 0'
+}
+
+@test "a write limit that cuts --steady short is named" {
+    lab_drive_rate d1 8M
+    drive "$D1" --block-size 128KiB --steady --duration 1 --steady-limit 1 --write-limit 4MiB
+    assert_jq '.findings[] | select(.message | test("write rate had not settled")) | .remedy | test("--write-limit")'
+}
+
 @test "a drive throttled down in mid-run gives write-cliff, and --steady finds the lower rate" {
     lab_drive_rate d1 10M 30M
     before=$(written_sectors d1)
