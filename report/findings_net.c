@@ -26,6 +26,14 @@ static struct partners find_partners(const struct survey *survey, enum way way)
     return partners;
 }
 
+static void doubt_if_cpu_bound(json_t *finding, const json_t *rate)
+{
+    const char *host = doc_str(rate, "cpu_bound_host", NULL);
+    if (host)
+        findings_add_evidence(
+            finding, "a thread on %s ran out of CPU, so the limit may not be the network's", host);
+}
+
 /*
  * In a free-running mesh a slow node drags its peers down too. Only the slowest node fails, and
  * only when it lags by twice the tolerance.
@@ -89,6 +97,7 @@ static void report_slow_nic(json_t *doc, enum severity severity, const struct su
                                        "direction; `hwceil net` measures each one way");
     if (nic->retested)
         findings_add_evidence(finding, "it was as slow when measured again");
+    doubt_if_cpu_bound(finding, doc_get(node->net, way_keys[way]));
     doc_set_format(finding, "remedy",
                    "%sCheck the cable or optic, the switch port, the negotiated speed, the NIC's "
                    "PCIe link and any traffic shaping.",
@@ -122,6 +131,7 @@ static void report_slow_link(const struct analysis *analysis, const struct surve
     if (doc_real(link->record, "retransmits", 0) > 0)
         findings_add_evidence(finding, "%.0f segments were sent again",
                               doc_real(link->record, "retransmits", 0));
+    doubt_if_cpu_bound(finding, link->record);
     if (holds_mesh)
         findings_add_evidence(finding, "it holds the lock-step mesh to %s a node",
                               units_rate(analysis->survey.lockstep).text);
@@ -129,6 +139,33 @@ static void report_slow_link(const struct analysis *analysis, const struct surve
                 "Follow the path between these two: a member of a bond or of an equal-cost route, "
                 "an inter-switch link, or a rule that applies to this pair.");
     reproduce_link(finding, link->to, WAY_TX);
+}
+
+static const char remedy_capped[] =
+    "Look for a bond or a switch that hashes on addresses alone (use layer3+4), or a limit for "
+    "each flow (raise --streams).";
+
+/* Hosts are faster with several peers at once than with any one, so no pair stands out. */
+static bool every_pair_is_capped(const struct analysis *analysis)
+{
+    const struct survey *survey = &analysis->survey;
+    for (size_t i = 0; i < survey->link_count; i++)
+        if (!link_is_slow(analysis, &survey->links[i]))
+            return false;
+    return survey->link_count > survey->node_count;
+}
+
+static void report_capped_pairs(const struct analysis *analysis)
+{
+    const struct survey *survey = &analysis->survey;
+    const struct survey_link *best = survey->links;
+    for (size_t i = 1; i < survey->link_count; i++)
+        best = survey->links[i].rate > best->rate ? &survey->links[i] : best;
+    json_t *finding = findings_add(
+        analysis->doc, SEVERITY_WARN, "slow-link", NULL, NULL,
+        "no pair carries more than %s, while hosts reach %s with several peers at once",
+        units_rate(best->rate).text, units_rate(ends_allow(best)).text);
+    doc_set_str(finding, "remedy", remedy_capped);
 }
 
 static void report_fabric(const struct analysis *analysis)
@@ -149,9 +186,13 @@ static void report_fabric(const struct analysis *analysis)
                               units_rate(link->rate).text);
         shown++;
     }
-    doc_set_str(finding, "remedy",
-                "Look for an oversubscribed uplink between racks or switches. Widen it, or keep "
-                "each pool on one switch. `hwceil net --pairs` shows which pairs cross it.");
+    doubt_if_cpu_bound(finding, doc_get(doc_get(survey->doc, "net"), "lockstep"));
+    doc_set_str(
+        finding, "remedy",
+        every_pair_is_capped(analysis)
+            ? remedy_capped
+            : "Look for an oversubscribed uplink between racks or switches. Widen it, or keep "
+              "each pool on one switch. `hwceil net --pairs` shows which pairs cross it.");
 }
 
 /* The slowest link, if all slow links are between the same two nodes. */
@@ -183,6 +224,10 @@ static void report_paths(const struct analysis *analysis)
         pair && survey->lockstep > 0.6 * pair->rate * (double)(survey->lockstep_nodes - 1);
     if (survey->fabric_limited && !pair_explains) {
         report_fabric(analysis);
+        return;
+    }
+    if (every_pair_is_capped(analysis)) {
+        report_capped_pairs(analysis);
         return;
     }
     for (size_t i = 0; i < survey->link_count; i++)

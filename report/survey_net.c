@@ -3,6 +3,8 @@
 
 #include "report/survey.h"
 
+#define HELD_BACK_SHARE 0.8
+
 static void credit_link(struct nic_figures *nic, struct survey_node *partner, double rate)
 {
     if (nic->rate > 0 && !nic->from_links)
@@ -143,6 +145,72 @@ static void share_out_blame(struct survey *survey)
                 (struct nic_figures){.from_links = true};
 }
 
+/* What a node's partners in one direction could carry in the opposite one. */
+struct company {
+    size_t count;
+    struct survey_node *last;
+    double sum, most;
+    bool any_healthy, any_held_back;
+};
+
+static size_t cell_of(const struct survey *survey, const struct survey_node *node, enum way way)
+{
+    return (size_t)(node - survey->nodes) * WAY_COUNT + way;
+}
+
+static void add_partner(struct company *company, struct survey_node *partner, enum way way)
+{
+    const struct nic_figures *nic = &partner->nic[way];
+    company->count++;
+    company->last = partner;
+    company->sum += nic->rate;
+    company->most = fmax(company->most, nic->rate);
+    company->any_healthy |= !nic->slow;
+}
+
+static struct company *find_companies(const struct survey *survey)
+{
+    struct company *companies = xcalloc(survey->node_count * WAY_COUNT + 1, sizeof *companies);
+    for (const struct survey_link *link = survey->links; link < survey->links + survey->link_count;
+         link++) {
+        add_partner(&companies[cell_of(survey, link->from, WAY_TX)], link->to, WAY_RX);
+        add_partner(&companies[cell_of(survey, link->to, WAY_RX)], link->from, WAY_TX);
+    }
+    return companies;
+}
+
+/* It had slow partners only, and reached all that they could carry: at once, if it was retested. */
+static bool is_held_back(const struct survey *survey, const struct company *companies, size_t cell)
+{
+    const struct nic_figures *nic = &survey->nodes[cell / WAY_COUNT].nic[cell % WAY_COUNT];
+    const struct company *company = &companies[cell];
+    return nic->slow && company->count && !company->any_healthy &&
+           nic->rate >= HELD_BACK_SHARE * (nic->retested ? company->sum : company->most);
+}
+
+/* Broken paths, lost hosts or a small cluster can leave a healthy node with slow partners only. */
+static void excuse_held_back(struct survey *survey)
+{
+    AUTO_FREE struct company *companies = find_companies(survey);
+    size_t cells = survey->node_count * WAY_COUNT;
+    AUTO_FREE bool *held_back = xcalloc(cells + 1, sizeof *held_back);
+    for (size_t i = 0; i < cells; i++)
+        held_back[i] = is_held_back(survey, companies, i);
+    for (const struct survey_link *link = survey->links; link < survey->links + survey->link_count;
+         link++) {
+        size_t from = cell_of(survey, link->from, WAY_TX), to = cell_of(survey, link->to, WAY_RX);
+        companies[from].any_held_back |= held_back[to];
+        companies[to].any_held_back |= held_back[from];
+    }
+    for (size_t i = 0; i < cells; i++) {
+        struct nic_figures *nic = &survey->nodes[i / WAY_COUNT].nic[i % WAY_COUNT];
+        if (held_back[i] && companies[i].count == 1)
+            nic->only_partner = companies[i].last;
+        else if (held_back[i] && !companies[i].any_held_back)
+            *nic = (struct nic_figures){.from_links = true};
+    }
+}
+
 static void add_to_lockstep(struct survey *survey, const struct survey_node *node)
 {
     if (!node || !on_network(node))
@@ -185,6 +253,7 @@ void survey_judge_net(struct survey *survey, double floor)
     pair_up_two(survey);
     find_slow(survey, WAY_TX, floor);
     find_slow(survey, WAY_RX, floor);
+    excuse_held_back(survey);
     share_out_blame(survey);
     judge_fabric(survey);
 }

@@ -48,8 +48,8 @@ static int own_address(const json_t *request, union net_address *address, struct
 
 static int survey(struct state *state, const json_t *request, json_t *reply, struct error *err)
 {
-    const char *name = doc_bool(request, "resolve") ? state->station.dialer.agent->host : NULL;
-    return net_survey(name, reply, err);
+    const char *next = doc_str(request, "next_host", NULL);
+    return net_survey(next ? state->station.dialer.agent->host : NULL, next, reply, err);
 }
 
 /* Tries everything that "open" would do, short of listening. With no port, it will only dial. */

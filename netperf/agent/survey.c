@@ -66,16 +66,20 @@ static json_t *describe(const struct nic_address *address)
     return entry;
 }
 
-int net_survey(const char *name, json_t *reply, struct error *err)
+int net_survey(const char *name, const char *next_name, json_t *reply, struct error *err)
 {
     AUTO_FREE struct nic_address *addresses = NULL;
     size_t count = 0;
     int rc = nic_addresses(&addresses, &count, err);
     if (rc < 0)
         return rc;
-    AUTO_STRLIST struct strlist named = {0}, login = {0}, gateways = {0};
+    AUTO_STRLIST struct strlist named = {0}, next = {0}, login = {0}, gateways = {0};
     if (name)
         resolve_name(name, &named);
+    if (next_name)
+        resolve_name(next_name, &next);
+    for (size_t i = 0; i < next.count; i++)
+        json_array_append_new(doc_array(reply, "next_addresses"), doc_string(next.items[i]));
     const char *connection = getenv("SSH_CONNECTION"); /* client, port, server, port */
     strlist_split(&login, connection ? connection : "", " ");
     find_gateways(&gateways);

@@ -7,9 +7,10 @@
 /*
  * Fills {stack, threads, addresses: [{address, prefix_bits, interface, mtu, speed, ...}]}. An
  * address may be marked `named` (`name` resolves to it here), `login` (ssh came in on it),
- * `gateway` (the default route uses its interface), `physical` or `loopback`.
+ * `gateway` (the default route uses its interface), `physical` or `loopback`. `next_addresses` is
+ * what `next_name`, the next host's, resolves to here. Both names may be NULL.
  */
-int net_survey(const char *name, json_t *reply, struct error *err);
+int net_survey(const char *name, const char *next_name, json_t *reply, struct error *err);
 
 /* Equal for two processes only when they share a network stack. The caller frees it. */
 char *net_survey_stack(void);

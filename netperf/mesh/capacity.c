@@ -9,10 +9,14 @@
 
 /* Limits on measuring again, so that the time does not grow with the cluster. */
 #define MOST_NODE_ROUNDS 6
+/* When every host needs a turn in each direction. Seven hosts take the most: one at a time. */
+#define MOST_NODE_ROUNDS_FOR_ALL 16
 #define MOST_LINK_ROUNDS 4
 #define MOST_GENTLE_LINKS 2
 /* A part this close to being called slow is measured again too. */
 #define SUSPECT_MARGIN 0.03
+/* A host that beats every pair by this much shows that pairs do not fill the NICs. */
+#define BEYOND_PAIRS 1.25
 
 struct trial {
     struct net_mesh *mesh;
@@ -157,7 +161,7 @@ static void enlist(struct retest *retest, size_t rounds_left)
     }
 }
 
-/* Returns whether any capacity rose by so much that pairs evidently do not fill the NICs. */
+/* Returns whether any capacity rose by so much that another host may now be the lowest. */
 static bool keep_retests(struct trial *trial, const struct retest *retest)
 {
     struct net_mesh *mesh = trial->mesh;
@@ -178,13 +182,26 @@ static bool keep_retests(struct trial *trial, const struct retest *retest)
     return rose;
 }
 
-/* The suspects, and in each direction the lowest node, which would bind the ceiling. */
+static double highest(const struct net_mesh *mesh)
+{
+    double most = 0;
+    for (size_t i = 0; i < NET_DIRECTIONS * mesh->count; i++)
+        most = fmax(most, net_mesh_capacity(mesh, i / NET_DIRECTIONS, i % NET_DIRECTIONS));
+    return most;
+}
+
+/*
+ * The suspects, and in each direction the lowest node, which would bind the ceiling. Where a pair
+ * cannot fill a NIC, as on a bond that hashes addresses, it is every node: any that was left out
+ * would look slow beside the others, and bind the ceiling at a pair's rate.
+ */
 static void retest_nodes(struct trial *trial)
 {
     struct net_mesh *mesh = trial->mesh;
     size_t cells = NET_DIRECTIONS * mesh->count;
     AUTO_FREE bool *tried = xcalloc(cells, sizeof *tried), *due = xcalloc(cells, sizeof *due);
-    bool rose = true;
+    bool rose = true, everyone = false;
+    double best_pair = highest(mesh);
     for (size_t left = MOST_NODE_ROUNDS; left > 0; left--) {
         AUTO_FREE bool *flags = xcalloc(3 * cells, sizeof *flags);
         struct retest retest = {mesh, {.label = "net retest"}, flags,
@@ -194,8 +211,12 @@ static void retest_nodes(struct trial *trial)
                                retest.slow + way * mesh->count);
             due[way * mesh->count + lowest(mesh, way)] |= rose;
         }
+        if (!everyone && highest(mesh) > BEYOND_PAIRS * best_pair) {
+            everyone = true;
+            left = MOST_NODE_ROUNDS_FOR_ALL;
+        }
         for (size_t i = 0; i < cells; i++)
-            due[i] = (due[i] || retest.slow[i]) && !tried[i];
+            due[i] = (due[i] || retest.slow[i] || everyone) && !tried[i];
         enlist(&retest, left);
         retest.round.rivals = retest.round.count > 1;
         net_round_run(mesh, &retest.round);
@@ -264,11 +285,40 @@ static void run_ring(struct trial *trial)
     }
 }
 
+static void forget_capacity(struct net_mesh *mesh, size_t host, enum net_direction direction)
+{
+    json_decref(mesh->nodes[host].capacity[direction]);
+    mesh->nodes[host].capacity[direction] = NULL;
+}
+
+static bool has_partner(const struct net_mesh *mesh, size_t host)
+{
+    for (size_t peer = 0; peer < mesh->count; peer++)
+        if (peer != host && net_mesh_joins(mesh, host, peer))
+            return true;
+    return false;
+}
+
+/* A host that was lost near the end of a window reads low, and cannot be measured again. */
+static void forget_lost_suspects(struct net_mesh *mesh)
+{
+    for (enum net_direction way = NET_TX; way < NET_DIRECTIONS; way++) {
+        AUTO_FREE bool *slow = xcalloc(mesh->count, sizeof *slow);
+        net_mesh_find_slow(mesh, way, net_mesh_slow_share(mesh), slow);
+        for (size_t i = 0; i < mesh->count; i++)
+            if (slow[i] && !mesh->nodes[i].retested[way] && !has_partner(mesh, i))
+                forget_capacity(mesh, i, way);
+    }
+}
+
 static void record_links(const struct trial *trial)
 {
     const char *key;
     json_t *pair;
     json_object_foreach(trial->pairs, key, pair) {
+        if (!trial->mesh->nodes[doc_uint(pair, "from", 0)].capacity[NET_TX] ||
+            !trial->mesh->nodes[doc_uint(pair, "to", 0)].capacity[NET_RX])
+            continue;
         json_t *link = doc_get(pair, "link");
         double first_share =
             share_of(trial, pair) * doc_real(pair, "first_rate", 0) / doc_rate_of(pair, "link");
@@ -292,13 +342,11 @@ void net_capacity_measure(struct net_mesh *mesh)
         retest_nodes(&trial);
         retest_links(&trial);
     }
+    forget_lost_suspects(mesh);
     record_links(&trial);
     /* Cut short, a host's best may be a slow partner's doing. */
-    for (size_t i = 0; job_interrupted(mesh->job) && i < NET_DIRECTIONS * mesh->count; i++) {
-        json_t **capacity = &mesh->nodes[i / NET_DIRECTIONS].capacity[i % NET_DIRECTIONS];
-        json_decref(*capacity);
-        *capacity = NULL;
-    }
+    for (size_t i = 0; job_interrupted(mesh->job) && i < NET_DIRECTIONS * mesh->count; i++)
+        forget_capacity(mesh, i / NET_DIRECTIONS, i % NET_DIRECTIONS);
 }
 
 size_t net_capacity_rounds(const struct net_mesh *mesh)

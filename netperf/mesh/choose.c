@@ -87,6 +87,18 @@ static void name_subnet(json_t *entry)
     doc_set_format(entry, "subnet", "%s/%u", net_address_format(&subnet.base).text, bits);
 }
 
+/* Debian and Ubuntu give a host's own name 127.0.1.1, so only another host can tell its address. */
+static void mark_named_by_neighbours(json_t *surveys)
+{
+    DOC_EACH(survey, surveys) {
+        const json_t *next = json_array_get(surveys, (survey_index + 1) % json_array_size(surveys));
+        DOC_EACH(address, doc_get(survey, "next_addresses"))
+            DOC_EACH(entry, doc_get(next, "addresses"))
+                if (text_equal(doc_str(entry, "address", ""), json_string_value(address)))
+                    doc_set_bool(entry, "named", true);
+    }
+}
+
 /* Counts each host once for each value of `key` among its candidates. */
 static json_t *tally(json_t *surveys, const char *list, const char *key)
 {
@@ -165,6 +177,7 @@ int net_choose_addresses(json_t *surveys, const char *data_net, struct error *er
     int rc = refuse_twins(surveys, err);
     if (rc < 0)
         return rc;
+    mark_named_by_neighbours(surveys);
     json_auto_t *owners = tally(surveys, "addresses", "address");
     DOC_EACH(survey, surveys) {
         if (!json_is_object(survey))

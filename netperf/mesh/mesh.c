@@ -110,8 +110,11 @@ static int survey(struct job *job, struct net_mesh *mesh, bool strict, struct er
     net_mesh_resume(job, mesh);
     const char *data_net = doc_str(job->options, "data_net", NULL);
     AUTO_STEP struct step step = step_new(job, "net", "listing addresses", 0);
-    for (size_t i = 0; i < mesh->count; i++)
-        doc_set_bool(step_request(&step, i, "survey"), "resolve", mesh->count > 1 && !data_net);
+    for (size_t i = 0; i < mesh->count; i++) {
+        json_t *request = step_request(&step, i, "survey");
+        if (mesh->count > 1 && !data_net)
+            doc_set_str(request, "next_host", job_host_name(job, (i + 1) % mesh->count));
+    }
     if (strict)
         job_run(job, &step);
     else

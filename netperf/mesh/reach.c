@@ -56,6 +56,8 @@ static struct survey probe_paths(struct net_mesh *mesh)
                 continue;
             survey.paths[survey.count++] = (struct net_verdict){.from = from, .to = to};
             json_array_append(survey.results, result);
+            if (doc_uint(result, "rtt_ns", 0) > mesh->rtt_ns)
+                mesh->rtt_ns = doc_uint(result, "rtt_ns", 0);
         }
     }
     return survey;
@@ -201,8 +203,6 @@ static void record_paths(const struct survey *survey)
                 doc_set_uint(record, counts[i], doc_uint(result, counts[i], 0));
         doc_set_str(record, "error", doc_str(result, "error", NULL));
         json_array_append_new(doc_array(doc_object(mesh->job->doc, "net"), "paths"), record);
-        if (doc_uint(result, "rtt_ns", 0) > mesh->rtt_ns)
-            mesh->rtt_ns = doc_uint(result, "rtt_ns", 0);
     }
 }
 

@@ -14,6 +14,9 @@
 #define SETTLED_DRIFT 0.05
 /* A held load's rate is not known beforehand, so it gets the lanes of this much: 100 Gbit/s. */
 #define HELD_BYTES_PER_SECOND 12.5e9
+/* Free-running streams may have this much in flight: enough to ride out a busy CPU. */
+#define FREE_SLACK_SECONDS 0.1
+#define GLIMPSE_SECONDS 0.2
 
 static double mesh_ramp_seconds(const json_t *options)
 {
@@ -182,7 +185,7 @@ static void measure_duplex(struct net_mesh *mesh)
     AUTO_ROUND struct net_round round = {.label = "net duplex mesh", .rivals = true};
     size_t streams = add_mesh(mesh, &members, &round);
     if (streams)
-        bound_buffers(mesh, members.fastest_bytes_per_second / (double)streams, 0.1,
+        bound_buffers(mesh, members.fastest_bytes_per_second / (double)streams, FREE_SLACK_SECONDS,
                       round.settings);
     free(members.hosts);
     net_round_run(mesh, &round);
@@ -230,6 +233,24 @@ void net_together_loopback(struct net_mesh *mesh)
             record_loopback(mesh->job, round.flows[i].link, round.count > 1);
 }
 
+/* A rough rate of the fastest pair of neighbours, or 0. It only sizes buffers. */
+static double glimpse_rate(struct net_mesh *mesh)
+{
+    AUTO_ROUND struct net_round round = {
+        .label = "net load, sizing", .rivals = true, .settings = json_object()};
+    doc_set_real(round.settings, "ramp_seconds",
+                 GLIMPSE_SECONDS + 20 * clock_seconds(mesh->rtt_ns));
+    doc_set_real(round.settings, "seconds", GLIMPSE_SECONDS);
+    doc_set_uint(round.settings, "budget_bytes", 0);
+    for (size_t i = 0; i + 1 < mesh->count; i += 2)
+        net_round_add(mesh, &round, i, i + 1, mesh->streams);
+    net_round_run(mesh, &round);
+    double fastest = 0;
+    for (size_t i = 0; i < round.count; i++)
+        fastest = fmax(fastest, doc_real(round.flows[i].link, "bytes_per_second", 0));
+    return fastest;
+}
+
 void net_together_hold(struct job *job)
 {
     AUTO_MESH struct net_mesh mesh = {0};
@@ -237,9 +258,12 @@ void net_together_hold(struct job *job)
         return;
     if (mesh.count > 1)
         net_reach_quietly(&mesh);
+    double rate = glimpse_rate(&mesh);
     struct members members = find_members(&mesh, true);
     AUTO_ROUND struct net_round round = {.label = "net load"};
-    add_mesh(&mesh, &members, &round);
+    size_t streams = add_mesh(&mesh, &members, &round);
+    if (streams && rate > 0)
+        bound_buffers(&mesh, rate / (double)streams, FREE_SLACK_SECONDS, round.settings);
     free(members.hosts);
     if (mesh.count == 1)
         net_round_add(&mesh, &round, 0, 0, mesh.streams);

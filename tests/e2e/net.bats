@@ -108,7 +108,8 @@ END
     refute port_is_open b
 }
 
-@test "a listener prints a fresh token, takes no other, and ends after one test with --once" {
+# A listener prints a fresh token, takes no other, and ends after one test with --once.
+fresh_token() {
     two_nodes
     unset HWCEIL_TOKEN
     listen 7771 --once
@@ -131,7 +132,8 @@ END
     assert_jq 'codes("fail") == ["unreachable"]'
 }
 
-@test "junk and silence on the data port delay nobody" {
+# Junk and silence on the data port delay nobody.
+junk_and_silence() {
     two_nodes
     listen 7771
     # More silent callers than the listener has room for, and some that talk nonsense.
@@ -148,7 +150,8 @@ END
     assert_jq ".seconds < 4.5 and (.net.links[0].bytes_per_second | near($(payload 80); 10))"
 }
 
-@test "streams use odd and even ports, a second client is told to wait, and a killed one blocks nobody" {
+# Streams use odd and even ports, a second client is told to wait, and a killed one blocks nobody.
+second_client() {
     two_nodes
     listen 7771
     start_client --streams 4
@@ -163,7 +166,12 @@ END
     assert_status 0
 }
 
-@test "one percent of loss shows as retransmits, and is no stall" {
+@test "a listener serves its client, whoever else calls" {
+    side_by_side fresh_token junk_and_silence second_client
+}
+
+# One percent of loss shows as retransmits, and is no stall.
+loss() {
     two_nodes
     lab_on a ethtool -K eth0 tso off gso off
     lab_loss a b 1
@@ -173,7 +181,8 @@ END
     assert_jq '.net.links[0] | .retransmits > 5 and .bytes_per_second > 1e6'
 }
 
-@test "a partition in mid-run ends both sides, each naming the other" {
+# A partition in mid-run ends both sides, each naming the other.
+partition() {
     two_nodes
     listen 7771 --once
     start_client
@@ -186,7 +195,8 @@ END
         and .net.links[0].error != null and .net.nodes == null' "$LAB/a.json"
 }
 
-@test "a path that drops large packets gives mtu, with both sizes" {
+# A path that drops large packets gives mtu, with both sizes.
+black_hole() {
     two_nodes mtu=9000
     lab_mtu a 9000 1500
     listen 7771
@@ -194,6 +204,10 @@ END
     assert_status 3
     assert_jq '.findings | length == 1 and (.[0] | .code == "mtu" and .host == "a" and .peer == "b"
         and (.message | contains("9000") and contains("1500")))'
+}
+
+@test "loss, a partition and a black hole between a pair" {
+    side_by_side loss partition black_hole
 }
 
 @test "a link that outruns the CPU gives cpu-bound, and a host that calls itself is noticed" {

@@ -21,7 +21,8 @@ start_mesh() {
     lab_wait 20 has_received node2 200000
 }
 
-@test "a blocked pair is named as timed out, and the rest is measured" {
+# A blocked pair is named as timed out, and the rest is measured.
+blocked_pair() {
     lab_nodes 4 rate=48mbit
     lab_block node1 node3
     mesh 4
@@ -31,9 +32,22 @@ start_mesh() {
     assert_jq '.net.nodes | length == 4 and all(.tx.bytes > 0 and .rx.bytes > 0)'
 }
 
-@test "a partition in mid-run names the host that was cut off, and keeps the others' figures" {
+# Hosts that a blocked pair leaves with only a slow partner are not blamed.
+blocked_pair_and_slow_nic() {
     lab_nodes 3 rate=48mbit
-    start_mesh
+    lab_node_rate node3 16mbit 48mbit
+    lab_block node1 node2
+    mesh 3
+    assert_blames '["slow-nic node3 tx", "unreachable node1 node2"]'
+}
+
+# A partition in mid-run names the host that was cut off, and keeps the others' figures.
+partition() {
+    lab_nodes 3 rate=48mbit
+    # As if the cut had come late in a window: a low figure that cannot be measured again.
+    lab_node_rate node2 16mbit 48mbit
+    start_mesh --duration 0.7
+    lab_wait 20 has_received node3 100000
     lab_block any node2
     wait "$controller" || assert_equal $? 3
     assert_blames '["stalled node2"]' "$LAB/mesh.json"
@@ -41,7 +55,8 @@ start_mesh() {
         "$LAB/mesh.json"
 }
 
-@test "a stopped peer is named, and its partner is not" {
+# A stopped peer is named, and its partner is not.
+stopped_peer() {
     lab_nodes 3 rate=48mbit
     start_mesh --host-timeout 4s
     mapfile -t pids < <(lab_node_pids node2)
@@ -49,6 +64,10 @@ start_mesh() {
     wait "$controller" || assert_equal $? 3
     assert_blames '["stalled node2"]' "$LAB/mesh.json"
     assert_jq '[.net.links[] | .from + .to] | contains(["node1node3", "node3node1"])' "$LAB/mesh.json"
+}
+
+@test "a broken pair or host is named, and no other" {
+    side_by_side blocked_pair blocked_pair_and_slow_nic partition stopped_peer
 }
 
 @test "an interrupt gives a document without blame, and closes every port" {

@@ -13,7 +13,8 @@ teardown() {
     lab_down
 }
 
-@test "healthy nodes read their rate in every part of the test, and nothing is blamed" {
+# Healthy nodes read their rate in every part of the test, and nothing is blamed.
+healthy() {
     lab_nodes 4 rate=48mbit
     mesh 4 --pairs --bidir
     assert_status 0
@@ -28,7 +29,8 @@ teardown() {
     refute port_is_open node1
 }
 
-@test "a NIC that is slow in tx only is named, and stays out of the lock-step mesh" {
+# A NIC that is slow in tx only is named, and stays out of the lock-step mesh.
+slow_tx() {
     lab_nodes 3 rate=48mbit
     lab_node_rate node2 16mbit 48mbit
     mesh 3 --congestion bbr
@@ -38,7 +40,8 @@ teardown() {
     assert_jq '.net.lockstep.hosts == ["node1", "node3"]'
 }
 
-@test "a NIC that is slow in rx only is named" {
+# A NIC that is slow in rx only is named.
+slow_rx() {
     lab_nodes 4 rate=48mbit
     lab_node_rate node4 48mbit 24mbit
     mesh 4 --congestion cubic
@@ -46,7 +49,12 @@ teardown() {
     assert_blames '["slow-nic node4 rx"]'
 }
 
-@test "with two nodes it could be either" {
+@test "healthy nodes read their rate, and a slow NIC is named with its direction" {
+    side_by_side healthy slow_tx slow_rx
+}
+
+# With two nodes it could be either.
+two_nodes() {
     lab_nodes 2 rate=48mbit
     lab_node_rate node1 16mbit 48mbit
     mesh 2
@@ -54,7 +62,8 @@ teardown() {
     assert_jq '.findings[0].message | contains("either")'
 }
 
-@test "a budget makes a ring of single transfers, and bounds the bytes" {
+# A budget makes a ring of single transfers, and bounds the bytes.
+budget() {
     lab_nodes 3 rate=80mbit
     mesh 3 --net-budget 4MiB --duration 10
     assert_status 0
@@ -62,6 +71,10 @@ teardown() {
     assert_jq ".net.lockstep == null and all(.net.nodes[] | .tx, .rx | .bytes_per_second;
         near($(payload 80); 20))"
     assert_between "$(received_bytes node2)" 3.5e6 4.8e6
+}
+
+@test "two nodes, and a budget" {
+    side_by_side two_nodes budget
 }
 
 @test "a dry run sends nothing, and the plan for 8 nodes is no longer than for 4" {

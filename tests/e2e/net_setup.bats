@@ -13,7 +13,8 @@ teardown() {
     lab_down
 }
 
-@test "a host whose firewall refuses the port is named once, and another port gets through" {
+# A host whose firewall refuses the port is named once, and another port gets through.
+refusing_firewall() {
     lab_nodes 4 rate=48mbit
     lab_block any node2 reject 7771
     gentle_mesh 4
@@ -24,7 +25,8 @@ teardown() {
     assert_status 0
 }
 
-@test "a switch port that drops jumbo frames is put down to its host, with both sizes" {
+# A switch port that drops jumbo frames is put down to its host, with both sizes.
+jumbo_frames_dropped() {
     lab_nodes 3 rate=48mbit mtu=9000
     lab_mtu node3 9000 1500
     gentle_mesh 3
@@ -33,7 +35,8 @@ teardown() {
     assert_jq '.findings[0].message | contains("9000") and contains("1500")'
 }
 
-@test "a host with another MTU than its peers is named, and still measured" {
+# A host with another MTU than its peers is named, and still measured.
+odd_mtu() {
     lab_nodes 3 rate=48mbit
     lab_mtu node2 9000
     gentle_mesh 3
@@ -42,7 +45,12 @@ teardown() {
     assert_jq '(.findings[0].message | contains("9000") and contains("1500")) and (.net.nodes | length == 3)'
 }
 
-@test "the network is the one that the names lead to, or --data-net, and never docker0's" {
+@test "a firewall or an MTU that is wrong on one host is put down to it" {
+    side_by_side refusing_firewall jumbo_frames_dropped odd_mtu
+}
+
+# The network is the one that the names lead to, or --data-net, and never docker0's.
+choice_of_network() {
     lab_nodes 2 rate=48mbit
     lab_management node1 node2
     for node in node1 node2; do
@@ -75,7 +83,8 @@ teardown() {
     assert_refused "node1 and alias-node1 are the same host"
 }
 
-@test "bytes that leave by another interface than the address's are noticed" {
+# Bytes that leave by another interface than the address's are noticed.
+other_interface() {
     lab_nodes 2 rate=48mbit
     lab_management node1 node2
     lab_on node1 ip route add 198.18.0.2 via 198.19.0.2
@@ -83,6 +92,46 @@ teardown() {
     gentle_mesh 2 --data-net eth0
     assert_jq '[.net.nodes[].interface] == ["eth1", "eth1"]'
     assert_jq '[.findings[] | select(.code == "other-interface").host] == ["node1", "node2"]'
+}
+
+# A host's own name may lead to 127.0.1.1, as on Debian.
+own_name_on_loopback() {
+    lab_nodes 2 rate=48mbit
+    lab_management node1 node2
+    for node in node1 node2; do
+        sed "s/.* $node-mgmt\$/127.0.1.1 $node-mgmt/" "$LAB/etc/hosts" >"$LAB/etc/hosts.$node"
+        lab_on "$node" mount --bind "$LAB/etc/hosts.$node" /etc/hosts
+        ln -s "$node" "$LAB/nodes/$node-mgmt"
+    done
+    hw net --json --rsh "$LAB_RSH" --hosts node1-mgmt,node2-mgmt --net-budget 1MiB --tolerance 99
+    assert_jq '[.net.nodes[].interface] == ["eth1", "eth1"]'
+}
+
+# Hosts without IPv4 are measured, and a bond's bytes are given for each member.
+ipv6_and_bond() {
+    lab_nodes 2 rate=48mbit
+    lab_on node1 ip -4 address flush dev eth0
+    # Not every kernel has bonding, so a bridge stands in, with a bond's files laid over its own.
+    lab_on node2 sh -e <<END
+ip address flush dev eth0
+ip link add bond0 up type bridge mcast_snooping 0
+ip link add idle type veth peer name spare
+ip link set eth0 master bond0
+ip address add fd18::2/64 dev bond0 nodad
+mkdir -p "$LAB/bond/bonding"
+cat /sys/class/net/bond0/ifindex >"$LAB/bond/ifindex"
+echo eth0 idle >"$LAB/bond/bonding/slaves"
+mount --bind "$LAB/bond" /sys/class/net/bond0/
+END
+    gentle_mesh 2
+    assert_status 0
+    assert_jq '[.net.nodes[] | .address, .interface] == ["fd18::1", "eth0", "fd18::2", "bond0"]'
+    assert_jq '.net.nodes[1].members | map(.interface) == ["eth0", "idle"]
+        and (.[0] | .tx_bytes > 8e5 and .rx_bytes > 8e5) and .[1].tx_bytes == 0'
+}
+
+@test "the right network is chosen, and the interface that carried the bytes is named" {
+    side_by_side choice_of_network other_interface own_name_on_loopback ipv6_and_bond
 }
 
 @test "a port in use is found before any load" {
