@@ -16,6 +16,9 @@ void findings_add_evidence(json_t *finding, const char *format, ...)
     va_start(args, format);
     AUTO_FREE char *sentence = xvasprintf(format, args);
     va_end(args);
+    DOC_EACH(known, doc_get(finding, "evidence"))
+        if (text_equal(json_string_value(known), sentence))
+            return;
     json_array_append_new(doc_array(finding, "evidence"), doc_string(sentence));
 }
 

@@ -102,9 +102,9 @@ static void report_slow_total(const struct analysis *analysis, const struct surv
 }
 
 static void describe_drop(struct text *message, const char *what, const json_t *together,
-                          const json_t *apart)
+                          double idle)
 {
-    double loaded = survey_rate(together), idle = survey_rate(apart);
+    double loaded = survey_rate(together);
     if (loaded > 0 && loaded < SHARED_LIMIT * idle)
         text_printf(message, "%s%s from %s to %s", message->length ? ", " : "", what,
                     units_rate(idle).text, units_rate(loaded).text);
@@ -118,12 +118,28 @@ static json_t *index_by_host(const json_t *records)
     return index;
 }
 
+static void report_drops(const struct analysis *analysis, const char *host, const char *drops,
+                         bool loopback)
+{
+    json_t *finding = findings_add(
+        analysis->doc, loopback ? SEVERITY_INFO : SEVERITY_WARN, "controller", host, NULL,
+        "with drives and %s loaded together, %s", loopback ? "loopback" : "network", drops);
+    doc_set_str(finding, "remedy",
+                loopback ? "Loopback takes all the CPU it can get, so this is no fault by itself. "
+                           "Test the real NICs with --hosts."
+                         : "They share a PCIe switch, a socket's lanes, memory or CPU, which the "
+                           "ceiling does not count. Move the NIC or the drives to other slots.");
+}
+
 static void report_together(const struct analysis *analysis)
 {
     const json_t *together = doc_get(analysis->doc, "together");
     json_auto_t *drives = index_by_host(doc_get(together, "jbod"));
     json_auto_t *net = index_by_host(doc_get(doc_get(together, "net"), "nodes"));
     json_auto_t *net_alone = index_by_host(doc_get(doc_get(together, "net_alone"), "nodes"));
+    json_auto_t *nics = index_by_host(doc_get(doc_get(analysis->doc, "net"), "nodes"));
+    bool loopback =
+        doc_bool(json_array_get(doc_get(doc_get(together, "net"), "links"), 0), "loopback");
     static const char *const drive_words[] = {"drive writes fall", "drive reads fall"};
     static const char *const net_words[] = {"sending falls", "receiving falls"};
     SURVEY_EACH_NODE(node, &analysis->survey) {
@@ -131,16 +147,16 @@ static void report_together(const struct analysis *analysis)
         for (size_t io = 0; io < IO_COUNT; io++)
             describe_drop(&drops, drive_words[io],
                           doc_get(doc_get(drives, node->host), io_keys[io]),
-                          doc_get(node->jbod, io_keys[io]));
-        for (size_t way = 0; way < WAY_COUNT; way++)
+                          survey_rate(doc_get(node->jbod, io_keys[io])));
+        for (size_t way = 0; way < WAY_COUNT; way++) {
+            /* A short window can read above the NIC's capacity, by a switch's or shaper's burst. */
+            double idle = survey_rate(doc_get(doc_get(net_alone, node->host), way_keys[way]));
+            double capacity = survey_rate(doc_get(doc_get(nics, node->host), way_keys[way]));
             describe_drop(&drops, net_words[way], doc_get(doc_get(net, node->host), way_keys[way]),
-                          doc_get(doc_get(net_alone, node->host), way_keys[way]));
+                          capacity > 0 && capacity < idle ? capacity : idle);
+        }
         if (drops.length)
-            doc_set_str(findings_add(analysis->doc, SEVERITY_WARN, "controller", node->host, NULL,
-                                     "with drives and network loaded together, %s", drops.data),
-                        "remedy",
-                        "They share a PCIe switch, a socket's lanes, memory or CPU, which the "
-                        "ceiling does not count. Move the NIC or the drives to other slots.");
+            report_drops(analysis, node->host, drops.data, loopback);
     }
 }
 

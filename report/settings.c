@@ -10,7 +10,6 @@
 #include "report/report.h"
 
 #define DEFAULT_TOLERANCE_PERCENT 20
-#define MOST_RATE 1e15
 #define MOST_PARITY 8
 
 const char *const io_keys[] = {"write", "read"};
@@ -42,8 +41,9 @@ const struct opt_row report_layout_options[] = {
      .choices = "external builtin colocated separate"},
     {"nodes", OPT_COUNT, "work out the ceiling for this many nodes", .min = 1, .max = LIMIT_HOSTS},
     {"nic", OPT_RATE, "each node's network rate, in place of any that was measured",
-     .max = MOST_RATE},
-    {"client-bandwidth", OPT_RATE, "the most that all clients together can move", .max = MOST_RATE},
+     .max = LIMIT_BYTES_PER_SECOND},
+    {"client-bandwidth", OPT_RATE, "the most that all clients together can move",
+     .max = LIMIT_BYTES_PER_SECOND},
     {0},
 };
 
@@ -56,17 +56,20 @@ const struct opt_row report_size_options[] = {
 };
 
 const struct opt_row report_plan_options[] = {
-    {"drive-read", OPT_RATE, "what one drive reads", .max = MOST_RATE},
-    {"drive-write", OPT_RATE, "what one drive writes", .max = MOST_RATE},
+    {"drive-read", OPT_RATE, "what one drive reads", .max = LIMIT_BYTES_PER_SECOND},
+    {"drive-write", OPT_RATE, "what one drive writes", .max = LIMIT_BYTES_PER_SECOND},
     {0},
 };
 
 const struct opt_row report_verdict_options[] = {
-    {"require-put", OPT_RATE, "fail if the PUT ceiling is lower", .max = MOST_RATE},
-    {"require-get", OPT_RATE, "fail if the GET ceiling is lower", .max = MOST_RATE},
-    {"require-drive-read", OPT_RATE, "fail if any drive reads slower", .max = MOST_RATE},
-    {"require-drive-write", OPT_RATE, "fail if any drive writes slower", .max = MOST_RATE},
-    {"require-nic", OPT_RATE, "fail if any node sends or receives slower", .max = MOST_RATE},
+    {"require-put", OPT_RATE, "fail if the PUT ceiling is lower", .max = LIMIT_BYTES_PER_SECOND},
+    {"require-get", OPT_RATE, "fail if the GET ceiling is lower", .max = LIMIT_BYTES_PER_SECOND},
+    {"require-drive-read", OPT_RATE, "fail if any drive reads slower",
+     .max = LIMIT_BYTES_PER_SECOND},
+    {"require-drive-write", OPT_RATE, "fail if any drive writes slower",
+     .max = LIMIT_BYTES_PER_SECOND},
+    {"require-nic", OPT_RATE, "fail if any node sends or receives slower",
+     .max = LIMIT_BYTES_PER_SECOND},
     {"tolerance", OPT_PERCENT, "how far below its peers a part may be (default: 20)", .max = 100},
     {"fail-on", OPT_CHOICE, "the least severity that gives exit status 1 (default: fail)",
      .choices = "warn fail"},

@@ -6,8 +6,6 @@
 #include "report/load.h"
 #include "report/survey.h"
 
-#define MOST_RATE 1e15
-#define MOST_AMOUNT 1e20
 #define MOST_PATH_BYTES 4096
 
 enum kind {
@@ -192,9 +190,9 @@ static int complete_rate(json_t *value, struct error *err)
     double bytes = doc_real(value, "bytes", -1), seconds = doc_real(value, "seconds", 0);
     if (bytes < 0 || seconds <= 0)
         return 0;
-    if (bytes / seconds > MOST_RATE)
+    if (bytes / seconds > LIMIT_BYTES_PER_SECOND)
         return error_set(err, EINVAL, " comes to %.6g bytes a second; the limit is %.6g",
-                         bytes / seconds, MOST_RATE);
+                         bytes / seconds, LIMIT_BYTES_PER_SECOND);
     doc_set_real(value, "bytes_per_second", bytes / seconds);
     return 0;
 }
@@ -214,9 +212,9 @@ static int check_value(json_t *value, const struct field *field, struct error *e
     case KIND_FLAG:
         return json_is_boolean(value) ? 0 : error_set(err, EINVAL, " must be true or false");
     case KIND_AMOUNT:
-        return check_number(value, MOST_AMOUNT, err);
+        return check_number(value, LIMIT_AMOUNT, err);
     case KIND_SPEED:
-        return check_number(value, MOST_RATE, err);
+        return check_number(value, LIMIT_BYTES_PER_SECOND, err);
     case KIND_SEVERITY:
         if (text_equal(text, "info") || text_equal(text, "warn") || text_equal(text, "fail"))
             return 0;

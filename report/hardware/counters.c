@@ -103,7 +103,8 @@ static json_t *report(struct parts *parts, const struct part *part, const struct
         parts_report(parts, part, severity, family->code, family->remedy, "%s", message);
     for (const struct counter *counter = family->counters; counter->key; counter++)
         if (doc_real(rose, counter->key, 0) > 0)
-            parts_add_evidence(finding, "%s: %.0f", counter->noun, doc_real(rose, counter->key, 0));
+            findings_add_evidence(finding, "%s: %.0f", counter->noun,
+                                  doc_real(rose, counter->key, 0));
     return finding;
 }
 

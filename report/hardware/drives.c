@@ -87,7 +87,7 @@ static void report_health(struct parts *parts, const struct part *part, enum sev
     parts_blame(parts, part, finding);
     const json_t *health = doc_get(part->record, "health");
     if (key && doc_get(health, key))
-        parts_add_evidence(finding, "its log shows %.0f%s", doc_real(health, key, 0), unit);
+        findings_add_evidence(finding, "its log shows %.0f%s", doc_real(health, key, 0), unit);
 }
 
 static void check_health(struct parts *parts, const struct part *part)
@@ -137,7 +137,7 @@ static void check_temperature(struct parts *parts, const struct part *part)
                                    "it has reached its temperature limit");
     parts_blame(parts, part, finding);
     if (!isnan(celsius))
-        parts_add_evidence(finding, "it is at %.0f C, and its limit is %.0f C", celsius, limit);
+        findings_add_evidence(finding, "it is at %.0f C, and its limit is %.0f C", celsius, limit);
 }
 
 /* By key: the best rate measured on each path. */
@@ -164,7 +164,7 @@ static void check_figure(struct parts *parts, const struct part *part, const jso
         "--size and a longer --duration.",
         "it measured more than the %s that its %s link can carry", units_rate(limit).text,
         hardware_bus_name(link));
-    parts_add_evidence(finding, "it measured %s", units_rate(rate).text);
+    findings_add_evidence(finding, "it measured %s", units_rate(rate).text);
 }
 
 /* The drive probes report these two themselves, so they are only for a bare inventory. */
@@ -185,10 +185,10 @@ static void check_paths(struct parts *parts, const struct part *part, json_t *ow
     AUTO_FREE char *key = parts_key(PART_DISK, part->host, disk);
     const char *owner = doc_str(owners, key, NULL);
     if (owner && !text_equal(owner, part->name))
-        parts_add_evidence(parts_report(parts, &certain, SEVERITY_FAIL, "shared-device",
-                                        "Give each path a disk of its own, or leave one out.",
-                                        "it is on the same disk as another path"),
-                           "%s is on %s too", owner, disk);
+        findings_add_evidence(parts_report(parts, &certain, SEVERITY_FAIL, "shared-device",
+                                           "Give each path a disk of its own, or leave one out.",
+                                           "it is on the same disk as another path"),
+                              "%s is on %s too", owner, disk);
     else
         doc_set_str(owners, key, part->name);
 }

@@ -24,8 +24,8 @@ static void check_host(struct parts *parts, const struct part *part)
                          "tuned profile that does.",
                          "its CPU governor is %s, not performance", governor);
         if (pinned)
-            parts_add_evidence(parts_blame(parts, part, finding),
-                               "powersave holds these CPUs at their lowest frequency");
+            findings_add_evidence(parts_blame(parts, part, finding),
+                                  "powersave holds these CPUs at their lowest frequency");
     }
     AUTO_TEXT struct text unchecked = {0};
     DOC_EACH(item, doc_get(part->record, "unchecked"))
@@ -44,8 +44,8 @@ static void add_causes(const struct parts *parts, const struct part *part, const
     AUTO_FREE char *key = parts_key(part->kind, part->host, part->name);
     DOC_EACH(cause, doc_get(parts->causes, key))
         if (json_array_size(doc_get(finding, "evidence")) < MOST_CAUSES)
-            parts_add_evidence(finding, "%s%s%s", via ? via : "", via ? ": " : "",
-                               json_string_value(cause));
+            findings_add_evidence(finding, "%s%s%s", via ? via : "", via ? ": " : "",
+                                  json_string_value(cause));
 }
 
 static void add_nic_causes(const struct parts *parts, const struct part *nic, json_t *finding)

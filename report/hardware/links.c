@@ -153,11 +153,12 @@ static void add_end(json_t *finding, const json_t *link, const char *key, const 
 {
     struct lanes most = lanes_of(doc_get(link, key));
     if (most.gigabits <= 0)
-        parts_add_evidence(finding, "the %s's own limit is not known", end);
+        findings_add_evidence(finding, "the %s's own limit is not known", end);
     else if (is_pcie(link))
-        parts_add_evidence(finding, "the %s can do x%g at %g GT/s", end, most.width, most.gigabits);
+        findings_add_evidence(finding, "the %s can do x%g at %g GT/s", end, most.width,
+                              most.gigabits);
     else
-        parts_add_evidence(finding, "the %s can do %g Gbit/s", end, most.gigabits);
+        findings_add_evidence(finding, "the %s can do %g Gbit/s", end, most.gigabits);
 }
 
 static const char *remedy_for(const json_t *link, bool sure)
@@ -217,8 +218,8 @@ static void check_link(struct link_check *check, const struct part *part, const 
     add_end(finding, link, "device_max", "device");
     add_end(finding, link, "port_max", "port");
     if (is_pcie(link))
-        parts_add_evidence(finding, "the link was read %s",
-                           doc_get(link, "under_load") ? "under load" : "without load");
+        findings_add_evidence(finding, "the link was read %s",
+                              doc_get(link, "under_load") ? "under load" : "without load");
 }
 
 void hardware_check_links(struct parts *parts)

@@ -74,7 +74,7 @@ static void check_idle(struct parts *parts, const struct part *part, const json_
                   : "Have the switch's port channel hash on TCP ports, not only on addresses.",
         sent_none ? "sent almost nothing during the test"
                   : "received almost nothing during the test");
-    parts_add_evidence(finding, "the bond's mode is %s and its hash policy is %s", mode, policy);
+    findings_add_evidence(finding, "the bond's mode is %s and its hash policy is %s", mode, policy);
 }
 
 static void check_bond(struct parts *parts, const struct part *part)
@@ -184,10 +184,10 @@ static void check_figure(struct parts *parts, const struct part *nic, const char
     if (!finding)
         return;
     doc_set_str(finding, "direction", direction);
-    parts_add_evidence(finding, "it measured %s, %.0f%% of the link", units_bit_rate(rate).text,
-                       100 * rate / speed);
+    findings_add_evidence(finding, "it measured %s, %.0f%% of the link", units_bit_rate(rate).text,
+                          100 * rate / speed);
     if (doc_get(doc_get(doc_get(parts->tested, nic->host), direction), "cpu_bound_host"))
-        parts_add_evidence(finding, "the probe itself ran out of CPU");
+        findings_add_evidence(finding, "the probe itself ran out of CPU");
 }
 
 /* The fastest interface of the host that shares no adapter with the tested one. */

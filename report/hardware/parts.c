@@ -165,16 +165,6 @@ json_t *parts_report(struct parts *parts, const struct part *part, enum severity
     return finding;
 }
 
-void parts_add_evidence(json_t *finding, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    AUTO_FREE char *sentence = xvasprintf(format, args);
-    va_end(args);
-    if (!lists(doc_get(finding, "evidence"), sentence))
-        json_array_append_new(doc_array(finding, "evidence"), doc_string(sentence));
-}
-
 void parts_add_cause(struct parts *parts, const struct part *part, const char *sentence)
 {
     AUTO_FREE char *key = parts_key(part->kind, part->host, part->name);

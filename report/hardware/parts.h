@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/doc.h"
+#include "report/findings.h"
 
 enum part_kind { PART_HOST, PART_DISK, PART_NIC };
 
@@ -46,9 +47,6 @@ bool part_leads_drive(const struct part *part);
  */
 json_t *parts_report(struct parts *parts, const struct part *part, enum severity severity,
                      const char *code, const char *remedy, const char *format, ...) PRINTF_LIKE(6);
-
-/* Appends to the finding's `evidence`, unless it is there. */
-void parts_add_evidence(json_t *finding, const char *format, ...) PRINTF_LIKE(2);
 
 /* Notes a sentence to go with any finding that says this part is slow. */
 void parts_add_cause(struct parts *parts, const struct part *part, const char *sentence);

@@ -5,7 +5,6 @@
 #include "core/limits.h"
 #include "report/import/source.h"
 
-#define MOST_BYTES_PER_SECOND 1e15
 #define MOST_SECONDS 1e9
 #define LARGE_BLOCK_BYTES 1048576.0
 
@@ -20,7 +19,7 @@ json_t *figures_bare_rate(double bytes_per_second)
 {
     if (bytes_per_second == 0)
         return figures_failure("no bytes were moved");
-    if (!(bytes_per_second >= 1e-3 && bytes_per_second <= MOST_BYTES_PER_SECOND))
+    if (!(bytes_per_second >= 1e-3 && bytes_per_second <= LIMIT_BYTES_PER_SECOND))
         return figures_failure("the rate is missing or impossible");
     json_t *rate = json_object();
     doc_set_real(rate, "bytes_per_second", bytes_per_second);

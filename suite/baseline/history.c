@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define FASTEST_BYTES_PER_SECOND 1e15
+#include "core/limits.h"
 
 const char *const history_metric_names[METRIC_COUNT] = {"write", "read", "link"};
 
@@ -20,8 +20,7 @@ static bool parts_are_sound(const json_t *parts, size_t rates)
         for (size_t i = 0; i < PART_RATES + rates; i++) {
             const json_t *value = json_array_get(part, i);
             double rate = json_is_number(value) ? json_number_value(value) : -1;
-            if (i < PART_RATES ? !json_is_string(value)
-                               : rate < 0 || rate > FASTEST_BYTES_PER_SECOND)
+            if (i < PART_RATES ? !json_is_string(value) : rate < 0 || rate > LIMIT_BYTES_PER_SECOND)
                 return false;
         }
     }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/limits.h"
 #include "suite/baseline/history.h"
 
 /* The options that change a figure. Runs that differ in any of them are not compared. */
@@ -54,8 +55,9 @@ static json_t *count_ids(const json_t *doc)
 
 static json_t *whole_rate(double bytes_per_second)
 {
-    return json_integer(
-        bytes_per_second > 0 && bytes_per_second < 1e15 ? (json_int_t)bytes_per_second : 0);
+    return json_integer(bytes_per_second > 0 && bytes_per_second < LIMIT_BYTES_PER_SECOND
+                            ? (json_int_t)bytes_per_second
+                            : 0);
 }
 
 static const json_t *find_by(const json_t *records, const char *key, const char *value)

@@ -232,6 +232,25 @@ static void drives_and_network_loaded_together(void)
     assert_blame(doc, "controller n2");
 }
 
+static void neither_loopback_nor_a_burst_is_a_shared_limit(void)
+{
+    static const char *const loads[] = {
+        "{'jbod': [{'host': 'n2', 'read': {'bytes_per_second': 120e6}}],"
+        " 'net': {'links': [{'from': 'n2', 'to': 'n2', 'loopback': true}]}}",
+        "{'net': {'nodes': [{'host': 'n2', 'tx': {'bytes_per_second': 98e6}}]},"
+        " 'net_alone': {'nodes': [{'host': 'n2', 'tx': {'bytes_per_second': 115e6}}]}}",
+    };
+    for (size_t i = 0; i < COUNT_OF(loads); i++) {
+        json_t *doc = sample_cluster(2, 2, 100, 100);
+        doc_set(sample_node(doc, 1), "read", sample_rate(200));
+        doc_set(sample_node(doc, 2), "read", sample_rate(200));
+        doc_set(doc, "together", unit_json(loads[i]));
+        sample_analyse(doc, "{}");
+        ASSERT_TEXT(doc_str(doc, "verdict", NULL), "pass");
+        json_decref(doc);
+    }
+}
+
 static void requirements_need_a_measurement(void)
 {
     static const struct {
@@ -409,6 +428,7 @@ UNIT_MAIN(CASE(a_slow_nic_hides_no_thin_uplink), CASE(a_like_adapter_that_negoti
           CASE(a_write_cache_clears_nothing), CASE(only_like_models_are_peers),
           CASE(commands_to_reproduce_are_safe), CASE(a_slow_nic_is_named_with_its_direction),
           CASE(only_like_link_speeds_are_peers), CASE(a_slow_pair_is_told_from_a_thin_uplink),
-          CASE(drives_and_network_loaded_together), CASE(requirements_need_a_measurement),
-          CASE(findings_are_replaced_sorted_and_unique), CASE(confirming_leaves_only_real_faults),
-          CASE(healthy_nodes_need_few_drives_alone))
+          CASE(drives_and_network_loaded_together),
+          CASE(neither_loopback_nor_a_burst_is_a_shared_limit),
+          CASE(requirements_need_a_measurement), CASE(findings_are_replaced_sorted_and_unique),
+          CASE(confirming_leaves_only_real_faults), CASE(healthy_nodes_need_few_drives_alone))
