@@ -32,7 +32,8 @@ qualify() {
 @test "drives behind one throttled controller give controller, not slow-drive" {
     lab_controller hba rate=48M
     for drive in d1 d2 d3 d4; do lab_drive "$drive" rate=40M behind=hba; done
-    qualify "$LAB/mnt/d{1...4}"
+    # A flush waits up to a slice of the throttle, which is a tenth of a 1 s window.
+    qualify "$LAB/mnt/d{1...4}" --duration 2.5s
     assert_status 0
     assert_jq 'codes("warn") | index("controller")'
     assert_jq '.ceiling.put | (.bytes_per_second | near(24e6; 15)) and .bound_by.resource == "controller"'
