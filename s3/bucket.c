@@ -89,8 +89,45 @@ int s3_bucket_make(const struct s3_config *config, bool *made, struct error *err
     return s3_diagnose(&client.call, doing, err);
 }
 
-bool s3_bucket_remove(const struct s3_config *config, struct agent *agent)
+struct upload_search {
+    const char *own_folder;
+    bool found;
+};
+
+static void note_upload(void *context, const char *key, const char *id)
 {
+    (void)id;
+    struct upload_search *search = context;
+    search->found |= !text_starts(key, search->own_folder);
+}
+
+/*
+ * Servers take a bucket with only unfinished uploads for empty, and those go with it. MinIO lists
+ * an upload only at the node where it began.
+ */
+static bool has_uploads_of_others(const struct s3_config *config, struct agent *agent,
+                                  const char *run)
+{
+    AUTO_S3_CLIENT struct s3_client client;
+    s3_client_init(&client, config, agent);
+    AUTO_FREE char *folder = xasprintf("%s" S3_RUN_MARK "%s/", config->prefix, run);
+    struct upload_search search = {.own_folder = folder};
+    struct s3_visitor visitor = {note_upload, &search};
+    for (; client.endpoint < config->endpoint_count && !search.found; client.endpoint++) {
+        if (!s3_client_has_patience(&client))
+            return true; /* not known, so the bucket stays */
+        s3_request_query(s3_client_begin(&client, "GET", NULL), "uploads", "");
+        client.call.now.visitor = &visitor;
+        if (s3_client_send(&client, "ListMultipartUploadsResult"))
+            s3_client_renew_patience(&client);
+    }
+    return search.found;
+}
+
+bool s3_bucket_remove(const struct s3_config *config, struct agent *agent, const char *run)
+{
+    if (has_uploads_of_others(config, agent, run))
+        return false;
     AUTO_S3_CLIENT struct s3_client client;
     s3_client_init(&client, config, agent);
     bool removed = false;

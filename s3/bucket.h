@@ -16,8 +16,8 @@ int s3_bucket_inspect(struct s3_config *config, struct agent *agent, struct erro
 /* `*made` stays false if someone else made it first. */
 int s3_bucket_make(const struct s3_config *config, bool *made, struct error *err);
 
-/* The server refuses unless the bucket is empty. True if it is gone. */
-bool s3_bucket_remove(const struct s3_config *config, struct agent *agent);
+/* Only if it holds no object, and no unfinished upload but those of `run`. True if it is gone. */
+bool s3_bucket_remove(const struct s3_config *config, struct agent *agent, const char *run);
 
 /* One small PUT, GET and DELETE in the generator's folder, which is empty again afterwards. */
 int s3_bucket_try(struct s3_config *config, struct agent *agent, const char *run, size_t generator,

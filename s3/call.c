@@ -13,6 +13,7 @@
 #include "core/units.h"
 
 #define MOST_ANSWER_BYTES (16U << 20)
+#define SHORTEST_SECRET 8 /* anything shorter would match ordinary words */
 #define UNSENT_BYTES (256 << 10)
 
 static bool succeeded(long status)
@@ -294,12 +295,16 @@ void s3_call_arm(struct s3_call *call)
     call->now.progress_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE);
 }
 
-/* A server may quote what it was sent. */
+/* A server may quote what it was sent, and a long message is cut, perhaps inside the secret. */
 static void blot_out(char *text, const char *secret)
 {
     size_t length = secret ? strlen(secret) : 0;
-    for (char *at = text; length >= 8 && (at = strstr(at, secret)); at += length)
-        memset(at, '*', length);
+    for (size_t left = strlen(text); length >= SHORTEST_SECRET && left >= SHORTEST_SECRET;
+         left--, text++) {
+        size_t shown = left < length ? left : length;
+        if (memcmp(text, secret, shown) == 0)
+            memset(text, '*', shown);
+    }
 }
 
 bool s3_call_fail(struct s3_call *call, const char *format, ...)

@@ -3,6 +3,7 @@
 #include "core/clock.h"
 
 #define MOST_ATTEMPTS 16
+#define PATIENCE_TIMEOUTS 3
 
 struct watched {
     struct s3_call *call;
@@ -13,6 +14,17 @@ void s3_client_init(struct s3_client *client, const struct s3_config *config, st
 {
     *client = (struct s3_client){.agent = agent};
     s3_call_init(&client->call, config, S3_CLIENT_BUFFER_BYTES);
+    s3_client_renew_patience(client);
+}
+
+void s3_client_renew_patience(struct s3_client *client)
+{
+    client->give_up_ns = clock_now_ns() + PATIENCE_TIMEOUTS * client->call.config->timeout_ns;
+}
+
+bool s3_client_has_patience(const struct s3_client *client)
+{
+    return clock_now_ns() < client->give_up_ns;
 }
 
 void s3_client_free(struct s3_client *client)
@@ -62,7 +74,7 @@ bool s3_client_again(struct s3_client *client)
     /* Silence has cost a whole timeout already, so no endpoint gets a second turn at it. */
     size_t attempts = now->result == CURLE_OPERATION_TIMEDOUT ? endpoints : endpoints + 3;
     if (!passing || ++client->failures >= attempts || client->failures >= MOST_ATTEMPTS ||
-        (client->agent && agent_stopping(client->agent))) {
+        !s3_client_has_patience(client) || (client->agent && agent_stopping(client->agent))) {
         client->failures = 0;
         return false;
     }

@@ -165,7 +165,7 @@ static int close_run(struct generator *self, const struct order *order)
     if (rc < 0)
         doc_set_str(order->reply, "failure", order->err->text);
     else if (doc_bool(order->request, "remove_bucket"))
-        doc_set_bool(order->reply, "bucket_removed", s3_bucket_remove(config, order->agent));
+        doc_set_bool(order->reply, "bucket_removed", s3_bucket_remove(config, order->agent, self->run));
     return 0;
 }
 
@@ -203,7 +203,7 @@ void s3_generator_finish(void *state)
         may_have_uploads(&self->config))
         s3_sweep_uploads(&own, &err);
     if (self->owes_bucket)
-        s3_bucket_remove(&self->config, NULL);
+        s3_bucket_remove(&self->config, NULL, self->run);
     s3_store_close(&self->store);
     s3_config_free(&self->config);
     free(self->all_endpoints);

@@ -99,9 +99,13 @@ static int take_words(json_t *options, const struct strlist *words, struct error
                          "range has three dots, as in 'node{1...4}:9000', or the shell expands it");
     doc_set_format(options, "alias", "%.*s", (int)strcspn(alias, "/"), alias);
     if (bucket && *++bucket) {
-        const char *prefix = strchr(bucket, '/');
-        doc_set_format(options, "bucket", "%.*s", (int)strcspn(bucket, "/"), bucket);
-        doc_set_str(options, "prefix", prefix);
+        const char *folder = bucket + strcspn(bucket, "/");
+        doc_set_format(options, "bucket", "%.*s", (int)(folder - bucket), bucket);
+        if (!folder[strspn(folder, "/")])
+            return 0;
+        if (doc_get(options, "prefix"))
+            return error_set(err, EINVAL, "give a folder after the bucket or --prefix, not both");
+        doc_set_str(options, "prefix", folder);
     }
     return 0;
 }

@@ -117,6 +117,8 @@ static int sweep_pass(struct s3_client *client, struct s3_sweep *sweep, uint64_t
             if (!client->call.answer.failures)
                 return rc;
         }
+        if (more)
+            s3_client_renew_patience(client);
     }
     return rc;
 }
@@ -126,13 +128,18 @@ int s3_sweep_objects(struct s3_sweep *sweep, struct error *err)
     AUTO_S3_CLIENT struct s3_client client;
     s3_client_init(&client, sweep->config, sweep->agent);
     /* Only a pass that finds nothing shows that nothing is left. */
-    for (int pass = 0; pass < MOST_PASSES; pass++) {
+    uint64_t fewest = UINT64_MAX;
+    for (int pass = 0; pass < MOST_PASSES && s3_client_has_patience(&client); pass++) {
         uint64_t found = 0;
         int rc = sweep_pass(&client, sweep, &found, err);
         if (sweep->count_only)
             sweep->objects += found;
         if (rc < 0 || !found || sweep->count_only)
             return rc;
+        if (found < fewest) {
+            fewest = found;
+            s3_client_renew_patience(&client);
+        }
     }
     return error_set(err, EBUSY, "objects keep appearing under %s; is a run still going?",
                      sweep->folder);
@@ -157,6 +164,7 @@ static void *sweep_lanes(void *context)
         struct s3_sweep sweep = sweeper->sweep;
         sweep.folder = folder.text;
         uint64_t found = 0;
+        s3_client_renew_patience(&client);
         int rc = store->lanes[lane].next ? sweep_pass(&client, &sweep, &found, &err) : 0;
         sweeper->sweep.objects = sweep.objects;
         if (rc < 0)

@@ -83,17 +83,18 @@ spawn_mixed() {
 }
 
 @test "a node that is killed in mid-run gives counted errors that name it, and no hang" {
-    spawn_mixed --duration 120s --max-errors 10 --timeout 3s
+    spawn_mixed --duration 600s --max-errors 10 --timeout 4s
     kill -KILL "$(<"$LAB/minio-node3.pid")"
     SECONDS=0
     s3_wait "$PID"
-    assert_between "$SECONDS" 0 60
+    # Usually a second or two. But the dead node may hold a lock on one of our objects, which MinIO
+    # keeps for about a minute: then other nodes time out too, and so does the clearing up.
+    assert_between "$SECONDS" 0 180
     assert_status 3
-    assert_contains "$stderr" "http://node3:9000: " "Connection refused"
+    assert_contains "$stderr" "http://node3:9000: " --max-errors
     assert_jq '[.s3.operations[].endpoints[] | select(.endpoint == "http://node3:9000").errors] |
-        add >= 5'
+        add > 0'
     assert_jq '.s3.errors > 10 and
         (.findings | any(.code == "s3-errors" and .host == "node3:9000"))'
-    # The dead node may hold a lock on one of our objects, which MinIO keeps for about a minute.
-    if [[ $(keys) ]]; then assert_jq 'codes("fail") | any(. == "s3-leftover")'; fi
+    assert_jq '.s3.cleanup.objects > 0 or (codes("fail") | any(. == "s3-leftover"))'
 }

@@ -98,6 +98,31 @@ canned_answer() {
     assert_equal "$(keys)" theirs
 }
 
+@test "a bucket that we made stays while someone else has an upload under way in it" {
+    s3_spawn get --objects 1 --concurrent 1
+    s3_started get
+    local theirs=(curl --silent --fail --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3
+        --user "$LAB_S3_ACCESS_KEY:$LAB_S3_SECRET_KEY" -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD')
+    local upload
+    upload=$("${theirs[@]}" -X POST "$LAB_S3/$BUCKET/theirs?uploads=")
+    upload=${upload#*<UploadId>}
+    kill -INT "$PID"
+    s3_wait
+    assert_jq '.s3 | .bucket_made and .cleanup.objects == 1 and (.cleanup.bucket_removed | not)'
+    "${theirs[@]}" -X DELETE "$LAB_S3/$BUCKET/theirs?uploadId=${upload%%<*}"
+}
+
+@test "cleanup keeps to --prefix, also after ALIAS/BUCKET/" {
+    s3 stat --objects 1 --keep-data
+    s3 stat --objects 2 --keep-data --prefix mine
+    export MC_HOST_here=http://$LAB_S3_ACCESS_KEY:$LAB_S3_SECRET_KEY@${LAB_S3#*//}
+    hw s3 cleanup "here/$BUCKET/other" --prefix mine
+    assert_refused "not both"
+    hw s3 cleanup "here/$BUCKET/" --prefix mine --json
+    assert_jq '.exit_status == 0 and .s3.cleanup.objects == 2'
+    assert_equal "$(keys | cut -d- -f1)" hwceil
+}
+
 @test "the agent clears up when the controller is killed" {
     s3_spawn put --concurrent 1
     lab_wait 30 has_keys 2
@@ -196,6 +221,14 @@ frozen_in_upload() {
     canned_answer '400 Bad' 'X: y' \
         '<Error><Code>InvalidToken</Code><Message>bad&#10;token-of-mine</Message></Error>'
     s3 put --endpoint "$CANNED" --session-token token-of-mine
+    assert_refused "renew the session token"
+    refute_contains "$output$stderr" token-of-mine
+    # Real tokens are longer than the part of a message that is kept.
+    local token
+    token=token-of-mine$(seq -s. 200)
+    canned_answer '400 Bad' 'X: y' \
+        "<Error><Code>InvalidToken</Code><Message>bad $token</Message></Error>"
+    s3 put --endpoint "$CANNED" --session-token "$token"
     assert_refused "renew the session token"
     refute_contains "$output$stderr" token-of-mine
 }
