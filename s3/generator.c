@@ -165,7 +165,8 @@ static int close_run(struct generator *self, const struct order *order)
     if (rc < 0)
         doc_set_str(order->reply, "failure", order->err->text);
     else if (doc_bool(order->request, "remove_bucket"))
-        doc_set_bool(order->reply, "bucket_removed", s3_bucket_remove(config, order->agent, self->run));
+        doc_set_bool(order->reply, "bucket_removed",
+                     s3_bucket_remove(config, order->agent, self->run));
     return 0;
 }
 
