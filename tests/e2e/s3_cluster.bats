@@ -83,11 +83,11 @@ spawn_mixed() {
 }
 
 @test "a node that is killed in mid-run gives counted errors that name it, and no hang" {
-    spawn_mixed --duration 600s --max-errors 10 --timeout 4s
+    spawn_mixed --duration 600s --max-errors 10 --timeout 3s
     kill -KILL "$(<"$LAB/minio-node3.pid")"
     SECONDS=0
     s3_wait "$PID"
-    # Usually a second or two. But the dead node may hold a lock on one of our objects, which MinIO
+    # A second or two, unless the dead node holds a lock on one of our objects, which MinIO
     # keeps for about a minute: then other nodes time out too, and so does the clearing up.
     assert_between "$SECONDS" 0 180
     assert_status 3
