@@ -2,18 +2,16 @@
 # bench/s3-ceiling.sh [SET-UP...]: the ceiling against a live MinIO on the same lab hardware.
 #
 # For each set-up it builds four nodes of two drives and a client, runs `qualify`, starts MinIO,
-# runs `s3 put` and `s3 get`, and lets `report` compare them. One takes about 2 minutes. All take
-# under 10, because one lab is qualified while the one before it runs MinIO.
+# runs `s3 put` and `s3 get`, and lets `report` compare them. One takes 2 to 4 minutes. All take
+# about 12, because one lab is qualified while the one before it runs MinIO.
 # Set-ups: link-ec2 link-ec4 drives slow-drive slow-nic uplink. BENCH_KEEP=FOLDER keeps the results.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "${0%/*}/lib.sh"
 
-window=$((BENCH_QUICK ? 3 : 12))
-
 # Sets `what`, `parity`, `least` (the share of the ceiling to reach) and the limits.
 choose() {
-    link=200mbit drive=20M parity=2 least=0.90 far_rack=1
+    link=200mbit drive=20M parity=2 least=0.90 far_rack=1 warmup=3 window=12
     case $1 in
     link-ec2) what="links 200 Mbit" ;;
     link-ec4) what="links 200 Mbit" parity=4 ;;
@@ -23,6 +21,10 @@ choose() {
     uplink) what="links 400 Mbit, uplink 100" link=400mbit parity=4 least=0.75 far_rack=2 ;;
     *) bench_fail "no set-up '$1'" ;;
     esac
+    # Operations take up to 20 s behind a slow link. Until they have piled up there, the other
+    # nodes serve more than their share, and the cluster can briefly beat its ceiling.
+    if [[ $1 == slow-nic || $1 == uplink ]]; then warmup=20 window=40; fi
+    if ((BENCH_QUICK)); then warmup=1 window=3; fi
 }
 
 build() {
@@ -53,7 +55,7 @@ live() {
     fi
     WARP_ACCESS_KEY=$LAB_S3_ACCESS_KEY WARP_SECRET_KEY=$LAB_S3_SECRET_KEY \
         lab_on client hwceil s3 "$2" --endpoint 'node{1...4}:9000' "${from[@]}" --obj.size "$3" \
-        --concurrent $(($4 / generators)) ${5:+--objects $(($5 / generators))} --warmup 3s \
+        --concurrent $(($4 / generators)) ${5:+--objects $(($5 / generators))} --warmup "$warmup" \
         --duration "$window" --quiet -o "$results/$1-$2.json" >/dev/null
 }
 

@@ -84,7 +84,7 @@ _signals_once() {
 signals_try() {
     local signals=(INT TERM INT HUP KILL) started=${EPOCHREALTIME/./} try
     _signals_once "$1" '' 0
-    local ms=$(((${EPOCHREALTIME/./} - started) / 1000 * 9 / 10 + 1))
+    local ms=$(((${EPOCHREALTIME/./} - started) * 9 / 10000 + 1))
     for ((try = 0; try < $2; try++)); do
         _signals_once "$1" "${signals[RANDOM % 5]}" $((RANDOM % ms))
     done 2>/dev/null
