@@ -59,7 +59,7 @@ static const struct opt_group groups[] = {
     {0},
 };
 
-const struct command cli_s3 = {
+const struct command cmd_s3 = {
     .name = "s3",
     .usage = "WORKLOAD [ALIAS[/BUCKET]] [OPTION...]",
     .summary = "measure a live S3 service",

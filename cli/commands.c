@@ -6,20 +6,23 @@
 #include "netperf/netperf.h"
 #include "s3/s3.h"
 
-extern const struct command cmd_drive;
-extern const struct command cmd_jbod;
-extern const struct command cli_s3;
-
-extern const struct command cmd_inventory;
-extern const struct command cmd_net;
-extern const struct command cmd_plan;
-extern const struct command cmd_report;
-extern const struct command cmd_qualify;
-extern const struct command cmd_baseline_run, cmd_baseline_list, cmd_baseline_show, cmd_baseline_accept;
+extern const struct command cmd_qualify, cmd_drive, cmd_jbod, cmd_net, cmd_inventory, cmd_report,
+    cmd_plan, cmd_s3, cmd_baseline_run, cmd_baseline_list, cmd_baseline_show, cmd_baseline_accept;
 
 const struct command *const cli_commands[] = {
-    &cmd_qualify,   &cmd_drive,  &cmd_jbod, &cmd_net, &cli_s3,
-    &cmd_inventory, &cmd_report, &cmd_plan, &cmd_baseline_run, &cmd_baseline_list, &cmd_baseline_show, &cmd_baseline_accept, NULL,
+    &cmd_qualify,
+    &cmd_drive,
+    &cmd_jbod,
+    &cmd_net,
+    &cmd_inventory,
+    &cmd_report,
+    &cmd_plan,
+    &cmd_s3,
+    &cmd_baseline_run,
+    &cmd_baseline_list,
+    &cmd_baseline_show,
+    &cmd_baseline_accept,
+    NULL,
 };
 
 const struct probe *const cli_probes[] = {

@@ -112,8 +112,9 @@ int units_parse_rate(const char *text, double *bytes_per_second, struct error *e
     if (!ok || !REST_IS(unit, "", "b", "/s", "b/s", "b/sec", "bps"))
         return error_set(err, EINVAL, "'%s' is not a rate; write it like 1.1GB/s or 100Gbit", text);
 
-    char spelled[3] = {unit > prefix ? (char)toupper((unsigned char)*prefix) : '\0',
-                       unit - prefix == 2 ? 'i' : '\0', '\0'};
+    char spelled[3] = "";
+    for (int i = 0; i < unit - prefix; i++)
+        spelled[i] = (char)(i ? 'i' : toupper((unsigned char)*prefix));
     return error_set(err, EINVAL,
                      "'%s' could be bits or bytes; write %.15g%sbit for bits a second or "
                      "%.15g%sB/s for bytes a second",

@@ -56,7 +56,7 @@ struct stream {
     _Atomic uint64_t opened_ns, closed_ns; /* its first completions in and after the window */
     _Atomic uint64_t window_operations;
     _Atomic unsigned depth_now; /* as it last submitted, or 0 while it waits for a grant */
-    _Atomic int fault; /* an enum load_fault, set after `error` */
+    _Atomic int fault;          /* an enum load_fault, set after `error` */
     struct meter meter;
 
     /* Read only once its lane has finished. */

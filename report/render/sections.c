@@ -7,7 +7,7 @@ static const struct section *const sections[] = {
     &compare_section,   //
     &glance_section,    //
     &findings_section,  //
-    &baseline_section, //
+    &baseline_section,  //
     &ceiling_section,   //
     &what_if_section,   //
     &drive_section,     //

@@ -23,7 +23,8 @@ static int null_open(struct engine *engine, struct error *err)
 {
     (void)err;
     for (size_t at = 0; !engine->write && at < engine->memory_bytes; at += engine->block_bytes)
-        payload_stamp(&(struct payload_block){engine->memory + at, engine->block_bytes, KEY, 0}, 0, 0);
+        payload_stamp(&(struct payload_block){engine->memory + at, engine->block_bytes, KEY, 0}, 0,
+                      0);
     return 0;
 }
 
@@ -65,11 +66,15 @@ static void ignore(struct agent *agent, double bytes_per_second)
 
 int main(int argc, char **argv)
 {
-    static const struct engine_ops null_engine = {
-        .name = "null", .open = null_open, .queue = null_queue, .reap = null_reap, .close = null_close};
+    static const struct engine_ops null_engine = {.name = "null",
+                                                  .open = null_open,
+                                                  .queue = null_queue,
+                                                  .reap = null_reap,
+                                                  .close = null_close};
     static struct load_result result;
     if (argc != 6 || strtoul(argv[4], NULL, 10) - 1 >= MOST_DEPTH) {
-        fputs("usage: drive_overhead write|read sequential|random BLOCK_BYTES DEPTH SECONDS\n", stderr);
+        fputs("usage: drive_overhead write|read sequential|random BLOCK_BYTES DEPTH SECONDS\n",
+              stderr);
         return 2;
     }
     struct load_plan plan = {.settings = {.random = text_equal(argv[2], "random"),
@@ -98,7 +103,7 @@ int main(int argc, char **argv)
         return 1;
     }
     double per_cpu_second = (double)result.operations / cost.cpu_seconds;
-    printf("{\"operations_per_cpu_second\": %.0f, \"bytes_per_cpu_second\": %.0f}\n", per_cpu_second,
-           per_cpu_second * plan.settings.block_bytes);
+    printf("{\"operations_per_cpu_second\": %.0f, \"bytes_per_cpu_second\": %.0f}\n",
+           per_cpu_second, per_cpu_second * plan.settings.block_bytes);
     return 0;
 }

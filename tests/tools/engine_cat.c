@@ -18,9 +18,10 @@ static int copy(struct engine *engine, uint64_t blocks)
     for (uint64_t first = 0; first < blocks; first += DEPTH) {
         uint32_t count = blocks - first < DEPTH ? (uint32_t)(blocks - first) : DEPTH;
         for (uint32_t i = 0; i < count; i++)
-            engine->ops->queue(engine, &(struct engine_request){
-                                           engine->memory + (size_t)i * engine->block_bytes,
-                                           (first + i) * engine->block_bytes, engine->block_bytes, i});
+            engine->ops->queue(
+                engine, &(struct engine_request){engine->memory + (size_t)i * engine->block_bytes,
+                                                 (first + i) * engine->block_bytes,
+                                                 engine->block_bytes, i});
         for (uint32_t left = count; left;) {
             struct engine_completion done[DEPTH];
             int reaped = engine->ops->reap(engine, done, 1, NS_PER_SECOND);

@@ -79,7 +79,8 @@ static void no_two_pieces_are_alike_across_offsets_and_laps(void)
     size_t pieces = bytes * copies / PAYLOAD_PIECE_BYTES;
     qsort(all, pieces, PAYLOAD_PIECE_BYTES, compare_pieces);
     for (size_t i = 1; i < pieces; i++)
-        CU_ASSERT(compare_pieces(all + (i - 1) * PAYLOAD_PIECE_BYTES, all + i * PAYLOAD_PIECE_BYTES) != 0);
+        CU_ASSERT(compare_pieces(all + (i - 1) * PAYLOAD_PIECE_BYTES,
+                                 all + i * PAYLOAD_PIECE_BYTES) != 0);
     free(block.data);
 }
 
