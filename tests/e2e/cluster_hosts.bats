@@ -102,6 +102,7 @@ start_until() {
 
 @test "a node without hwceil or its libraries is qualified with --deploy and --sudo" {
     local folder=$LAB/data/home/tester
+    cd / # the build folder is about to vanish from that node
     lab_strip bare "$HW"
     capture lab_on ctl "$HW" jbod --rsh "$LAB_SSH -l tester" --hosts bare "$LAB/data/d"
     assert_refused 'bare: ' 'not installed' --deploy
