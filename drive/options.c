@@ -34,7 +34,7 @@ const struct opt_row drive_io_options[] = {
     {.name = "size",
      .type = OPT_SIZE,
      .min = 512,
-     .help = "most bytes used on each drive, where I/O wraps round (default: within half the "
+     .help = "most bytes used on each drive, where I/O wraps round (default within half the "
              "free space)"},
     {.name = "write-limit",
      .type = OPT_SIZE,

@@ -31,13 +31,13 @@ static json_t *parse_parity(const char *text, struct error *err)
 
 /* No row has a fallback: an option that is absent is taken from the document. */
 const struct opt_row report_layout_options[] = {
-    {"parity", OPT_COUNT, "parity shards in each erasure set, as 4 or EC:4 (default: MinIO's)",
+    {"parity", OPT_COUNT, "parity shards in each erasure set, as 4 or EC:4 (default MinIO's)",
      .value = "M", .max = MOST_PARITY, .parse = parse_parity},
-    {"set-size", OPT_COUNT, "drives in each erasure set (default: MinIO's)", .min = 1,
+    {"set-size", OPT_COUNT, "drives in each erasure set (default MinIO's)", .min = 1,
      .max = LAYOUT_MAX_SET},
     {"clients", OPT_CHOICE,
      "where S3 clients run: on other machines, inside MinIO (Speedtest), on the nodes, or behind "
-     "other NICs (default: as the S3 result says, else external)",
+     "other NICs (default as the S3 result says, else external)",
      .choices = "external builtin colocated separate"},
     {"nodes", OPT_COUNT, "work out the ceiling for this many nodes", .min = 1, .max = LIMIT_HOSTS},
     {"nic", OPT_RATE, "each node's network rate, in place of any that was measured",
@@ -70,8 +70,8 @@ const struct opt_row report_verdict_options[] = {
      .max = LIMIT_BYTES_PER_SECOND},
     {"require-nic", OPT_RATE, "fail if any node sends or receives slower",
      .max = LIMIT_BYTES_PER_SECOND},
-    {"tolerance", OPT_PERCENT, "how far below its peers a part may be (default: 20)", .max = 100},
-    {"fail-on", OPT_CHOICE, "the least severity that gives exit status 1 (default: fail)",
+    {"tolerance", OPT_PERCENT, "how far below its peers a part may be (default 20)", .max = 100},
+    {"fail-on", OPT_CHOICE, "the least severity that gives exit status 1 (default fail)",
      .choices = "warn fail"},
     {0},
 };

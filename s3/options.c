@@ -67,7 +67,7 @@ const struct opt_row s3_connection_options[] = {
      "users cannot see", .value = "KEY", .flags = OPT_SECRET},
     {"session-token", OPT_TEXT, "for temporary keys; also AWS_SESSION_TOKEN", .value = "TOKEN",
      .flags = OPT_SECRET},
-    {"region", OPT_TEXT, "the region to sign for (default: the one the server names)",
+    {"region", OPT_TEXT, "the region to sign for (default the one the server names)",
      .value = "NAME", .env_aliases = "WARP_REGION AWS_REGION AWS_DEFAULT_REGION"},
     {"bucket", OPT_TEXT, "made if it is missing; what it holds is left alone", .value = "NAME",
      .fallback = S3_DEFAULT_BUCKET},
@@ -90,7 +90,7 @@ const struct opt_row s3_connection_options[] = {
 const struct opt_row s3_load_options[] = {
     {"duration", OPT_DURATION, "length of each timed window (default 10s; with --autoterm, at "
      "most 5m)", .min = 0.1, .max = 86400},
-    {"warmup", OPT_DURATION, "load before each window (default: a fifth of it, up to 2s)",
+    {"warmup", OPT_DURATION, "load before each window (default a fifth of it, up to 2s)",
      .max = 3600},
     {"concurrent", OPT_COUNT, "operations in flight on each generator (default 20; speedtest "
      "starts at 8)", .min = 1, .max = S3_MOST_CONCURRENT},
@@ -103,7 +103,7 @@ const struct opt_row s3_load_options[] = {
     {"max-errors", OPT_COUNT, "stop, with status 3, after more failed operations than this",
      .fallback = "100"},
     {"verify", OPT_FLAG, .help = "compare every byte read; put reads its objects back afterwards"},
-    {"clients", OPT_CHOICE, "where the load comes from, for the report (default: worked out from "
+    {"clients", OPT_CHOICE, "where the load comes from, for the report (default worked out from "
      "the addresses)", .value = "PLACE", .choices = "external builtin colocated separate"},
     {"benchdata", OPT_TEXT, "log every operation to FILE.csv.zst, in warp's form",
      .value = "FILE"},
