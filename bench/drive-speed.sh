@@ -2,8 +2,8 @@
 # shellcheck disable=SC2317  # The runs are called through bench_pairs.
 # bench/drive-speed.sh [DIRECTORY [CASE...]]
 #
-# drive and jbod beside dd and tuned fio, on a fast and idle disk (default /var/tmp) with 10 GiB
-# free. Needs root. The cases are dd, deep, jbod and random; together they take about six minutes.
+# drive and jbod beside dd and tuned fio, on a fast and idle disk (default /var/tmp) with 40 GiB
+# free. Needs root. The cases are dd, deep, jbod and random; together they take about eight minutes.
 #
 # CPU is that of the whole process tree, with io_uring's workers, and leaves out start-up. Beside dd
 # it is the difference between a long run and a short one. Beside fio, what start-up costs varies by
@@ -91,14 +91,18 @@ dd_run() {
     } 2>"$NOTES/dd" && rm "$WORK/dd"
 }
 
-# The rates are those of 64 blocks. CPU, for writing and reading together, is from 256 less 64.
+# The rates are those of 64 blocks. CPU, for writing and reading together, is from LONG_COUNT less
+# 64. Fewer blocks would cost hwceil less than its start-up varies by.
+LONG_COUNT=1024
+EXTRA_GB=$(bench_calc "2 * ($LONG_COUNT - 64) * 16777216 / 1e9")
+
 our_dd_cost() {
     local cpu
     bench_measure ours drive && cpu=$BENCH_CPU || return
     jq -e '.drive[0].write.bytes_per_second' "$NOTES/run" >>"$NOTES/ours.write"
     jq -e '.drive[0].read.bytes_per_second' "$NOTES/run" >>"$NOTES/ours.read"
-    bench_measure ours drive --count 256 --duration 10m || return
-    bench_calc "($BENCH_CPU - $cpu) / (2 * 192 * 16777216) * 1e9"
+    bench_measure ours drive --count "$LONG_COUNT" --duration 10m || return
+    bench_calc "($BENCH_CPU - $cpu) / $EXTRA_GB"
 }
 
 dd_cost() {
@@ -106,8 +110,8 @@ dd_cost() {
     bench_measure dd_run 64 && cpu=$BENCH_CPU || return
     awk -v notes="$NOTES" '/copied/ {
         printf "%.0f\n", $1 / $(NF - 3) >>(notes "/theirs." (seen++ ? "read" : "write")) }' "$NOTES/dd"
-    bench_measure dd_run 256 || return
-    bench_calc "($BENCH_CPU - $cpu) / (2 * 192 * 16777216) * 1e9"
+    bench_measure dd_run "$LONG_COUNT" || return
+    bench_calc "($BENCH_CPU - $cpu) / $EXTRA_GB"
 }
 
 case_dd() {
