@@ -151,10 +151,10 @@ static int open_unnamed(const char *directory)
     return fd;
 }
 
-static bool make_direct(int fd)
+static bool add_flag(int fd, int flag)
 {
     int flags = fcntl(fd, F_GETFL);
-    return flags >= 0 && fcntl(fd, F_SETFL, flags | O_DIRECT) == 0;
+    return flags >= 0 && fcntl(fd, F_SETFL, flags | flag) == 0;
 }
 
 /* Reserved space cannot run out in mid-run, and writes into it need not wait for one another. */
@@ -164,7 +164,8 @@ static int open_file(struct volume *volume, struct extent *extent)
     extent->fd = open_unnamed(volume->path);
     if (extent->fd < 0)
         return error_system(&volume->error, errno, "cannot create a file");
-    volume->direct &= make_direct(extent->fd);
+    volume->direct &= add_flag(extent->fd, O_DIRECT);
+    add_flag(extent->fd, O_NOATIME); /* saves a little of each read's CPU, where it is allowed */
     if (fallocate(extent->fd, 0, 0, bytes) && (errno != EOPNOTSUPP || ftruncate(extent->fd, bytes)))
         return error_system(&volume->error, errno, "cannot reserve %s",
                             units_binary((double)volume_bytes(volume)).text);
@@ -176,12 +177,11 @@ static int open_source(struct volume *volume)
     if (volume->kind == VOLUME_RAW)
         return raw_open_blank(volume->source, &volume->device, O_RDWR | O_DIRECT,
                               &volume->source_fd, &volume->error);
-    volume->source_fd = open(volume->source, O_RDONLY | O_CLOEXEC | O_NOATIME);
-    if (volume->source_fd < 0 && errno == EPERM)
-        volume->source_fd = open(volume->source, O_RDONLY | O_CLOEXEC);
+    volume->source_fd = open(volume->source, O_RDONLY | O_CLOEXEC);
     if (volume->source_fd < 0)
         return error_system(&volume->error, errno, "cannot open %s", volume->source);
-    volume->direct = volume->settings.passthrough || make_direct(volume->source_fd);
+    add_flag(volume->source_fd, O_NOATIME);
+    volume->direct = volume->settings.passthrough || add_flag(volume->source_fd, O_DIRECT);
     return 0;
 }
 
