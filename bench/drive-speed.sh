@@ -23,15 +23,16 @@ STAT=/sys/dev/block/$(stat -c %Hd:%Ld "$WORK")/stat
 CASES=("${@:2}")
 ((${#CASES[@]})) || CASES=(dd deep jbod random)
 RUN_SECONDS=4 SETTLE_SECONDS=0.7 SAMPLE_SECONDS=2.5
+PIN=()
 
 # A run only saves its output, so that reading it is not counted as the run's CPU.
 ours() {
-    hwceil "$@" "$WORK" --json 2>/dev/null >"$NOTES/run"
+    "${PIN[@]}" hwceil "$@" "$WORK" --json 2>/dev/null >"$NOTES/run"
 }
 
 theirs() {
-    GLIBC_TUNABLES=glibc.malloc.hugetlb=1 fio --name=peer --directory="$WORK" --direct=1 --thread \
-        --group_reporting --output-format=json --output="$NOTES/run" "$@"
+    GLIBC_TUNABLES=glibc.malloc.hugetlb=1 "${PIN[@]}" fio --name=peer --directory="$WORK" \
+        --direct=1 --thread --group_reporting --output-format=json --output="$NOTES/run" "$@"
 }
 
 # snapshot read|write: sets SECTORS and MICROSECONDS, without starting a process.
@@ -155,7 +156,9 @@ case_jbod() {
     both_ways "jbod, 64 threads of 4 MiB, beside fio ${engine%% *}" jbod "$shape $best"
 }
 
+# A request costs more on a core that does not take the disk's interrupts, so both get the same one.
 case_random() {
+    local PIN=(taskset --cpu-list "$(($(nproc) - 1))")
     theirs --rw=write --bs=4M --size=128M
     compare "4 KiB random reads, depth 128, beside fio io_uring" 1.0 0.9 \
         "our_cost read 128MiB drive --block-size 4KiB --pattern random --depth 128 --count 0" \

@@ -33,6 +33,7 @@ payload() {
     bench_calc "$1 * 1e6 / 8 * $LAB_TCP_SHARE"
 }
 
+lab_tool iperf3 >/dev/null
 bench_machine
 lab_up
 lab_node a

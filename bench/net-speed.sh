@@ -48,6 +48,7 @@ cpu_of() {
     bench_marginal_cpu "gigabytes_of $1 $short ${*:2}" "gigabytes_of $1 $long ${*:2}"
 }
 
+lab_tool iperf3 >/dev/null
 bench_machine
 lab_up
 lab_node node
