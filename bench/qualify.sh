@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # bench/qualify.sh [CASE...]: `qualify` over real sshd, on clusters whose true ceilings are known.
-# The cases are healthy, slow-drive, uplink, pools and scale. All of them take about six minutes.
+# The cases are healthy, slow-drive, uplink, pools and scale. All of them take about ten minutes.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "$(dirname "$(readlink -f "$0")")/lib.sh"
@@ -88,14 +88,17 @@ seconds_for() {
 case_scale() {
     add_nodes "$(echo node{1..32})" rate=20mbit d 'rate=3M size=300M'
     lab_node ctl
-    BENCH_PAIRS=$((BENCH_PAIRS < 3 ? BENCH_PAIRS : 3)) bench_pairs 'seconds_for 32' 'seconds_for 4'
-    echo
+    local BENCH_PAIRS=$((BENCH_PAIRS < 3 ? BENCH_PAIRS : 3))
+    bench_pairs 'seconds_for 32' 'seconds_for 4'
     bench_pairs_header '4 nodes'
     bench_pairs_row '32 nodes, time taken' s 1 max 1.5
 }
 
 (($#)) || set -- healthy slow-drive uplink pools scale
-bench_header cluster '' 'known, MB/s' 'found, MB/s' ratio 'bound by' 'warnings and failures'
+bench_machine
+if [[ $1 != scale ]]; then
+    bench_header cluster '' 'known, MB/s' 'found, MB/s' ratio 'bound by' 'warnings and failures'
+fi
 for name; do
     lab_up
     "case_$name"

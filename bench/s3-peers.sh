@@ -14,7 +14,8 @@ count=$((BENCH_QUICK ? 8 : 16))
 at_once=8
 
 lab_up
-lab_minio plain
+# Deleted objects would otherwise stay for minutes, and fill the lab.
+lab_minio plain MINIO_API_DELETE_CLEANUP_INTERVAL=1s
 mc=$(lab_tool mc)
 s5cmd=$(lab_tool s5cmd)
 export AWS_ACCESS_KEY_ID=$LAB_S3_ACCESS_KEY AWS_SECRET_ACCESS_KEY=$LAB_S3_SECRET_KEY
@@ -57,6 +58,7 @@ ours() {
     if [[ $1 == get ]]; then options=(--duration 2s --objects "$count"); fi
     hwceil s3 "$1" --endpoint "$LAB_S3" --obj.size "$size" --concurrent "$at_once" --warmup 0.5s \
         "${options[@]}" --quiet --json >"$LAB/ours.json"
+    jq -e '.s3.operations[0].errors == 0' "$LAB/ours.json" >/dev/null || return
     jq '.s3.operations[0] | .cpu_seconds / .bytes' "$LAB/ours.json" >>"$LAB/ours.cpu"
     jq '.s3.operations[0].bytes_per_second' "$LAB/ours.json"
 }
