@@ -33,6 +33,12 @@ BENCH_MISSED=()
 # shellcheck source=tests/lab/lab.sh
 source "$HWROOT/tests/lab/lab.sh"
 
+(
+    # shellcheck source=scripts/lib.sh
+    source "$HWROOT/scripts/lib.sh"
+    install_packages test bench
+)
+
 bench_fail() {
     echo "bench: $*" >&2
     return 1

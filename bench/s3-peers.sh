@@ -1,6 +1,6 @@
 #!/bin/bash
 # Large PUTs and GETs against one MinIO on loopback: hwceil s3 beside mc and s5cmd.
-# About 5 minutes, and 3 GB of memory for the objects.
+# About 4 minutes, and 6 GB of memory for the objects.
 #
 # All three move 64 MiB objects, 8 at a time. The peers upload a file from memory, in one request
 # like hwceil, and download to /dev/null. Their figures cover the whole process; hwceil's cover
@@ -14,8 +14,7 @@ count=$((BENCH_QUICK ? 8 : 16))
 at_once=8
 
 lab_up
-# Deleted objects would otherwise stay for minutes, and fill the lab.
-lab_minio plain MINIO_API_DELETE_CLEANUP_INTERVAL=1s
+lab_minio plain
 mc=$(lab_tool mc)
 s5cmd=$(lab_tool s5cmd)
 export AWS_ACCESS_KEY_ID=$LAB_S3_ACCESS_KEY AWS_SECRET_ACCESS_KEY=$LAB_S3_SECRET_KEY
@@ -46,8 +45,14 @@ s5cmd_get() {
         "$s5cmd" --endpoint-url "$LAB_S3" --numworkers "$at_once" --log error run >/dev/null
 }
 
+# MinIO keeps what was deleted or overwritten for minutes, which would fill the lab.
+empty_trash() {
+    rm -rf "$LAB"/minio-*/data/.minio.sys/tmp/.trash/*
+}
+
 # These two print bytes a second, and leave CPU seconds a byte in a file.
 peer() {
+    empty_trash
     bench_measure "$1"
     bench_calc "$BENCH_CPU / ($count * $size)" >>"$LAB/theirs.cpu"
     bench_calc "$count * $size / $BENCH_WALL"
@@ -56,6 +61,7 @@ peer() {
 ours() {
     local options=(--duration 1.5s)
     if [[ $1 == get ]]; then options=(--duration 2s --objects "$count"); fi
+    empty_trash
     hwceil s3 "$1" --endpoint "$LAB_S3" --obj.size "$size" --concurrent "$at_once" --warmup 0.5s \
         "${options[@]}" --quiet --json >"$LAB/ours.json"
     jq -e '.s3.operations[0].errors == 0' "$LAB/ours.json" >/dev/null || return

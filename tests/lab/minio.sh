@@ -57,6 +57,15 @@ lab_minio() {
     fi
 }
 
+# A healthy node may not have reconnected to every drive yet. It then raises an object's parity or
+# refuses it.
+_lab_minio_reaches_all() {
+    local drives shards
+    LAB_S3=http://$1:9000 lab_mc cp --quiet "$LAB/minio-$1.pid" "lab/lab-ready/$1" &>/dev/null || return
+    drives=("$LAB"/mnt/*/.minio.sys) shards=("$LAB"/mnt/*/lab-ready/"$1"/xl.meta)
+    ((${#shards[@]} == ${#drives[@]}))
+}
+
 lab_minio_cluster() {
     local minio name number names=()
     minio=$(lab_tool minio) || return
@@ -74,6 +83,9 @@ lab_minio_cluster() {
         lab_wait 90 _lab_minio_ready "$name" "http://$name:9000" ||
             lab_fail "$(<"$LAB/log/minio-$name")" || return
     done
+    lab_wait 60 lab_mc mb --quiet --ignore-existing lab/lab-ready >/dev/null || return
+    for name in "${names[@]}"; do lab_wait 60 _lab_minio_reaches_all "$name" || return; done
+    lab_mc rb --quiet --force lab/lab-ready >/dev/null
 }
 
 lab_mc() {
