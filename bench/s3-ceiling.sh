@@ -80,6 +80,7 @@ measure() {
     # stream, so that every drive holds the same share of the data shards.
     drives) put=(24MiB 8) get=(6MiB 24 192) ;;
     slow-drive) put=(24MiB 8) get=(3MiB 12 96) ;;
+    slow-nic) put=(6MiB 24) get=(3MiB 24 192) ;;
     # More in flight only fills the uplink's queue, where MinIO's own calls then wait.
     uplink) put=(6MiB 12) get=(6MiB 24 40) ;;
     *) put=(6MiB 24) get=(6MiB 24 40) ;;
