@@ -75,11 +75,6 @@ static size_t check_stamp(const struct payload_block *block, size_t piece)
                                                                      : index * WORD_BYTES;
 }
 
-void payload_prefetch(const struct payload_block *block)
-{
-    __builtin_prefetch((const uint64_t *)block->data + stamp_index(block, piece_count(block) - 1));
-}
-
 size_t payload_check_sample(const struct payload_block *block, uint64_t turn)
 {
     size_t last = piece_count(block) - 1;

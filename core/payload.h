@@ -37,8 +37,5 @@ void payload_stamp(const struct payload_block *block, uint32_t body, uint32_t la
 size_t payload_check_sample(const struct payload_block *block, uint64_t turn);
 size_t payload_check_all(const struct payload_block *block);
 
-/* Starts to bring the last stamp, which every check reads, into the CPU's cache. */
-void payload_prefetch(const struct payload_block *block);
-
 /* Whether samples of the block are all zeros or all ones, as a drive's unwritten blocks read. */
 bool payload_is_blank(const void *data, size_t bytes);

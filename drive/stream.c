@@ -233,15 +233,6 @@ static unsigned batch_size(const struct worker *worker)
     return expected >= most ? most : expected ? (unsigned)expected : 1;
 }
 
-/* What a drive has just delivered is in no cache, so a batch's misses are waited for together. */
-static void prefetch_stamps(const struct worker *worker, int reaped)
-{
-    for (int i = 0; i < reaped; i++) {
-        struct payload_block block = block_of(worker, worker->completions[i].tag);
-        payload_prefetch(&block);
-    }
-}
-
 static void pump(struct worker *worker)
 {
     struct stream *stream = worker->stream;
@@ -269,8 +260,6 @@ static void pump(struct worker *worker)
         /* In this order, so that nothing counted in the window is dated before it. */
         unsigned stage = stream->load->stage;
         worker->now_ns = clock_now_ns();
-        if (!worker->engine.write)
-            prefetch_stamps(worker, reaped);
         for (int i = 0; i < reaped; i++)
             complete(worker, worker->completions[i], stage);
     }
