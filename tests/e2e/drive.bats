@@ -138,6 +138,15 @@ free_is_below() {
     rm "$D1/mine"
 }
 
+@test "reading a user's file leaves its access time alone" {
+    head -c 4M /dev/urandom >"$D1/mine"
+    touch -a -d @1000000000 "$D1/mine"
+    drive "$D1/mine" --read-only --block-size 1MiB --count 4
+    assert_status 0
+    assert_equal "$(stat -c %X "$D1/mine")" 1000000000
+    rm "$D1/mine"
+}
+
 @test "after SIGKILL in mid-write the folder and its free space are as before" {
     lab_drive_rate d1 20M
     before=$(free_bytes)
