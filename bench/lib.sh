@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034  # The results are variables for the script that sources this.
 # What the benchmarks share. A machine's speed drifts, so comparisons are ratios of runs made in
-# turn. Sourcing this gives $HW, $HWBUILD, hwceil on PATH, and tests/lab/lab.sh.
+# turn. Sourcing this installs the packages they need, and gives
+# $HW, $HWBUILD, hwceil on PATH, and tests/lab/lab.sh.
 #
 #   bench_pairs OURS THEIRS        runs the two in turn $BENCH_PAIRS times (default 5). Each is a
 #                                  command line that prints one number. Sets BENCH_OURS and

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # bench/qualify.sh [CASE...]: `qualify` over real sshd, on clusters whose true ceilings are known.
-# The cases are healthy, slow-drive, uplink, pools and scale. All of them take about ten minutes.
+# The cases are healthy, slow-drive, uplink, pools and scale. All of them take about 13 minutes.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "$(dirname "$(readlink -f "$0")")/lib.sh"

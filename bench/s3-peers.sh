@@ -1,6 +1,6 @@
 #!/bin/bash
 # Large PUTs and GETs against one MinIO on loopback: hwceil s3 beside mc and s5cmd.
-# About 4 minutes, and 6 GB of memory for the objects.
+# About 4 minutes, and several GB of memory for the objects.
 #
 # All three move 64 MiB objects, 8 at a time. The peers upload a file from memory, in one request
 # like hwceil, and download to /dev/null. Their figures cover the whole process; hwceil's cover

@@ -61,7 +61,8 @@ lab_minio() {
 # refuses it.
 _lab_minio_reaches_all() {
     local drives shards
-    LAB_S3=http://$1:9000 lab_mc cp --quiet "$LAB/minio-$1.pid" "lab/lab-ready/$1" &>/dev/null || return
+    LAB_S3=http://$1:9000 lab_mc cp --quiet "$LAB/minio-$1.pid" "lab/lab-ready/$1" &>/dev/null ||
+        return
     drives=("$LAB"/mnt/*/.minio.sys) shards=("$LAB"/mnt/*/lab-ready/"$1"/xl.meta)
     ((${#shards[@]} == ${#drives[@]}))
 }
