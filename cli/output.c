@@ -1,7 +1,8 @@
 #include "cli/output.h"
 
+#include <langinfo.h>
+#include <locale.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "core/file.h"
@@ -37,15 +38,23 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
+/* Not setlocale: the process stays in the C locale, so that numbers and letters read the same. */
+static bool locale_is_utf8(void)
+{
+    locale_t users = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
+    if (!users)
+        return false;
+    bool utf8 = text_equal(nl_langinfo_l(CODESET, users), "UTF-8");
+    freelocale(users);
+    return utf8;
+}
+
 static struct render_style style_of(const struct invocation *inv)
 {
-    const char *locale = variable("LC_ALL");
-    locale = locale ? locale : variable("LC_CTYPE");
-    locale = locale ? locale : variable("LANG");
     return (struct render_style){
         .colour = isatty(STDOUT_FILENO) && !variable("NO_COLOR") && variable("TERM") &&
                   !text_equal(variable("TERM"), "dumb"),
-        .unicode = locale && (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8")),
+        .unicode = locale_is_utf8(),
         .saved = text_equal(inv->command->name, "report"),
     };
 }

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "cluster/agent.h"
-#include "core/apart.h"
 #include "core/clock.h"
+#include "core/subprocess.h"
 
 #define KEPT_ERROR_BYTES 2048
 #define EXIT_WAIT_MS 500
@@ -72,17 +72,6 @@ int child_start_program(struct child *child, char *const *argv, struct error *er
     return rc;
 }
 
-/* An agent stuck on a drive must not hold the caller's pipes or locks open. */
-static void close_inherited(struct child *child, int *far)
-{
-    close_fd(&child->input_fd);
-    close_fd(&child->output_fd);
-    close_fd(&child->errors_fd);
-    for (int i = 0; i < CHILD_FDS; i++)
-        close_fd(&far[i]);
-    apart_close_from(CHILD_FDS, -1);
-}
-
 /* A fork without an exec: it works however this binary was started, and if it has been replaced. */
 int child_start_agent(struct child *child, const struct probe *const *probes, struct error *err)
 {
@@ -94,7 +83,8 @@ int child_start_agent(struct child *child, const struct probe *const *probes, st
         prctl(PR_SET_NAME, "hwceil-agent");
         for (int i = 0; i < CHILD_FDS; i++)
             dup2(far[i], i);
-        close_inherited(child, far);
+        /* An agent stuck on a drive must not hold the caller's pipes or locks open. */
+        closefrom(CHILD_FDS);
         _exit(agent_serve(probes));
     }
     if (pid > 0)

@@ -1,72 +1,32 @@
 #include "core/encoding.h"
 
+#include <iconv.h>
 #include <stdint.h>
 #include <string.h>
 
-enum byte_order { NOT_UTF16, LITTLE_END, BIG_END };
-
-static enum byte_order utf16_order(const unsigned char *bytes, size_t length)
+static int decode_utf16(struct text *text, struct error *err)
 {
-    if (length >= 2 && bytes[0] == 0xff && bytes[1] == 0xfe)
-        return LITTLE_END;
-    if (length >= 2 && bytes[0] == 0xfe && bytes[1] == 0xff)
-        return BIG_END;
-    /* Without a mark, mostly-ASCII UTF-16 has a zero in every other byte. */
-    size_t pairs = (length < 512 ? length : 512) / 2, zeros[2] = {0, 0};
-    for (size_t i = 0; i < pairs * 2; i++)
-        zeros[i & 1] += bytes[i] == 0;
-    if (zeros[1] * 2 > pairs && zeros[0] * 8 < pairs)
-        return LITTLE_END;
-    if (zeros[0] * 2 > pairs && zeros[1] * 8 < pairs)
-        return BIG_END;
-    return NOT_UTF16;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16"); /* takes the byte order from the mark */
+    if ((intptr_t)converter == -1)
+        return error_set(err, EILSEQ, "this system's iconv cannot read UTF-16; save it as UTF-8");
+    /* Two bytes of UTF-16 are at most three of UTF-8. */
+    size_t left = text->length, room = left / 2 * 3;
+    AUTO_FREE char *decoded = xmalloc(room);
+    char *from = text->data, *to = decoded;
+    iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    if (left)
+        return error_set(err, EILSEQ,
+                         "it is marked as UTF-16, but is damaged or cut short at byte %zu; save it "
+                         "again, as UTF-8",
+                         text->length - left);
+    text->length = 0;
+    text_add_bytes(text, decoded, (size_t)(to - decoded));
+    return 0;
 }
 
-static void add_utf8(struct text *out, uint32_t point)
+static void make_lines_plain(struct text *text)
 {
-    static const unsigned char lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    unsigned char bytes[4];
-    size_t length = point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i > 0; i--, point >>= 6)
-        bytes[i] = (unsigned char)(0x80 | (point & 0x3f));
-    bytes[0] = (unsigned char)(lead[length] | point);
-    text_add_bytes(out, bytes, length);
-}
-
-static uint32_t unit_at(const unsigned char *bytes, enum byte_order order)
-{
-    return order == BIG_END ? (uint32_t)bytes[0] << 8 | bytes[1]
-                            : (uint32_t)bytes[1] << 8 | bytes[0];
-}
-
-static void decode_utf16(struct text *text, enum byte_order order)
-{
-    const unsigned char *bytes = (const unsigned char *)text->data;
-    struct text out = {0};
-    text_add(&out, "");
-    for (size_t i = 0; i + 1 < text->length; i += 2) {
-        uint32_t point = unit_at(bytes + i, order);
-        uint32_t next = i + 3 < text->length ? unit_at(bytes + i + 2, order) : 0;
-        if ((point & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-            point = 0x10000 + ((point & 0x3ff) << 10 | (next & 0x3ff));
-            i += 2;
-        } else if ((point & 0xf800) == 0xd800) {
-            point = 0xfffd;
-        }
-        add_utf8(&out, point);
-    }
-    text_free(text);
-    *text = out;
-}
-
-void encoding_normalise(struct text *text)
-{
-    if (!text->length)
-        return;
-    enum byte_order order = utf16_order((const unsigned char *)text->data, text->length);
-    if (order != NOT_UTF16)
-        decode_utf16(text, order);
-
     static const char mark[] = "\xef\xbb\xbf";
     char *data = text->data;
     size_t kept = 0;
@@ -82,4 +42,19 @@ void encoding_normalise(struct text *text)
     }
     data[kept] = '\0';
     text->length = kept;
+}
+
+int encoding_normalise(struct text *text, struct error *err)
+{
+    if (!text->length)
+        return 0;
+    int rc = 0;
+    if (text_starts(text->data, "\xff\xfe") || text_starts(text->data, "\xfe\xff"))
+        rc = decode_utf16(text, err);
+    make_lines_plain(text);
+    if (rc == 0 && (strlen(text->data) != text->length || !text_is_utf8(text->data)))
+        return error_set(err, EILSEQ,
+                         "it is not text in UTF-8, nor in UTF-16 with a byte-order mark; save it "
+                         "as UTF-8, or convert it with iconv -f ENCODING -t UTF-8");
+    return rc;
 }

@@ -1,11 +1,13 @@
 /* Text files as people save them. */
 #pragma once
 
+#include "core/error.h"
 #include "core/text.h"
 
 /*
- * Rewrites `text` as UTF-8 with plain line ends: decodes UTF-16 (with or without a byte-order
- * mark), drops byte-order marks, and turns CRLF into LF. A lone CR, which progress meters use to
- * overwrite a line, becomes LF too. Clean text is left as it is, without a copy.
+ * Rewrites `text` as UTF-8 with plain line ends: decodes UTF-16 that has a byte-order mark, drops
+ * byte-order marks, and turns CRLF into LF. A lone CR, which progress meters use to overwrite a
+ * line, becomes LF too. Clean text is left as it is, without a copy.
+ * Anything else gives -EILSEQ, and stays in `text` undecoded but with plain line ends.
  */
-void encoding_normalise(struct text *text);
+int encoding_normalise(struct text *text, struct error *err);

@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/apart.h"
 #include "core/encoding.h"
 #include "core/random.h"
+#include "core/subprocess.h"
 #include "core/units.h"
 
 #define DRAFT_PREFIX ".hwceil-"
@@ -55,10 +55,10 @@ int file_read_text(const char *path, size_t most_bytes, struct text *out, struct
     int rc = file_read(path, most_bytes, out, err);
     if (rc < 0)
         return rc;
-    encoding_normalise(out);
-    if (strlen(text_string(out)) != out->length)
-        return error_set(err, EINVAL, "%s is not a text file", path);
-    return 0;
+    rc = encoding_normalise(out, err);
+    if (rc < 0)
+        error_prefix(err, "%s", path);
+    return rc;
 }
 
 int file_write_all(int fd, const void *bytes, size_t length)
@@ -103,46 +103,30 @@ int file_check_writable(const char *path, struct error *err)
     return 0;
 }
 
-static int fill(int fd, const char *target, const void *bytes, size_t length)
-{
-    struct stat old;
-    if (stat(target, &old) == 0) {
-        /* Only root may keep the owner, and only under root would the owner lose the file. */
-        if (fchmod(fd, old.st_mode & 0777) < 0 ||
-            (fchown(fd, old.st_uid, old.st_gid) < 0 && errno == EDQUOT))
-            return error_code(errno);
-    }
-    int rc = file_write_all(fd, bytes, length);
-    return rc == 0 && fsync(fd) < 0 ? error_code(errno) : rc;
-}
-
-/* Leaves the synced bytes under the name `draft`, which exists only once they are complete. */
-static int draft_unnamed(const char *folder, const char *draft, const char *target,
-                         const void *bytes, size_t length, mode_t mode)
-{
-    AUTO_CLOSE int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
-    if (fd < 0)
-        return -EOPNOTSUPP;
-    int rc = fill(fd, target, bytes, length);
-    if (rc < 0)
-        return rc;
-    AUTO_FREE char *self = xasprintf("/proc/self/fd/%d", fd);
-    return linkat(AT_FDCWD, self, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) < 0 ? -EOPNOTSUPP : 0;
-}
-
-static int draft_named(const char *draft, const char *target, const void *bytes, size_t length,
-                       mode_t mode)
-{
-    AUTO_CLOSE int fd = open(draft, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
-    return fd < 0 ? error_code(errno) : fill(fd, target, bytes, length);
-}
-
 struct replacement {
     const char *path;
     const void *bytes;
     size_t length;
     mode_t mode;
 };
+
+/* Writes and syncs `draft`, with the mode and owner of `target` if that exists. */
+static int write_draft(const char *draft, const char *target, const struct replacement *new)
+{
+    struct stat old;
+    bool exists = stat(target, &old) == 0;
+    /* Until it has the old file's mode, nobody else may open it. */
+    AUTO_CLOSE int fd =
+        open(draft, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, exists ? 0600 : new->mode);
+    if (fd < 0)
+        return error_code(errno);
+    /* Only root may keep the owner, and only under root would the owner lose the file. */
+    if (exists && (fchmod(fd, old.st_mode & 0777) < 0 ||
+                   (fchown(fd, old.st_uid, old.st_gid) < 0 && errno == EDQUOT)))
+        return error_code(errno);
+    int rc = file_write_all(fd, new->bytes, new->length);
+    return rc == 0 && fsync(fd) < 0 ? error_code(errno) : rc;
+}
 
 static int replace(const void *context, struct error *err)
 {
@@ -156,9 +140,7 @@ static int replace(const void *context, struct error *err)
     AUTO_FREE char *draft =
         xasprintf("%s/" DRAFT_PREFIX "%016" PRIx64 DRAFT_SUFFIX, folder, random_seed());
 
-    rc = draft_unnamed(folder, draft, target, new->bytes, new->length, new->mode);
-    if (rc == -EOPNOTSUPP)
-        rc = draft_named(draft, target, new->bytes, new->length, new->mode);
+    rc = write_draft(draft, target, new);
     if (rc == 0 && rename(draft, target) < 0)
         rc = error_code(errno);
     if (rc < 0) {
@@ -175,7 +157,8 @@ int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t
                       struct error *err)
 {
     double seconds = FILE_PATIENCE_SECONDS + (double)(length >> 20);
-    int rc = apart_run(replace, &(struct replacement){path, bytes, length, mode}, seconds, err);
+    int rc =
+        subprocess_run(replace, &(struct replacement){path, bytes, length, mode}, seconds, err);
     if (rc == -ETIMEDOUT)
         error_prefix(err, "cannot write %s", path);
     return rc;

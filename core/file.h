@@ -12,7 +12,7 @@
 /* Appends the file to `out`. "-" is standard input. Past `most_bytes` it fails with EFBIG. */
 int file_read(const char *path, size_t most_bytes, struct text *out, struct error *err);
 
-/* file_read, then encoding_normalise. Refuses a file that is not text. */
+/* file_read, then encoding_normalise. */
 int file_read_text(const char *path, size_t most_bytes, struct text *out, struct error *err);
 
 /* Writes all of it to a blocking descriptor. Returns 0 or a negative errno. */
@@ -22,7 +22,7 @@ int file_write_all(int fd, const void *bytes, size_t length);
  * Replaces `path` in one step and syncs it and its folder. After a failure or a kill the old
  * file is whole. A symbolic link is followed, an existing file keeps its mode and owner, and
  * anything other than a regular file is refused. `mode` is for a new file, before the umask.
- * It forks, in order to have a deadline (apart.h).
+ * It forks, in order to have a deadline (subprocess.h).
  */
 int file_write_atomic(const char *path, const void *bytes, size_t length, mode_t mode,
                       struct error *err);

@@ -29,8 +29,10 @@ static struct libmnt_table *parse(const char *root, const char *name)
     AUTO_TEXT struct text content = {0};
     if (sysfs_read(root, "/proc", name, &content) < 0)
         return NULL;
+    /* A copy may have been pasted. A mount point may be any bytes, so those are no fault. */
+    struct error ignored;
     if (!sysfs_is_live(root))
-        encoding_normalise(&content);
+        encoding_normalise(&content, &ignored);
     if (text_ends(name, "mountinfo"))
         drop_preamble(&content);
     FILE *stream = content.length ? fmemopen(content.data, content.length, "r") : NULL;

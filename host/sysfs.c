@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/encoding.h"
-
 #define MOST_LINKS 40
 #define MOST_FILE_BYTES (16U << 20)
 #define MOST_LINE_BYTES 4096
@@ -163,12 +161,6 @@ char *sysfs_text(const char *root, const char *dir, const char *name)
     AUTO_TEXT struct text content = {0};
     if (sysfs_read(root, dir, name, &content) < 0)
         return NULL;
-    /* Archivers pad sysfs files with NULs to their nominal size, which would pass for UTF-16. */
-    while (content.length > 1 && !content.data[content.length - 1] &&
-           !content.data[content.length - 2])
-        content.length--;
-    if (content.length > 2 && (unsigned char)content.data[0] >= 0xef)
-        encoding_normalise(&content);
     return clean_line(text_string(&content));
 }
 

@@ -96,7 +96,7 @@ static int check_kind(const json_t *doc, struct error *err)
     return 0;
 }
 
-/* Gives -ENOMSG, and no error text, for what does not claim to be one of our documents. */
+/* Gives -ENOMSG for what does not claim to be one of our documents. */
 static int read_ours(const struct text *raw, json_t **doc, struct error *err)
 {
     /* JSON as we write it needs no cleaning, and a copy of a large document is costly. */
@@ -104,7 +104,8 @@ static int read_ours(const struct text *raw, json_t **doc, struct error *err)
     const struct text *text = raw;
     if (raw->length < 2 || raw->data[0] != '{' || !raw->data[1]) {
         text_add_bytes(&copy, text_string(raw), raw->length);
-        encoding_normalise(&copy);
+        if (encoding_normalise(&copy, err) < 0)
+            return -ENOMSG; /* it may be compressed; if not, the importer says what is wrong */
         text = &copy;
     }
     const char *json = find_object(text_string(text));

@@ -94,9 +94,8 @@ static int too_large(struct source *source)
 
 static int read_text(struct source *source, struct text *text)
 {
-    encoding_normalise(text);
-    if (strlen(text_string(text)) != text->length)
-        return -ENOMSG;
+    if (encoding_normalise(text, source->err) < 0)
+        return -EILSEQ;
     pasted_strip_escapes(text);
     if (!text->data[strspn(text->data, " \t\n")])
         return source_refuse(source, "it is empty; dd reports on standard error, so save its "

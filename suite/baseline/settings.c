@@ -19,7 +19,8 @@ static void read_settings(const char *path, json_t *settings)
     AUTO_TEXT struct text file = {0};
     AUTO_STRLIST struct strlist lines = {0};
     struct error ignored;
-    if (file_read_text(path, LIMIT_LIST_FILE_BYTES, &file, &ignored) == 0)
+    int rc = file_read_text(path, LIMIT_LIST_FILE_BYTES, &file, &ignored);
+    if (rc == 0 || rc == -EILSEQ) /* systemd too reads past a comment in another encoding */
         strlist_split(&lines, text_string(&file), "\n");
     for (size_t i = 0; i < lines.count; i++) {
         char *equals = strchr(lines.items[i], '=');

@@ -10,11 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/apart.h"
 #include "core/encoding.h"
 #include "core/file.h"
 #include "core/limits.h"
 #include "core/random.h"
+#include "core/subprocess.h"
 
 #define NAME_PREFIX "run-"
 #define HEAD_START "{\"checksum\":\""
@@ -85,7 +85,10 @@ static int read_run(const struct store *store, const char *name, bool whole, jso
     json_auto_t *doc = whole ? NULL : parse_first_line(&file);
     if (!doc) {
         json_error_t why;
-        encoding_normalise(&file);
+        if (encoding_normalise(&file, err) < 0) {
+            error_prefix(err, "%s is damaged", path);
+            return -EINVAL;
+        }
         doc = json_loadb(file.data, file.length, 0, &why);
         if (!doc)
             return error_set(err, EINVAL, "%s is damaged: %s", path, why.text);
@@ -160,7 +163,7 @@ static int make_folder(struct store *store, struct error *err)
 {
     if (access(store->folder, F_OK) == 0)
         return 0;
-    int rc = apart_run(make_with_parents, store->folder, FILE_PATIENCE_SECONDS, err);
+    int rc = subprocess_run(make_with_parents, store->folder, FILE_PATIENCE_SECONDS, err);
     if (rc < 0)
         error_prefix(err, "cannot make --state-dir %s", store->folder);
     store->created = rc == 0;

@@ -34,7 +34,7 @@ setup() {
     local etc=$BATS_TEST_TMPDIR/default metrics=$BATS_TEST_TMPDIR/node.prom
     cp -r "$SAMPLE" "$HWCEIL_STATE_DIR"
     mkdir "$etc"
-    printf '#HWCEIL_STATE_DIR=/no\r\nHWCEIL_STATE_DIR="%s"\r\n HWCEIL_METRICS_FILE = %s' \
+    printf '#HWCEIL_STATE_DIR=/n\xe9\r\nHWCEIL_STATE_DIR="%s"\r\n HWCEIL_METRICS_FILE = %s' \
         "$HWCEIL_STATE_DIR" "$metrics" >"$etc/hwceil"
     # shellcheck disable=SC2016  # The new shell expands these.
     local by_hand=(unshare --mount sh -ec 'mount --bind "$0" /etc/default; exec "$@"' "$etc")

@@ -112,6 +112,9 @@ completions() {
     capture "${inside[@]}" hwceil qualify --duration 1s --nodes 8 --nic 100Gbit --json /mnt
     assert_status 0
     assert_jq '.ceiling.put.bytes_per_second > 0'
+    iconv -f UTF-8 -t UTF-16 <<<"$output" >"$root/tmp/windows.json"
+    capture "${inside[@]}" hwceil report /tmp/windows.json
+    assert_status 0
 
     # A node that has the tarball in the same place needs no --remote-path.
     rm "$root/bin/hwceil"

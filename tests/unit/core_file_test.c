@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,15 +8,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/apart.h"
 #include "core/encoding.h"
 #include "core/file.h"
+#include "core/subprocess.h"
 
 #define ASSERT_NORMALISED(bytes, want)                   \
     do {                                                 \
         AUTO_TEXT struct text text = {0};                \
         text_add_bytes(&text, bytes, sizeof(bytes) - 1); \
-        encoding_normalise(&text);                       \
+        struct error err;                                \
+        CU_ASSERT(encoding_normalise(&text, &err) == 0); \
         ASSERT_TEXT(text.data, want);                    \
     } while (0)
 
@@ -24,7 +26,24 @@ static void text_is_the_same_however_it_was_saved(void)
     ASSERT_NORMALISED("\xef\xbb\xbfx\r\ny\rz", "x\ny\nz");
     ASSERT_NORMALISED("\xff\xfex\0\r\0\n\0\x3d\xd8\x00\xde", "x\n\U0001F600");
     ASSERT_NORMALISED("\xfe\xff\0x\x04\x31", "x\u0431");
-    ASSERT_NORMALISED("x\0y\0z\0", "xyz");
+    ASSERT_NORMALISED("\xff\xfe\x58\x5b\xa8\x50", "\u5b58\u50a8");
+    ASSERT_NORMALISED("\xff\xfe", "");
+}
+
+static const char *refusal(const char *bytes, size_t length)
+{
+    static struct error err;
+    AUTO_TEXT struct text text = {0};
+    text_add_bytes(&text, bytes, length);
+    return encoding_normalise(&text, &err) == -EILSEQ ? err.text : "accepted";
+}
+
+static void an_encoding_that_is_not_declared_is_not_guessed(void)
+{
+    ASSERT_CONTAINS(refusal("x\0y\0z\0", 6), "save it as UTF-8");
+    ASSERT_CONTAINS(refusal("copi\xe9s", 6), "save it as UTF-8");
+    ASSERT_CONTAINS(refusal("\xff\xfex\0y", 5), "cut short at byte 4");
+    ASSERT_CONTAINS(refusal("\xff\xfe\x3d\xd8x\0", 6), "cut short at byte 2");
 }
 
 static void outside_text_cannot_drive_a_terminal_or_a_shell(void)
@@ -73,15 +92,31 @@ static int hang_or_fail(const void *hangs, struct error *err)
     return error_set(err, ENOSPC, "it is full");
 }
 
+static int count_open(const void *fd, struct error *err)
+{
+    (void)err;
+    return (fcntl(STDOUT_FILENO, F_GETFD) >= 0) + (fcntl(*(const int *)fd, F_GETFD) >= 0);
+}
+
+static void a_subprocess_holds_none_of_its_callers_files(void)
+{
+    struct error err;
+    AUTO_CLOSE int fd = fcntl(STDOUT_FILENO, F_DUPFD, 100);
+    CU_ASSERT(count_open(&fd, &err) == 2);
+    CU_ASSERT(subprocess_run(count_open, &fd, 600, &err) == 0);
+}
+
 static void work_that_never_returns_is_given_up(void)
 {
     struct error err;
-    CU_ASSERT(apart_run(hang_or_fail, NULL, 600, &err) == -ENOSPC);
+    CU_ASSERT(subprocess_run(hang_or_fail, NULL, 600, &err) == -ENOSPC);
     ASSERT_TEXT(err.text, "it is full");
-    CU_ASSERT(apart_run(hang_or_fail, "", 0.1, &err) == -ETIMEDOUT);
+    CU_ASSERT(subprocess_run(hang_or_fail, "", 0.1, &err) == -ETIMEDOUT);
     ASSERT_CONTAINS(err.text, "frozen");
 }
 
-UNIT_MAIN(CASE(work_that_never_returns_is_given_up), CASE(text_is_the_same_however_it_was_saved),
+UNIT_MAIN(CASE(a_subprocess_holds_none_of_its_callers_files),
+          CASE(an_encoding_that_is_not_declared_is_not_guessed),
+          CASE(work_that_never_returns_is_given_up), CASE(text_is_the_same_however_it_was_saved),
           CASE(outside_text_cannot_drive_a_terminal_or_a_shell),
           CASE(a_failed_write_leaves_the_old_file_and_nothing_else))

@@ -1,10 +1,8 @@
-#include "core/apart.h"
+#include "core/subprocess.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,19 +15,6 @@ struct outcome {
     int rc;
     struct error err;
 };
-
-void apart_close_from(int first, int kept)
-{
-    DIR *folder = opendir("/proc/self/fd");
-    if (!folder)
-        return;
-    for (struct dirent *entry; (entry = readdir(folder));) {
-        long fd = *entry->d_name == '.' ? -1 : strtol(entry->d_name, NULL, 10);
-        if (fd >= first && fd != kept && fd != dirfd(folder))
-            close((int)fd);
-    }
-    closedir(folder);
-}
 
 static int await_outcome(pid_t pid, int fd, double seconds, struct error *err)
 {
@@ -52,8 +37,8 @@ static int await_outcome(pid_t pid, int fd, double seconds, struct error *err)
     return outcome.rc;
 }
 
-int apart_run(int (*work)(const void *context, struct error *err), const void *context,
-              double seconds, struct error *err)
+int subprocess_run(int (*work)(const void *context, struct error *err), const void *context,
+                   double seconds, struct error *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -61,11 +46,13 @@ int apart_run(int (*work)(const void *context, struct error *err), const void *c
     pid_t pid = fork();
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        /* Stuck, it must not hold the caller's output pipes or locks. */
-        apart_close_from(0, ends[1]);
+        /* Stuck, it must not hold the caller's output pipes or locks: only the answer's pipe stays.
+         */
+        dup2(ends[1], 0);
+        closefrom(1);
         struct outcome outcome = {0};
         outcome.rc = work(context, &outcome.err);
-        _exit(write(ends[1], &outcome, sizeof outcome) < 0);
+        _exit(write(0, &outcome, sizeof outcome) < 0);
     }
     close(ends[1]);
     /* Out of processes, it is better done without a deadline than not done. */

@@ -1,6 +1,11 @@
 /* Work that the kernel may never return from, such as a write to a frozen filesystem. */
 #pragma once
 
+#include <unistd.h>
+#ifndef HAVE_CLOSEFROM
+#include <bsd/unistd.h> /* closefrom, for forked children */
+#endif
+
 #include "core/error.h"
 
 /*
@@ -8,8 +13,5 @@
  * `seconds` the child is killed and the result is -ETIMEDOUT. A thread would not do: one that is
  * stuck in the kernel keeps its whole process from exiting. The caller must have no other threads.
  */
-int apart_run(int (*work)(const void *context, struct error *err), const void *context,
-              double seconds, struct error *err);
-
-/* In a forked child: closes every descriptor from `first` up, except `kept`. */
-void apart_close_from(int first, int kept);
+int subprocess_run(int (*work)(const void *context, struct error *err), const void *context,
+                   double seconds, struct error *err);
