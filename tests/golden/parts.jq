@@ -1,0 +1,65 @@
+# Healthy parts of a format 1 document. inputs.jq puts them together and plants the faults.
+
+def rate($rate): {bytes_per_second: $rate};
+def both($write; $read): {write: rate($write), read: rate($read)};
+def names($prefix; $count): [range(1; $count + 1) | "\($prefix)\(.)"];
+
+def run($command): {format: 1, version: "1.0.0", command: $command, started: "2026-01-31T08:00:00Z",
+    seconds: 75.5, options: {}};
+
+def drive($n; $write; $read): {path: "/mnt/d\($n)", streams: 4} + both($write; $read);
+def total: . + both([.drives[].write.bytes_per_second] | add; [.drives[].read.bytes_per_second] | add);
+def window($host; $count): {host: $host, engine: "io_uring", block_size: 4194304, depth: 1,
+    pattern: "sequential", threads: (4 * $count),
+    drives: [range(1; $count + 1) | drive(.; 1e9 + . * 1e6; 2e9 + . * 1e6)]} | total;
+def dd($host; $n; $write; $read): {host: $host, path: "/mnt/d\($n)", engine: "sync",
+    block_size: 16777216, depth: 1, pattern: "sequential"} + both($write; $read);
+
+def nic($host; $tx; $rx): {host: $host, interface: "eth0", tx: rate($tx), rx: rate($rx)};
+def link($from; $to; $rate): {from: $from, to: $to, streams: 8, bytes_per_second: $rate};
+def mesh($hosts; $rate): {
+    nodes: [$hosts[] | nic(.; $rate; $rate)],
+    links: [range($hosts | length) | link($hosts[.]; $hosts[(. + 1) % ($hosts | length)]; $rate)],
+    lockstep: {bytes_per_second: ($rate * 0.98), hosts: $hosts, steady: true}};
+def all_pairs($hosts; $rate): [$hosts[] as $a | $hosts[] | select(. != $a) | link($a; .; $rate)];
+def network($count): run("net") + {net: mesh(names("node"; $count); 3e9)};
+
+def cluster($nodes; $drives): names("node"; $nodes) as $hosts | run("qualify") + {
+    topology: {pools: [{hosts: $hosts, paths: names("/mnt/d"; $drives)}]},
+    jbod: [$hosts[] | window(.; $drives)], net: mesh($hosts; 3e9)};
+
+def operation($op; $rate; $size): {op: $op, bytes: ($rate * 10), seconds: 10, bytes_per_second: $rate,
+    objects: ($rate * 10 / $size | floor), objects_per_second: ($rate / $size | floor), errors: 0};
+def s3($workload; $size; $put; $get): run("s3") + {started: "2026-02-01T09:00:00Z",
+    s3: {workload: $workload, clients: "external", bucket: "payroll", object_size: $size, concurrency: 32,
+        endpoints: ["http://node1:9000", "http://node2:9000"], working_set_bytes: 2e9, errors: 0,
+        operations: [operation("PUT"; $put | values; $size), operation("GET"; $get | values; $size)]}};
+
+def lanes($width; $gigabits): {width: $width, lane_gigabits: $gigabits};
+def pcie($address; $width): {bus: "pcie", address: $address, id: "144d:a80a"} + lanes($width; 16)
+    + {device_max: lanes($width; 16), port_max: lanes($width; 16)};
+def sas($port; $width): {bus: "sas", address: $port} + lanes($width; 12) + {port_max: lanes($width; 12)};
+def nvme($n): {path: "/mnt/d\($n)", filesystem: "xfs", device: "/dev/nvme\($n)n1", disk: "nvme\($n)n1",
+    transport: "nvme", model: "Example NVMe", serial: "NV00\($n)", firmware: "1.2", bay: "\($n)",
+    capacity_bytes: 7.68e12, scheduler: "none", write_cache: "write back", logical_sector_bytes: 512,
+    read_ahead_bytes: 131072, links: [pcie("0000:1\($n):00.0"; 4)]};
+def hdd($n): nvme($n) + {device: "/dev/sd\($n)", disk: "sd\($n)", transport: "sas", model: "Example HDD",
+    serial: "HD00\($n)", rotational: true, links: [sas("port-0:0:\($n)"; 1)]};
+def port($name): {name: $name, kind: "ethernet", up: true, physical: true, mtu: 9000, duplex: "full",
+    speed_bytes_per_second: 3.125e9, firmware: "22.39",
+    controller: {address: "0000:f1:00.0", id: "15b3:101d", slot: "3"}};
+def bonded: [{name: "bond0", kind: "bond", up: true, physical: true, mtu: 9000,
+    speed_bytes_per_second: 6.25e9, lowers: ["eth0", "eth1"], ports: ["eth0", "eth1"],
+    bond: {mode: "802.3ad", hash_policy: "layer3+4", aggregator: 1, members: [{name: ("eth0", "eth1"),
+        up: true, active: true, aggregator: 1, speed_bytes_per_second: 3.125e9, link_failures: 0}]}},
+    port("eth0", "eth1")];
+def server($host; $drives): {host: $host, kernel: "6.8.0", os: "Example Linux 9", memory_bytes: 5.4e11,
+    chassis: {vendor: "Example", model: "NV-2400", serial: "CH-\($host)", bios: "2.4.1"},
+    cpu: {model: "Example CPU", count: 64, sockets: 2, governor: "performance"},
+    drives: [range(1; $drives + 1) | nvme(.) | .serial += $host[-1:]], nics: [port("eth0")]};
+def servers($nodes; $drives): [names("node"; $nodes)[] | server(.; $drives)];
+
+def finding($severity; $code; $message; $remedy): {code: $code, severity: $severity, message: $message}
+    + if $remedy then {remedy: $remedy} else {} end;
+def on($host): . + {host: $host};
+def on($host; $path): . + {host: $host, path: $path};
