@@ -1,1 +1,1 @@
-hwceil_folder(report USES core PACKAGES smartcols libzstd)
+hwceil_folder(report USES core PACKAGES libzstd)

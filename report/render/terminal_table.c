@@ -1,8 +1,4 @@
-/*
- * Tables on a terminal. libsmartcols lays them out; what to give up when they are too wide is
- * decided here, because it would cut off the ends of names, which is where they differ.
- */
-#include <libsmartcols.h>
+/* Tables on a terminal. A name that is too wide loses its middle, since names differ at the end. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,87 +99,113 @@ static char *bar_text(const struct page *page, const struct cell *cell, size_t w
     return text_take(&bar);
 }
 
-static void set_cell(const struct page *page, struct libscols_line *line, size_t place,
-                     const char *text, enum tone tone)
+/* What a column shows in one line. */
+struct piece {
+    char *text; /* NULL for nothing */
+    enum tone tone;
+};
+
+/* The table as it is shown: `count` lines, each with a piece for every column. */
+struct lines {
+    struct piece *pieces;
+    size_t count;
+};
+
+static struct piece *add_line(const struct table *table, struct lines *lines)
 {
-    struct libscols_cell *cell = line ? scols_line_get_cell(line, place) : NULL;
-    if (cell && *text && scols_cell_set_data(cell, text) == 0)
-        scols_cell_set_color(cell, terminal_colour(page, tone));
+    size_t used = lines->count++ * table->width;
+    lines->pieces = xreallocarray(lines->pieces, used + table->width, sizeof *lines->pieces);
+    return memset(lines->pieces + used, 0, table->width * sizeof *lines->pieces);
 }
 
-static void set_note(const struct page *page, struct libscols_table *layout,
-                     struct libscols_line *line, size_t place, const struct cell *cell,
-                     size_t width)
+static void add_titles(const struct table *table, const size_t *widths, struct lines *lines)
 {
-    AUTO_FREE char *clean = glyphs_shorten(cell->text, MOST_NOTE_COLUMNS);
-    for (const char *rest = text_trim(clean); *rest;) {
-        size_t length = glyphs_fit_words(rest, width);
-        AUTO_FREE char *piece = xstrndup(rest, length);
-        set_cell(page, line, place, piece, cell->tone);
-        rest += length + strspn(rest + length, " ");
-        if (!length)
-            break;
-        line = *rest ? scols_table_new_line(layout, NULL) : NULL;
+    struct piece *line = NULL;
+    for (size_t column = 0; column < table->width; column++) {
+        const char *title = table->columns[column].title;
+        if (!widths[column] || !*title)
+            continue;
+        if (!line)
+            line = add_line(table, lines);
+        line[column] = (struct piece){glyphs_shorten(title, widths[column]), TONE_QUIET};
     }
 }
 
 static void add_row(const struct page *page, const struct table *table, const size_t *widths,
-                    size_t row, struct libscols_table *layout)
+                    size_t row, struct lines *lines)
 {
-    struct libscols_line *line = scols_table_new_line(layout, NULL);
-    for (size_t column = 0, place = 0; column<table->width; place += widths[column++]> 0) {
+    struct piece *line = add_line(table, lines);
+    for (size_t column = 0; column < table->width; column++) {
         const struct cell *cell = table_cell(table, row, column);
         unsigned flags = table->columns[column].flags;
-        if (widths[column] && flags & COLUMN_NOTE && cell->text) {
-            set_note(page, layout, line, place, cell, widths[column]);
-        } else if (widths[column]) {
-            AUTO_FREE char *shown =
-                flags & COLUMN_BAR ? bar_text(page, cell, widths[column])
-                                   : glyphs_shorten(cell->text ? cell->text : "", widths[column]);
-            set_cell(page, line, place, shown, cell->tone);
+        if (!widths[column])
+            continue;
+        if (flags & COLUMN_BAR) {
+            line[column] = (struct piece){bar_text(page, cell, widths[column]), cell->tone};
+        } else if (cell->text && !(flags & COLUMN_NOTE)) {
+            line[column] = (struct piece){glyphs_shorten(cell->text, widths[column]), cell->tone};
+        } else if (cell->text) {
+            AUTO_FREE char *clean = glyphs_shorten(cell->text, MOST_NOTE_COLUMNS);
+            const char *rest = text_trim(clean);
+            for (size_t length; (length = glyphs_fit_words(rest, widths[column]));) {
+                line[column] = (struct piece){xstrndup(rest, length), cell->tone};
+                rest += length + strspn(rest + length, " ");
+                if (*rest)
+                    line = add_line(table, lines);
+            }
         }
     }
 }
 
-/* Adds the columns, and returns whether any has a title. */
-static bool add_columns(const struct page *page, const struct table *table, const size_t *widths,
-                        struct libscols_table *layout)
+/* Shortened names, folded notes and bars may all fall short of the width they were allowed. */
+static void tighten(const struct table *table, const struct lines *lines, size_t *widths)
 {
-    bool titled = false;
     for (size_t column = 0; column < table->width; column++) {
+        size_t widest = widths[column] > 0;
+        for (size_t i = 0; i < lines->count; i++) {
+            const char *text = lines->pieces[i * table->width + column].text;
+            if (text && glyphs_width(text) > widest)
+                widest = glyphs_width(text);
+        }
+        widths[column] = widest;
+    }
+}
+
+static void print_line(struct page *page, const struct table *table, const size_t *widths,
+                       const struct piece *line)
+{
+    AUTO_TEXT struct text out = {0};
+    size_t end = table->width;
+    while (end && !widths[end - 1])
+        end--;
+    for (size_t column = 0; column < end; column++) {
         if (!widths[column])
             continue;
-        AUTO_FREE char *title = glyphs_shorten(table->columns[column].title, widths[column]);
-        int flags = table->columns[column].flags & COLUMN_NUMBER ? SCOLS_FL_RIGHT : 0;
-        struct libscols_column *added = scols_table_new_column(layout, title, 0, flags);
-        if (added && *title)
-            scols_cell_set_color(scols_column_get_header(added), terminal_colour(page, TONE_QUIET));
-        titled |= *title != '\0';
+        const char *text = line[column].text ? line[column].text : "";
+        const char *colour = *text ? terminal_colour(page, line[column].tone) : NULL;
+        int padding = (int)(widths[column] - glyphs_width(text));
+        int before = table->columns[column].flags & COLUMN_NUMBER ? padding : 0;
+        int after = column + 1 < end ? padding - before : 0;
+        text_printf(&out, "%s%*s%s%*s%s%*s", colour ? colour : "", before, "", text, after, "",
+                    colour ? "\033[0m" : "", GAP, "");
     }
-    return titled;
+    if (!out.length)
+        return;
+    text_trim(out.data);
+    text_printf(page->out, "%*s%s\n", TERMINAL_INDENT, "", out.data);
 }
 
 void terminal_table(struct page *page, const struct table *table)
 {
-    struct libscols_table *layout = scols_new_table();
-    if (!layout)
-        return;
     AUTO_FREE size_t *widths = choose_widths(table);
-    scols_table_set_termforce(layout, SCOLS_TERMFORCE_NEVER);
-    scols_table_set_column_separator(layout, "  ");
-    scols_table_enable_noencoding(layout, 1); /* the text is clean, and \x5c would widen it */
-    scols_table_enable_colors(layout, page->style.colour);
-    scols_table_enable_noheadings(layout, !add_columns(page, table, widths, layout));
+    struct lines lines = {0};
+    add_titles(table, widths, &lines);
     for (size_t row = 0; row < table_rows(table); row++)
-        add_row(page, table, widths, row, layout);
-
-    AUTO_FREE char *drawn = NULL;
-    AUTO_STRLIST struct strlist lines = {0};
-    if (scols_print_table_to_string(layout, &drawn) == 0 && drawn)
-        strlist_split(&lines, drawn, "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        text_trim(lines.items[i]);
-        text_printf(page->out, "%*s%s\n", TERMINAL_INDENT, "", lines.items[i]);
-    }
-    scols_unref_table(layout);
+        add_row(page, table, widths, row, &lines);
+    tighten(table, &lines, widths);
+    for (size_t i = 0; i < lines.count; i++)
+        print_line(page, table, widths, lines.pieces + i * table->width);
+    for (size_t i = 0; i < lines.count * table->width; i++)
+        free(lines.pieces[i].text);
+    free(lines.pieces);
 }
