@@ -17,3 +17,18 @@ function(hwceil_folder name)
   endif()
   set_property(GLOBAL APPEND PROPERTY HWCEIL_LIBRARIES hwceil_${name})
 endfunction()
+
+# hwceil_optional(FOLDER HAVE_NAME HEADERS SYMBOL)
+#
+# For what an old distribution lacks. If HEADERS declare SYMBOL, sets HAVE_NAME here and defines it
+# for the folder's code. -DHAVE_NAME=OFF builds as if they did not.
+include(CheckCSourceCompiles)
+function(hwceil_optional folder have headers symbol)
+  list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n")
+  list(JOIN headers "" includes)
+  set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+  check_c_source_compiles("${includes}int main(void) { (void)${symbol}; return 0; }" ${have})
+  if(${have})
+    target_compile_definitions(hwceil_${folder} PRIVATE ${have})
+  endif()
+endfunction()

@@ -1,1 +1,21 @@
-hwceil_folder(drive USES core host PACKAGES liburing blkid LIBRARIES aio)
+hwceil_folder(drive USES core host PACKAGES blkid LIBRARIES aio)
+
+# An engine that liburing or the kernel's headers are too old for is left out: see engine/absent.c.
+# Symbols decide, not versions: liburing 2.1 tells pkg-config that it is 2.0.
+pkg_check_modules(URING IMPORTED_TARGET GLOBAL liburing)
+set(CMAKE_REQUIRED_INCLUDES ${URING_INCLUDE_DIRS})
+if(URING_FOUND)
+  hwceil_optional(drive HAVE_LIBURING liburing.h IORING_FEAT_EXT_ARG)
+endif()
+if(HAVE_LIBURING)
+  target_link_libraries(hwceil_drive PUBLIC PkgConfig::URING)
+  hwceil_optional(drive HAVE_LIBURING_2_3 liburing.h IORING_SETUP_DEFER_TASKRUN)
+else()
+  set_source_files_properties(engine/ring.c engine/uring.c PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+if(HAVE_LIBURING AND HAVE_LIBURING_2_3)
+  hwceil_optional(drive HAVE_NVME_URING "sys/ioctl.h;linux/nvme_ioctl.h" NVME_URING_CMD_IO)
+endif()
+if(NOT (HAVE_LIBURING AND HAVE_LIBURING_2_3 AND HAVE_NVME_URING))
+  set_source_files_properties(engine/nvme.c PROPERTIES HEADER_FILE_ONLY ON)
+endif()

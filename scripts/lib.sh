@@ -45,15 +45,25 @@ missing_dnf() {
     done
 }
 
+# together_or_singly COMMAND PACKAGE...: a name that this release lacks, as an old one lacks
+# libnvme, fails the whole command, and must not cost the other packages.
+together_or_singly() {
+    local command name result=0
+    read -ra command <<<"$1"
+    as_root "${command[@]}" "${@:2}" </dev/null &>/dev/null && return
+    for name in "${@:2}"; do quietly as_root "${command[@]}" "$name" || result=1; done
+    return "$result"
+}
+
 install_apt() {
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
     # One unreachable source fails the update, yet the others may have all that is needed.
     quietly as_root "${apt[@]}" update || true
-    quietly as_root "${apt[@]}" install --no-install-recommends --no-remove --no-upgrade "$@"
+    together_or_singly "${apt[*]} install --no-install-recommends --no-remove --no-upgrade" "$@"
 }
 
 install_dnf() {
-    quietly as_root dnf install --assumeyes --setopt=install_weak_deps=False "$@" && return
+    together_or_singly "dnf install --assumeyes --setopt=install_weak_deps=False" "$@" && return
     say "on RHEL and its rebuilds, some of these are in the CRB and EPEL repositories"
     return 1
 }

@@ -42,8 +42,13 @@ static int setup_polled(struct ring *ring, struct engine *engine, unsigned entri
 /* Completions are cheapest when they run only as this thread asks for them: Linux 6.1, 5.19. */
 static int setup_plain(struct ring *ring, unsigned entries, unsigned flags)
 {
-    static const unsigned tunings[] = {IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN,
-                                       IORING_SETUP_COOP_TASKRUN, 0};
+    static const unsigned tunings[] = {
+#ifdef HAVE_LIBURING_2_3
+        IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN,
+        IORING_SETUP_COOP_TASKRUN,
+#endif
+        0,
+    };
     int rc = -EINVAL;
     for (size_t i = 0; i < COUNT_OF(tunings) && rc == -EINVAL; i++)
         rc = setup(ring, entries, flags | tunings[i], -1);
@@ -109,7 +114,14 @@ int ring_exchange(struct ring *ring, unsigned least, uint64_t timeout_ns)
     struct __kernel_timespec timeout = {.tv_sec = (int64_t)(timeout_ns / NS_PER_SECOND),
                                         .tv_nsec = (int64_t)(timeout_ns % NS_PER_SECOND)};
     struct io_uring_cqe *cqe = NULL;
+#ifdef HAVE_LIBURING_2_3
     int rc = io_uring_submit_and_wait_timeout(&ring->uring, &cqe, least, &timeout, NULL);
+#else
+    /* Two system calls, since liburing 2.1 cannot submit in a wait that has a timeout. */
+    int rc = io_uring_submit(&ring->uring);
+    if (rc >= 0)
+        rc = io_uring_wait_cqes(&ring->uring, &cqe, least, &timeout, NULL);
+#endif
     return rc >= 0 || rc == -ETIME || rc == -EINTR || rc == -EAGAIN || rc == -EBUSY ? 0 : rc;
 }
 

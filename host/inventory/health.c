@@ -1,11 +1,13 @@
 /* A disk's state and temperature, and an NVMe drive's health log. */
 #include <endian.h>
 #include <fcntl.h>
-#include <libnvme.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#ifdef HAVE_LIBNVME
+#include <libnvme.h>
+#endif
 
 #include "host/inventory/scan.h"
 
@@ -35,6 +37,7 @@ static void read_sensor(const struct scan *scan, const char *dir, json_t *part)
     }
 }
 
+#ifdef HAVE_LIBNVME
 /* The log's counters have 128 bits, of which no drive has yet used 63. */
 static int64_t wide_count(const uint8_t bytes[16])
 {
@@ -101,6 +104,15 @@ static void read_nvme_log(const struct scan *scan, const char *dir, json_t *part
         identity.wctemp)
         doc_set_int(part, "warning_celsius", le16toh(identity.wctemp) - ZERO_CELSIUS_KELVIN);
 }
+#else
+static void read_nvme_log(const struct scan *scan, const char *dir, json_t *part)
+{
+    (void)dir;
+    (void)part;
+    scan_needs_root(scan, "NVMe health");
+    doc_set_str(scan->record, "built_without", "libnvme");
+}
+#endif
 
 void scan_health(const struct scan *scan, const struct blockdev_disk *disk, json_t *part)
 {

@@ -32,7 +32,13 @@ static void check_host(struct parts *parts, const struct part *part)
         if (json_is_string(item))
             text_printf(&unchecked, "%s%s", unchecked.length ? " or " : "",
                         json_string_value(item));
-    if (unchecked.length)
+    const char *library = doc_str(part->record, "built_without", NULL);
+    if (unchecked.length && library)
+        parts_report(parts, part, SEVERITY_INFO, "needs-root",
+                     "Build hwceil with that library, and run it as root.",
+                     "could not read %s without root and %s, which this hwceil was built without",
+                     unchecked.data, library);
+    else if (unchecked.length)
         parts_report(parts, part, SEVERITY_INFO, "needs-root", "Run it again with --sudo.",
                      "could not read %s without root", unchecked.data);
 }

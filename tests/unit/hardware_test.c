@@ -219,8 +219,18 @@ static void odd_documents_are_harmless(void)
         "");
 }
 
-UNIT_MAIN(CASE(an_idle_link_is_not_a_fault), CASE(counters_that_rose_are_named),
-          CASE(only_real_data_drives_warn), CASE(figures_are_held_against_their_links),
-          CASE(an_idle_bond_member_is_named), CASE(the_cause_joins_the_measurement),
+static void what_was_not_read_is_put_down_to_its_cause(void)
+{
+    assert_host("'unchecked': ['NVMe health']",
+                "info needs-root: could not read NVMe health without root");
+    assert_host("'unchecked': ['NVMe health'], 'built_without': 'libnvme'",
+                "info needs-root: could not read NVMe health without root and libnvme, which this "
+                "hwceil was built without");
+}
+
+UNIT_MAIN(CASE(what_was_not_read_is_put_down_to_its_cause), CASE(an_idle_link_is_not_a_fault),
+          CASE(counters_that_rose_are_named), CASE(only_real_data_drives_warn),
+          CASE(figures_are_held_against_their_links), CASE(an_idle_bond_member_is_named),
+          CASE(the_cause_joins_the_measurement),
           CASE(ten_times_the_hosts_is_not_a_hundred_times_the_work),
           CASE(odd_documents_are_harmless))
