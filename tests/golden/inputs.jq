@@ -21,7 +21,8 @@ def every_field: cluster(3; 2)
     | .options = {profile: "acceptance", duration: 10, hosts: "node{1...3}", rsh: "ssh -l operator",
         sudo: true, steady: true, bidir: true, block_size: 4194304, tolerance: 20, data_net: "192.0.2.0/24"}
     | .exit_status = 1 | .topology.pools[0].listed = true
-    | .drive = [dd("node1"; 1; 9e8; 1.8e9) + identity + conditions + swept + fallback | (.write, .read) |= counted]
+    | .drive = [dd("node1"; 1; 9e8; 1.8e9) + identity + conditions + swept + fallback | (.write, .read) |= counted
+        | .write += {burst_bytes_per_second: 1.4e9, sustained_bytes_per_second: 8.5e8}]
     | .jbod[0] |= (. + swept + fallback | (.write, .read) |= timed)
     | .jbod[0].drives[0] |= (. + identity + conditions + swept | (.write, .read) |= counted
         | .write += {burst_bytes_per_second: 2e9, sustained_bytes_per_second: 8e8, steady: false,
