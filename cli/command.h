@@ -1,7 +1,7 @@
 /* What every command shares. A command fills in a document; main analyses it and prints it. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 struct invocation {
     const struct command *command;

@@ -86,7 +86,7 @@ int output_write_files(struct invocation *inv)
         enum render_format format;
         int rc = render_format_of(json_string_value(file), &format, &err);
         if (rc == 0) {
-            render_document(inv->doc, format, style_of(inv), &text);
+            render_document(doc_of_result(result_of_doc(inv->doc)), format, style_of(inv), &text);
             rc = file_write_atomic(json_string_value(file), text.data, text.length, 0666, &err);
         }
         if (rc < 0) {
@@ -100,7 +100,8 @@ int output_write_files(struct invocation *inv)
 int output_print(struct invocation *inv)
 {
     AUTO_TEXT struct text text = {0};
-    render_document(inv->doc, doc_bool(inv->options, "json") ? RENDER_JSON : RENDER_TERMINAL,
-                    style_of(inv), &text);
+    render_document(doc_of_result(result_of_doc(inv->doc)),
+                    doc_bool(inv->options, "json") ? RENDER_JSON : RENDER_TERMINAL, style_of(inv),
+                    &text);
     return file_write_all(STDOUT_FILENO, text.data, text.length);
 }

@@ -45,7 +45,7 @@ static void check_replies(json_t *doc)
 
 static int check_and_measure(struct invocation *inv, const struct probe *probe, struct job *job)
 {
-    int rc = probe->check ? probe->check(job, &inv->err) : 0;
+    int rc = probe_check(probe, job, &inv->err);
     if (rc < 0)
         return rc;
     if (doc_bool(inv->options, "dry_run")) {
@@ -61,7 +61,7 @@ static int check_and_measure(struct invocation *inv, const struct probe *probe, 
         console_status("hwceil %s: this will take about %s", inv->command->name,
                        units_duration((double)(long)(seconds + 0.5)).text);
     /* The plan stays in the document while it is carried out, for a suite that goes by it. */
-    probe->measure(job);
+    probe_measure(probe, job);
     json_object_del(inv->doc, "plan");
     if (job_interrupted(job))
         doc_mark_incomplete(inv->doc);
@@ -72,24 +72,25 @@ static int check_and_measure(struct invocation *inv, const struct probe *probe, 
 
 static void record_topology(json_t *doc, const struct targets *targets)
 {
-    if (json_array_size(targets->pools))
-        json_object_set(doc_object(doc, "topology"), "pools", targets->pools);
+    if (targets->topology.pools.count)
+        doc_set(doc, "topology", topology_to_json(&targets->topology));
 }
 
 int cli_run_targets(struct invocation *inv, const struct probe *probe,
                     const struct targets *targets)
 {
+    struct options options = {0};
+    options_from_json(inv->options, &options, &inv->err);
     struct cluster_setup setup = {
         .targets = targets,
-        .options = inv->options,
+        .options = &options.cluster,
         .groups = inv->command->groups,
         .probes = cli_probes,
-        .doc = inv->doc,
         .signals = &console_signals,
         .progress = console_progress,
         .notice = console_line,
     };
-    struct job job = {.options = inv->options,
+    struct job job = {.options_json = inv->options,
                       .targets = targets,
                       .doc = inv->doc,
                       .probes = cli_probes,
@@ -120,6 +121,6 @@ int cli_run_probe(struct invocation *inv, const struct probe *probe, enum cli_pa
         return error_set(&inv->err, EINVAL, "stray argument '%s': %s takes no paths",
                          inv->words.items[0], name);
     if (paths == PATHS_NONE)
-        json_array_clear(targets.pools);
+        targets.topology = (struct topology){0};
     return cli_run_targets(inv, probe, &targets);
 }

@@ -1,1 +1,1 @@
-hwceil_folder(cluster USES core)
+hwceil_folder(cluster USES core result measure)

@@ -55,6 +55,12 @@ static void send_message(struct agent *agent, const char *type, json_t *body)
     pthread_mutex_unlock(&server->output_lock);
 }
 
+static void send_error(struct server *server, int errnum, const char *why)
+{
+    send_message(&server->agent, "error",
+                 json_pack("{si so}", "errno", errnum, "text", doc_string(why)));
+}
+
 static bool is_stopping(struct agent *agent)
 {
     return ((struct server *)agent)->stopping;
@@ -92,9 +98,8 @@ static void *step_thread(void *argument)
 {
     struct server *server = argument;
     size_t index = server->probe_index;
-    server->rc =
-        server->probes[index]->step(&server->agent, &server->states[index],
-                                    doc_get(server->step, "request"), server->reply, &server->err);
+    server->rc = agent_carry_out(&server->agent, &server->states[index],
+                                 doc_get(server->step, "request"), server->reply, &server->err);
     eventfd_write(server->done_fd, 1);
     return NULL;
 }
@@ -105,14 +110,19 @@ static void start_step(struct server *server, json_t *body)
     const char *name = doc_str(body, "probe", "");
     while (server->probes[index] && !text_equal(server->probes[index]->name, name))
         index++;
-    if (!server->probes[index] || !server->probes[index]->step || server->step) {
-        send_message(&server->agent, "error", json_string("the agent cannot take this step"));
+    if (!server->probes[index] ||
+        !(server->probes[index]->step || server->probes[index]->step_json) || server->step) {
+        send_error(server, EPROTO, "the agent cannot take this step");
         return;
     }
     /* Work that goes on between steps may keep the name, so the first copy stays. */
     if (!server->agent.host)
         server->agent.host = xstrdup(doc_str(body, "host", ""));
-    server->agent.options = doc_get(body, "options");
+    server->agent.options_json = doc_get(body, "options");
+    struct options *options = ARENA_NEW(struct options);
+    options_from_json(doc_get(body, "options"), options, &server->err);
+    server->agent.options = options;
+    server->agent.probe = server->probes[index];
     server->step = json_incref(body);
     server->probe_index = index;
     server->reply = json_object();
@@ -123,7 +133,7 @@ static void start_step(struct server *server, json_t *body)
     int rc = pthread_create(&server->thread, NULL, step_thread, server);
     if (rc != 0) {
         error_format(&server->err, rc, "cannot start a thread (see ulimit -u and -v)");
-        send_message(&server->agent, "error", doc_string(server->err.text));
+        send_error(server, rc, server->err.text);
         json_decref(server->reply);
         json_decref(server->step);
         server->step = NULL;
@@ -138,7 +148,7 @@ static void end_step(struct server *server)
     if (server->rc < 0) {
         json_decref(server->reply);
         const char *why = *server->err.text ? server->err.text : strerror(-server->rc);
-        send_message(&server->agent, "error", doc_string(why));
+        send_error(server, -server->rc, why);
     } else {
         send_message(&server->agent, "reply", server->reply);
     }

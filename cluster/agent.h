@@ -1,7 +1,7 @@
 /* The far end of the conversation. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 /*
  * Carries out steps on standard input and output until the input closes or a signal comes, then

@@ -4,7 +4,7 @@
 #include <poll.h>
 
 #include "cluster/wire.h"
-#include "core/probe.h"
+#include "measure/probe.h"
 
 #define CHILD_FDS 3
 

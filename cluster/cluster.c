@@ -164,7 +164,7 @@ static void await_greeting(struct cluster *cluster, const struct launch *launch,
 
 static void start_all(struct cluster *cluster, const struct launch *launch)
 {
-    size_t fan_out = doc_uint(cluster->setup.options, "fan_out", 16);
+    size_t fan_out = cluster->setup.options->fan_out;
     uint64_t started_ns = clock_now_ns();
     for (size_t next = 0; !*cluster->setup.signals;) {
         size_t starting = 0;
@@ -254,7 +254,7 @@ static struct cluster *new_cluster(const struct cluster_setup *setup)
         .members = xcalloc(count, sizeof *cluster->members),
         .fds = xcalloc(count * CHILD_FDS, sizeof *cluster->fds),
         .count = count,
-        .silence_ns = clock_ns(doc_real(setup->options, "host_timeout", 20)),
+        .silence_ns = clock_ns(setup->options->host_timeout),
         .pinged_ns = clock_now_ns(),
     };
     for (size_t i = 0; i < count; i++)
@@ -265,7 +265,7 @@ static struct cluster *new_cluster(const struct cluster_setup *setup)
 int cluster_open(const struct cluster_setup *setup, struct fleet **fleet, struct error *err)
 {
     __attribute__((cleanup(launch_free))) struct launch launch = {0};
-    if (!setup->targets->remote && doc_bool(setup->options, "sudo"))
+    if (!setup->targets->remote && setup->options->sudo)
         return error_set(err, EINVAL, "--sudo is for --hosts; on this machine, run sudo hwceil");
     int rc = reserve_descriptors(setup->targets->count, err);
     if (rc == 0 && setup->targets->remote)

@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 /* --hosts, --rsh, --remote-path, --sudo, --deploy and the rest. */
 extern const struct opt_row cluster_options[];
@@ -17,10 +17,9 @@ struct cluster_progress {
 
 struct cluster_setup {
     const struct targets *targets;
-    const json_t *options;
+    const struct cluster_options *options;
     const struct opt_group *groups; /* says which options stay on this machine */
     const struct probe *const *probes;
-    json_t *doc; /* gets a finding for each host that is lost */
     /* Counts signals. The first stops the running step, and the second stops waiting for it. */
     const volatile sig_atomic_t *signals;
     void (*progress)(const struct cluster_progress *progress); /* NULL when a step ends */

@@ -136,14 +136,14 @@ static bool is_plain_word(const char *word)
     return *word != '-' && text_equal(quoted.data, word);
 }
 
-int launch_prepare(const json_t *options, struct launch *launch, struct error *err)
+int launch_prepare(const struct cluster_options *options, struct launch *launch, struct error *err)
 {
-    const char *remote_path = doc_str(options, "remote_path", NULL);
-    const char *sudo = doc_bool(options, "sudo") ? "sudo -n " : "";
-    bool deploy = doc_bool(options, "deploy") || doc_get(options, "deploy_dir");
+    const char *remote_path = options->remote_path;
+    const char *sudo = options->sudo ? "sudo -n " : "";
+    bool deploy = options->deploy || options->deploy_dir;
     if (deploy && remote_path)
         return error_set(err, EINVAL, "--deploy and --remote-path cannot be used together");
-    int rc = split_words(doc_str(options, "rsh", "ssh"), &launch->launcher, err);
+    int rc = split_words(options->rsh ? options->rsh : "ssh", &launch->launcher, err);
     if (rc < 0)
         return rc;
     if (remote_path && is_plain_word(remote_path)) {
@@ -153,7 +153,7 @@ int launch_prepare(const json_t *options, struct launch *launch, struct error *e
     }
     strlist_add(&launch->command, "sh");
     if (deploy)
-        return add_deploy_script(launch, doc_str(options, "deploy_dir", NULL), sudo, err);
+        return add_deploy_script(launch, options->deploy_dir, sudo, err);
     add_search_script(&launch->script, remote_path, sudo);
     return 0;
 }

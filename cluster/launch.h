@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "core/doc.h"
+#include "result/result.h"
 
 /* The script's line when it is ready for `payload`. */
 #define LAUNCH_SEND_PAYLOAD "hwceil-deploy"
@@ -19,6 +19,6 @@ struct launch {
     struct text payload;     /* with --deploy: the binary and its libraries, end to end */
 };
 
-int launch_prepare(const json_t *options, struct launch *launch, struct error *err);
+int launch_prepare(const struct cluster_options *options, struct launch *launch, struct error *err);
 void launch_arguments(const struct launch *launch, const char *host, struct strlist *argv);
 void launch_free(struct launch *launch);

@@ -28,29 +28,30 @@ static const char *host_name(const struct round *round, size_t host)
     return round->cluster->setup.targets->hosts[host].name;
 }
 
-static void fail_call(struct call *call, const char *why, bool lost)
+static void fail_call(struct call *call, int errnum, const char *why, bool lost)
 {
+    call->errnum = errnum;
     call->error = xstrdup(why);
     text_make_printable(call->error);
     call->lost = lost;
 }
 
-static void lose_host(struct round *round, size_t host, const char *code, const char *why)
+static void lose_host(struct round *round, size_t host, enum finding_code code, const char *why)
 {
     const struct cluster_setup *setup = &round->cluster->setup;
     struct member *member = &round->cluster->members[host];
     bool had_call = is_busy(member);
     cluster_lose(member, "lost during %s: %s", round->step->label, why);
     if (had_call)
-        fail_call(&round->step->calls[host], member->why_lost, true);
-    doc_mark_incomplete(setup->doc);
+        fail_call(&round->step->calls[host], EHOSTDOWN, member->why_lost, true);
+    round->step->losses.incomplete = true;
     if (*setup->signals)
         return;
-    json_t *finding = doc_add_finding(setup->doc, SEVERITY_FAIL, code, host_name(round, host), NULL,
-                                      "%s", member->why_lost);
-    doc_set_str(finding, "remedy",
-                "Look in the host's kernel log for a crash, a hung device or a process killed for "
-                "memory, then run again.");
+    struct finding *finding = finding_add(&round->step->losses.findings, code,
+                                          host_name(round, host), NULL, "%s", member->why_lost);
+    finding->remedy =
+        "Look in the host's kernel log for a crash, a hung device or a process killed for "
+        "memory, then run again.";
     AUTO_FREE char *line = xasprintf("%s: %s", host_name(round, host), member->why_lost);
     if (round->step->seconds > 0)
         setup->notice(line);
@@ -86,17 +87,18 @@ static bool take_message(struct round *round, size_t host, const char *type, jso
                                          remote ? ": " : "", json_string_value(body));
         round->cluster->setup.notice(line);
     } else if (text_equal(type, "event")) {
-        if (is_busy(member) && step->on_event && step->on_event(step->context, host, body))
+        if (is_busy(member) && step_take_event(step, host, body))
             stop_round(round);
     } else if (text_equal(type, "beat")) {
         member->bytes_per_second = fmin(fmax(0, json_number_value(body)), LIMIT_BYTES_PER_SECOND);
     } else if (text_equal(type, "sync") && is_busy(member)) {
         member->state = MEMBER_SYNCING;
     } else if (text_equal(type, "reply") && is_busy(member) && json_is_object(body)) {
-        step->calls[host].reply = json_incref(body);
+        step->calls[host].received = json_incref(body);
         member->state = MEMBER_IDLE;
-    } else if (text_equal(type, "error") && is_busy(member) && json_is_string(body)) {
-        fail_call(&step->calls[host], json_string_value(body), false);
+    } else if (text_equal(type, "error") && is_busy(member) && doc_str(body, "text", NULL)) {
+        fail_call(&step->calls[host], (int)(doc_uint(body, "errno", 0) % 4096),
+                  doc_str(body, "text", NULL), false);
         member->state = MEMBER_IDLE;
     } else {
         return false;
@@ -117,12 +119,12 @@ static void take_messages(struct round *round, size_t host)
         if (text_equal(type, "reply"))
             rc = wire_check_reply(doc_get(message, "body"), &err);
         if (rc < 0)
-            lose_host(round, host, "unreachable", err.text);
+            lose_host(round, host, FINDING_UNREACHABLE, err.text);
         else if (text_equal(type, "bye"))
-            lose_host(round, host, "unreachable",
+            lose_host(round, host, FINDING_UNREACHABLE,
                       "the agent left: it got a signal, or its input was closed");
         else if (!take_message(round, host, type, doc_get(message, "body")))
-            lose_host(round, host, "unreachable", "the agent sent a message out of turn");
+            lose_host(round, host, FINDING_UNREACHABLE, "the agent sent a message out of turn");
     }
 }
 
@@ -135,15 +137,15 @@ static void check_health(struct round *round, size_t host)
     if (member->child.output_fd < 0) {
         AUTO_FREE char *how = child_explain_end(&member->child);
         why = xasprintf("the agent died or its connection closed: %s", how);
-        lose_host(round, host, "unreachable", why);
+        lose_host(round, host, FINDING_UNREACHABLE, why);
     } else if (is_busy(member) && now > member->child.active_ns + cluster->silence_ns) {
         why = xasprintf("silent for %s, so it is frozen or cut off",
                         units_duration(clock_seconds(cluster->silence_ns)).text);
-        lose_host(round, host, "stalled", why);
+        lose_host(round, host, FINDING_STALLED, why);
     } else if (is_busy(member) && now > round->give_up_ns) {
         why = xasprintf("the step did not finish in %s",
                         units_duration(clock_seconds(now - round->started_ns)).text);
-        lose_host(round, host, "stalled", why);
+        lose_host(round, host, FINDING_STALLED, why);
     }
 }
 
@@ -154,19 +156,19 @@ static void send_requests(struct round *round, const json_t *options)
     for (size_t i = 0; i < cluster->count; i++) {
         struct member *member = &cluster->members[i];
         struct call *call = &round->step->calls[i];
-        if (!call->request)
+        if (!call->sent)
             continue;
         if (member->state == MEMBER_LOST) {
-            fail_call(call, member->why_lost, true);
+            fail_call(call, EHOSTDOWN, member->why_lost, true);
         } else if (*cluster->setup.signals > (round->step->cleanup ? 1 : 0)) {
-            fail_call(call, "interrupted", false);
+            fail_call(call, EINTR, "interrupted", false);
         } else {
             member->state = MEMBER_BUSY;
             member->bytes_per_second = 0;
             member->child.active_ns = clock_now_ns();
             child_send(&member->child, "step",
-                       json_pack("{ss ss sO sO}", "probe", round->step->probe, "host",
-                                 host_name(round, i), "options", sent, "request", call->request));
+                       json_pack("{ss ss sO sO}", "probe", round->step->probe->name, "host",
+                                 host_name(round, i), "options", sent, "request", call->sent));
         }
     }
 }

@@ -6,7 +6,7 @@
  *   to the agent    step {probe, host, options, request}; go (every host has sent sync);
  *                   stop (end this step now); ping
  *   from the agent  beat (its rate, twice a second during a step); sync; event; notice;
- *                   reply or error (the end of a step); bye (it has cleaned up)
+ *                   reply or error {errno, text} (the end of a step); bye (it has cleaned up)
  */
 #pragma once
 

@@ -54,7 +54,8 @@ json_t *doc_rate(double bytes, double seconds);
 /* record[key].bytes_per_second, or 0 if it is absent or the measurement has an `error`. */
 double doc_rate_of(const json_t *record, const char *key);
 
-enum severity { SEVERITY_INFO, SEVERITY_WARN, SEVERITY_FAIL };
+/* LEGACY: everything about documents, findings and rates in this file. */
+enum severity { SEVERITY_INFO, SEVERITY_WARN, SEVERITY_FAIL, SEVERITY_COUNT };
 
 /*
  * Appends to `findings` of a document or of an agent's reply, and returns the finding, still

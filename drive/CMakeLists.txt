@@ -1,4 +1,4 @@
-hwceil_folder(drive USES core host PACKAGES blkid LIBRARIES aio)
+hwceil_folder(drive USES core result measure host PACKAGES blkid LIBRARIES aio)
 
 # An engine that liburing or the kernel's headers are too old for is left out: see engine/absent.c.
 # Symbols decide, not versions: liburing 2.1 tells pkg-config that it is 2.0.

@@ -60,7 +60,7 @@ static int check(struct session *session, struct agent *agent, json_t *reply, st
         rc = first_failure(session, err);
     if (rc)
         return rc;
-    double watch_seconds = doc_real(agent->options, "busy_sample", 0);
+    double watch_seconds = doc_real(agent->options_json, "busy_sample", 0);
     if (watch_seconds > 0)
         survey_activity(session, watch_seconds, agent);
     for (size_t i = 0; i < session->count; i++)
@@ -217,7 +217,7 @@ static int begin(const struct drive_style *style, struct agent *agent, struct st
 {
     const char *op = doc_str(request, "op", "");
     struct drive_settings settings;
-    int rc = drive_settings_read(style, agent->options, &settings, err);
+    int rc = drive_settings_read(style, agent->options_json, &settings, err);
     if (rc)
         return rc;
     close_drives(state);

@@ -11,8 +11,8 @@
  */
 #pragma once
 
-#include "core/probe.h"
 #include "drive/settings.h"
+#include "measure/probe.h"
 
 int drive_agent_step(const struct drive_style *style, struct agent *agent, void **state,
                      const json_t *request, json_t *reply, struct error *err);

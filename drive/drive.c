@@ -50,6 +50,6 @@ const struct probe drive_probe = {
     .name = "drive",
     .check = check,
     .measure = measure,
-    .step = step,
+    .step_json = step,
     .finish = drive_agent_finish,
 };

@@ -1,7 +1,7 @@
 /* Each drive alone, as dd measures it: write, flush, read. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 /*
  * With the option "busy_sample", in seconds, the `check` of either probe watches each device for

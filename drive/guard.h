@@ -1,8 +1,8 @@
 /* Calls that a dead drive or a frozen filesystem can block for ever, given a deadline. */
 #pragma once
 
-#include "core/probe.h"
 #include "drive/volume.h"
+#include "measure/probe.h"
 
 #define GUARD_STUCK 1
 

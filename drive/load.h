@@ -9,9 +9,9 @@
  */
 #pragma once
 
-#include "core/meter.h"
-#include "core/probe.h"
 #include "drive/volume.h"
+#include "measure/meter.h"
+#include "measure/probe.h"
 
 struct load_plan {
     struct drive_settings settings;

@@ -35,7 +35,7 @@ struct round round_new(struct job *job, const struct drive_style *style, size_t 
                           .nodes = xcalloc(hosts + 1, sizeof(json_t *)),
                           .active = xcalloc(hosts + 1, sizeof(bool))};
     struct error ignored; /* `check` has refused them already, and each agent would again */
-    drive_settings_read(style, job->options, &round.settings, &ignored);
+    drive_settings_read(style, job->options_json, &round.settings, &ignored);
     for (size_t i = 0; i < hosts; i++)
         round.active[i] =
             job->targets->hosts[i].paths.count > (path_index == ROUND_ALL_PATHS ? 0 : path_index);
@@ -60,7 +60,7 @@ static struct step prepare_step(const struct round *round, const char *op, const
     for (size_t i = 0; i < step.count; i++) {
         if (!round->active[i] || !job_host_alive(round->job, i))
             continue;
-        json_t *request = step_request(&step, i, op);
+        json_t *request = step_request_json(&step, i, op);
         if (with_paths)
             doc_set(request, "paths", paths_of(&round->job->targets->hosts[i], round->path_index));
     }
@@ -88,14 +88,14 @@ static void run_step(struct round *round, struct step *step)
 {
     job_run(round->job, step);
     for (size_t i = 0; i < step->count; i++) {
-        json_t *reply = step->calls[i].reply, *node = doc_get(reply, "node");
+        json_t *reply = step->calls[i].received, *node = doc_get(reply, "node");
         if (json_is_object(node)) {
             json_decref(round->nodes[i]);
             round->nodes[i] = json_incref(node);
         }
         drop_repeated_findings(round->job->doc, job_host_name(round->job, i), reply);
     }
-    job_collect(round->job, step, "io-error");
+    job_collect_json(round->job, step, "io-error");
 }
 
 /* A drive that is not NVMe may well need the whole --duration for its count. */
@@ -116,22 +116,22 @@ static double planned_seconds(const struct drive_settings *settings, bool writes
 int round_check(struct job *job, const struct drive_style *style, struct error *err)
 {
     AUTO_ROUND struct round round = round_new(job, style, ROUND_ALL_PATHS);
-    int rc = drive_settings_read(style, job->options, &round.settings, err);
+    int rc = drive_settings_read(style, job->options_json, &round.settings, err);
     if (rc)
         return rc;
     AUTO_STEP struct step step = prepare_step(&round, "check", "checking the drives", 0, true);
     step.deadline_seconds =
-        60 + round.settings.stall_seconds + doc_real(job->options, "busy_sample", 0);
+        60 + round.settings.stall_seconds + doc_real(job->options_json, "busy_sample", 0);
     job_run(job, &step);
     rc = job_require(job, &step, err);
     if (rc)
         return rc;
     bool writes = false, all_nvme = true;
     for (size_t i = 0; i < step.count; i++) {
-        DOC_EACH(item, doc_get(step.calls[i].reply, "items")) {
-            json_object_update_missing(
-                job_plan_item(job, style->name, job_host_name(job, i), doc_str(item, "path", NULL)),
-                item);
+        DOC_EACH(item, doc_get(step.calls[i].received, "items")) {
+            json_object_update_missing(job_plan_item_json(job, style->name, job_host_name(job, i),
+                                                          doc_str(item, "path", NULL)),
+                                       item);
             writes |= doc_get(item, "space_bytes") != NULL;
             all_nvme &= text_starts(doc_str(item, "device", ""), "/dev/nvme");
         }
@@ -154,7 +154,7 @@ static void open_drives(struct round *round)
     AUTO_STEP struct step step = prepare_step(round, "open", "opening the drives", 0, true);
     run_step(round, &step);
     for (size_t i = 0; i < step.count; i++)
-        round->active[i] = step.calls[i].reply != NULL;
+        round->active[i] = step.calls[i].received != NULL;
 }
 
 /* With a depth it is a point of a sweep, and leaves active the hosts that are still gaining. */
@@ -173,14 +173,14 @@ static void run_load(struct round *round, bool write, unsigned depth)
     AUTO_STEP struct step step = prepare_step(
         round, "load", label.data, depth ? settings->sweep_seconds : settings->seconds, false);
     for (size_t i = 0; i < step.count; i++) {
-        if (!step.calls[i].request)
+        if (!step.calls[i].sent)
             continue;
-        doc_set_bool(step.calls[i].request, "write", write);
-        doc_set_uint(step.calls[i].request, "depth", depth);
+        doc_set_bool(step.calls[i].sent, "write", write);
+        doc_set_uint(step.calls[i].sent, "depth", depth);
     }
     run_step(round, &step);
     for (size_t i = 0; i < step.count && depth; i++)
-        round->active[i] = doc_bool(step.calls[i].reply, "gaining");
+        round->active[i] = doc_bool(step.calls[i].received, "gaining");
 }
 
 static void sweep(struct round *round, bool write)

@@ -1,8 +1,8 @@
 /* The controller half that drive and jbod share: one round is some drives, opened to closed. */
 #pragma once
 
-#include "core/probe.h"
 #include "drive/settings.h"
+#include "measure/probe.h"
 
 #define ROUND_ALL_PATHS SIZE_MAX
 

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/payload.h"
 #include "drive/futex.h"
 #include "drive/order.h"
 #include "host/placement.h"
 #include "host/sysfs.h"
+#include "measure/payload.h"
 
 #define WAIT_NS NS_PER_SECOND
 #define BATCH_NS 500000 /* a completion waits about this long, at most, for others to join it */

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "core/series.h"
+#include "result/series.h"
 
 struct trend_cliff {
     double burst_bytes_per_second;

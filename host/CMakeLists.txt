@@ -1,4 +1,4 @@
-hwceil_folder(host USES core PACKAGES hwloc numa mount)
+hwceil_folder(host USES core result measure PACKAGES hwloc numa mount)
 
 # Debian's libnvme.pc asks for json-c's headers, which its package does not bring and nothing needs.
 hwceil_optional(host HAVE_LIBNVME libnvme.h NVME_NSID_ALL)

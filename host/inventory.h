@@ -1,7 +1,7 @@
 /* What the hardware is (docs/inventory.md). It makes no load, and what it cannot read is absent. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 /*
  * `measure` appends a record for each host to the document's `inventory`. `hold` starts watching

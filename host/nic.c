@@ -170,11 +170,11 @@ static uint64_t count_of(const char *root, const char *dir, const char *name)
     return count > 0 ? (uint64_t)count : 0;
 }
 
-bool nic_counters(const char *root, const char *name, struct nic_counters *counters)
+bool nic_counters(const char *root, const char *name, struct nic_statistics *counters)
 {
     AUTO_FREE char *dir = find_dir(root, name);
     AUTO_FREE char *statistics = sysfs_resolve(root, dir, "statistics");
-    *counters = (struct nic_counters){
+    *counters = (struct nic_statistics){
         .rx_bytes = count_of(root, statistics, "rx_bytes"),
         .tx_bytes = count_of(root, statistics, "tx_bytes"),
         .rx_packets = count_of(root, statistics, "rx_packets"),

@@ -1,1 +1,1 @@
-hwceil_folder(jbod USES core host drive)
+hwceil_folder(jbod USES core result measure host drive)

@@ -52,6 +52,6 @@ const struct probe jbod_probe = {
     .name = "jbod",
     .check = check,
     .measure = measure,
-    .step = step,
+    .step_json = step,
     .finish = drive_agent_finish,
 };

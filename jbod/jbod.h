@@ -1,7 +1,7 @@
 /* All the drives of a node at once, in one common window. It also takes drive.h's shared tables. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 extern const struct probe jbod_probe;
 

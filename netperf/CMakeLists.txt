@@ -1,1 +1,1 @@
-hwceil_folder(netperf USES core host)
+hwceil_folder(netperf USES core result measure host)

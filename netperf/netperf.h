@@ -1,7 +1,7 @@
 /* TCP throughput: on loopback, between a pair of hosts, or over a whole cluster. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 #define NET_DEFAULT_PORT 7771
 #define NET_MOST_STREAMS 128

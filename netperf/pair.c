@@ -56,12 +56,12 @@ static int load_token(json_t *options, struct error *err)
 static int check_host(struct job *job, const struct net_endpoint *endpoint, struct error *err)
 {
     AUTO_STEP struct step step = step_new(job, "net", "net check", 0);
-    json_t *request = step_request(&step, 0, "check");
-    doc_set_str(request, "congestion", doc_str(job->options, "congestion", NULL));
+    json_t *request = step_request_json(&step, 0, "check");
+    doc_set_str(request, "congestion", doc_str(job->options_json, "congestion", NULL));
     doc_set_uint(request, "connections",
-                 net_streams(job->options, net_pump_most_threads()) *
-                     (doc_bool(job->options, "bidir") ? 2U : 1U));
-    if (doc_get(job->options, "listen")) {
+                 net_streams(job->options_json, net_pump_most_threads()) *
+                     (doc_bool(job->options_json, "bidir") ? 2U : 1U));
+    if (doc_get(job->options_json, "listen")) {
         doc_set_str(request, "address", endpoint->host);
         doc_set_uint(request, "port", endpoint->port);
     }
@@ -78,14 +78,14 @@ static void add_settings(json_t *request, const json_t *options)
 static int find_listener(struct job *job, const struct net_endpoint *endpoint, struct error *err)
 {
     AUTO_STEP struct step step = step_new(job, "net", "net check", 0);
-    json_t *request = step_request(&step, 0, "find");
-    add_settings(request, job->options);
+    json_t *request = step_request_json(&step, 0, "find");
+    add_settings(request, job->options_json);
     doc_set_str(request, "host", endpoint->host);
     doc_set_uint(request, "port", endpoint->port);
     job_run(job, &step);
     int rc = job_require(job, &step, err);
-    const json_t *reply = step.calls[0].reply;
-    doc_set_str(job->options, "connect_address", doc_str(reply, "address", NULL));
+    const json_t *reply = step.calls[0].received;
+    doc_set_str(job->options_json, "connect_address", doc_str(reply, "address", NULL));
     if (rc < 0 || doc_get(reply, "address"))
         return rc;
     int errnum = (int)doc_int(reply, "errno", EIO);
@@ -102,23 +102,24 @@ static int find_listener(struct job *job, const struct net_endpoint *endpoint, s
 
 int net_pair_check(struct job *job, struct error *err)
 {
-    struct net_endpoint endpoint = endpoint_of(job->options);
-    bool listening = doc_get(job->options, "listen");
-    int rc = load_token(job->options, err);
+    struct net_endpoint endpoint = endpoint_of(job->options_json);
+    bool listening = doc_get(job->options_json, "listen");
+    int rc = load_token(job->options_json, err);
     if (rc == 0)
         rc = check_host(job, &endpoint, err);
     if (rc == 0 && !listening)
         rc = find_listener(job, &endpoint, err);
     if (rc < 0)
         return rc;
-    json_t *item = job_plan_item(job, "net", job_host_name(job, 0), NULL);
+    json_t *item = job_plan_item_json(job, "net", job_host_name(job, 0), NULL);
     if (listening) {
         doc_set_format(item, "action", "wait for tests on TCP port %u", endpoint.port);
         return 0;
     }
     doc_set_format(item, "action", "load the network to %s, TCP port %u", endpoint.host,
                    endpoint.port);
-    job_plan_seconds(job, net_ramp_seconds(job->options) + net_window_seconds(job->options));
+    job_plan_seconds(job,
+                     net_ramp_seconds(job->options_json) + net_window_seconds(job->options_json));
     return 0;
 }
 
@@ -228,10 +229,10 @@ static void record_path(struct job *job, const json_t *path, const struct net_en
 
 static void run_client(struct job *job, const struct net_endpoint *endpoint)
 {
-    const json_t *options = job->options;
+    const json_t *options = job->options_json;
     AUTO_STEP struct step step =
         step_new(job, "net", "net", net_ramp_seconds(options) + net_window_seconds(options));
-    json_t *plan = step_request(&step, 0, "connect");
+    json_t *plan = step_request_json(&step, 0, "connect");
     net_plan_fill(plan, options, (uint32_t)random_seed());
     unsigned threads = net_pump_most_threads();
     for (int i = 0; i <= doc_bool(options, "bidir"); i++) {
@@ -241,29 +242,29 @@ static void run_client(struct job *job, const struct net_endpoint *endpoint)
         doc_set_uint(leg, "port", endpoint->port);
     }
     job_run(job, &step);
-    job_collect(job, &step, "unreachable");
-    if (!step.calls[0].reply)
+    job_collect_json(job, &step, "unreachable");
+    if (!step.calls[0].received)
         return;
-    record_path(job, doc_get(step.calls[0].reply, "path"), endpoint);
-    record_test(job, step.calls[0].reply, true, endpoint->host);
+    record_path(job, doc_get(step.calls[0].received, "path"), endpoint);
+    record_test(job, step.calls[0].received, true, endpoint->host);
 }
 
 static bool open_listener(struct job *job, const struct net_endpoint *endpoint)
 {
     char fresh[33] = "";
-    if (!doc_get(job->options, "token")) {
+    if (!doc_get(job->options_json, "token")) {
         random_token(fresh, sizeof fresh);
-        doc_set_str(job->options, "token", fresh);
+        doc_set_str(job->options_json, "token", fresh);
     }
     AUTO_STEP struct step step = step_new(job, "net", "opening the data port", 0);
-    json_t *request = step_request(&step, 0, "open");
-    add_settings(request, job->options);
+    json_t *request = step_request_json(&step, 0, "open");
+    add_settings(request, job->options_json);
     doc_set_str(request, "address", endpoint->host);
     doc_set_uint(request, "port", endpoint->port);
     doc_set_uint(request, "incoming", 2 * NET_MOST_STREAMS + 1);
     job_run(job, &step);
-    job_collect(job, &step, "unreachable");
-    if (!step.calls[0].reply)
+    job_collect_json(job, &step, "unreachable");
+    if (!step.calls[0].received)
         return false;
     const char *host = *endpoint->host ? endpoint->host : job_host_name(job, 0);
     bool v6 = strchr(host, ':');
@@ -276,13 +277,13 @@ static bool open_listener(struct job *job, const struct net_endpoint *endpoint)
 /* Returns false when it is time to stop listening. */
 static bool serve_one(struct job *job)
 {
-    double idle_seconds = doc_real(job->options, "idle_timeout", 600);
+    double idle_seconds = doc_real(job->options_json, "idle_timeout", 600);
     AUTO_STEP struct step step = step_new(job, "net", "listening", 0);
     step.deadline_seconds = idle_seconds + LONGEST_TEST_SECONDS;
-    doc_set_real(step_request(&step, 0, "serve"), "seconds", idle_seconds);
+    doc_set_real(step_request_json(&step, 0, "serve"), "seconds", idle_seconds);
     job_run(job, &step);
-    job_collect(job, &step, "unreachable");
-    const json_t *reply = step.calls[0].reply;
+    job_collect_json(job, &step, "unreachable");
+    const json_t *reply = step.calls[0].received;
     if (doc_bool(reply, "idle") && !job_interrupted(job) && !doc_get(job->doc, "net")) {
         doc_mark_incomplete(job->doc);
         net_record_fault(job, "unreachable", job_host_name(job, 0), NULL,
@@ -301,13 +302,13 @@ static bool serve_one(struct job *job)
     AUTO_FREE char *peer = xstrndup(telling ? name : address, LIMIT_HOST_NAME_BYTES);
     text_make_printable(peer);
     record_test(job, reply, false, peer);
-    return !doc_bool(job->options, "once");
+    return !doc_bool(job->options_json, "once");
 }
 
 void net_pair_measure(struct job *job)
 {
-    struct net_endpoint endpoint = endpoint_of(job->options);
-    if (doc_get(job->options, "connect"))
+    struct net_endpoint endpoint = endpoint_of(job->options_json);
+    if (doc_get(job->options_json, "connect"))
         run_client(job, &endpoint);
     else if (open_listener(job, &endpoint))
         while (serve_one(job) && !job_interrupted(job))

@@ -18,7 +18,7 @@ static int check_options(const struct job *job, struct error *err)
         {"connect", "data-net"}, {"net-budget", "pairs"}, {"net-budget", "bidir"},
         {"reverse", "bidir"},
     };
-    const json_t *options = job->options;
+    const json_t *options = job->options_json;
     for (size_t i = 0; i < COUNT_OF(clashes); i++) {
         int given = 0;
         for (size_t k = 0; k < 2; k++) {
@@ -46,10 +46,10 @@ static int check_options(const struct job *job, struct error *err)
 static void plan(const struct net_mesh *mesh)
 {
     struct job *job = mesh->job;
-    double window = net_ramp_seconds(job->options) + net_window_seconds(job->options);
-    uint64_t budget = doc_uint(job->options, "net_budget", 0);
+    double window = net_ramp_seconds(job->options_json) + net_window_seconds(job->options_json);
+    uint64_t budget = doc_uint(job->options_json, "net_budget", 0);
     for (size_t i = 0; i < mesh->count; i++) {
-        const struct net_node *node = &mesh->nodes[i];
+        const struct mesh_node *node = &mesh->nodes[i];
         AUTO_TEXT struct text action = {0};
         if (mesh->count == 1)
             text_add(&action, "send TCP to itself over loopback");
@@ -59,14 +59,14 @@ static void plan(const struct net_mesh *mesh)
         if (budget)
             text_printf(&action, ", up to %s%s", units_binary((double)budget).text,
                         mesh->count > 1 ? " each way, and as much again if it looks slow" : "");
-        doc_set_str(job_plan_item(job, "net", job_host_name(job, i), NULL), "action",
+        doc_set_str(job_plan_item_json(job, "net", job_host_name(job, i), NULL), "action",
                     text_string(&action));
     }
     if (mesh->count == 1)
         job_plan_seconds(job, window);
     else
         job_plan_seconds(job, (double)net_capacity_rounds(mesh) * (window + 0.1) +
-                                  (budget ? 0 : net_together_seconds(job->options)));
+                                  (budget ? 0 : net_together_seconds(job->options_json)));
 }
 
 static int check(struct job *job, struct error *err)
@@ -74,7 +74,7 @@ static int check(struct job *job, struct error *err)
     int rc = check_options(job, err);
     if (rc < 0)
         return rc;
-    if (net_pair_wanted(job->options))
+    if (net_pair_wanted(job->options_json))
         return net_pair_check(job, err);
     AUTO_MESH struct net_mesh mesh = {0};
     rc = net_mesh_check(job, &mesh, err);
@@ -85,7 +85,7 @@ static int check(struct job *job, struct error *err)
 
 static void measure(struct job *job)
 {
-    if (net_pair_wanted(job->options)) {
+    if (net_pair_wanted(job->options_json)) {
         net_pair_measure(job);
         return;
     }
@@ -97,7 +97,7 @@ static void measure(struct job *job)
     } else {
         net_reach_all(&mesh);
         net_capacity_measure(&mesh);
-        if (!doc_get(job->options, "net_budget"))
+        if (!doc_get(job->options_json, "net_budget"))
             net_together_measure(&mesh);
     }
     net_mesh_close(&mesh);
@@ -109,6 +109,6 @@ const struct probe net_probe = {
     .measure = measure,
     .hold = net_together_hold,
     .release = net_together_release,
-    .step = net_agent_step,
+    .step_json = net_agent_step,
     .finish = net_agent_finish,
 };

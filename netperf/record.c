@@ -134,7 +134,7 @@ json_t *net_record_node(struct job *job, const char *host, const json_t *traffic
         return node;
     /* It is normal where addresses sit on a dummy interface, so it warns only against a wish. */
     json_t *finding = doc_add_finding(
-        job->doc, doc_get(job->options, "data_net") ? SEVERITY_WARN : SEVERITY_INFO,
+        job->doc, doc_get(job->options_json, "data_net") ? SEVERITY_WARN : SEVERITY_INFO,
         "other-interface", host, NULL, "%.60s is on %.15s, but %.15s carried the test's bytes",
         doc_str(traffic, "address", "the address"), meant, used);
     doc_set_str(finding, "interface", used);

@@ -1,7 +1,7 @@
 /* What the mesh and the pair test share: a round's plan, and results turned into the document. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 /* The time before a window opens, in which TCP finds the path's rate. */
 double net_ramp_seconds(const json_t *options);

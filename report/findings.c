@@ -32,7 +32,7 @@ void findings_describe_lag(struct text *out, double rate, double peers_rate, siz
     text_printf(out, ": %s against %s", units_rate(rate).text, units_rate(peers_rate).text);
 }
 
-void findings_drop_derived(json_t *doc)
+void findings_drop_derived_json(json_t *doc)
 {
     json_t *kept = json_array();
     DOC_EACH(finding, doc_get(doc, "findings"))
@@ -56,7 +56,7 @@ bool findings_unfinished(const json_t *doc)
     return doc_bool(doc, "incomplete") || doc_get(doc, "interrupted");
 }
 
-void findings_conclude(json_t *doc)
+void findings_conclude_json(json_t *doc)
 {
     static const enum severity order[] = {SEVERITY_FAIL, SEVERITY_WARN, SEVERITY_INFO};
     static const char *const verdicts[] = {

@@ -15,7 +15,7 @@ bool findings_unfinished(const json_t *doc);
 /* "63% below its 95 peers: 41.0 MB/s against 110.8 MB/s" */
 void findings_describe_lag(struct text *out, double rate, double peers_rate, size_t peers);
 
-void findings_drop_derived(json_t *doc);
+void findings_drop_derived_json(json_t *doc);
 
 /* Drops exact duplicates, puts the most severe first, and sets `verdict`. */
-void findings_conclude(json_t *doc);
+void findings_conclude_json(json_t *doc);

@@ -64,7 +64,7 @@ int report_analyse(json_t *doc, const json_t *options, struct error *err)
     static const char *const results[] = {"ceiling", "no_ceiling", "what_if", "verdict"};
     for (size_t i = 0; i < COUNT_OF(results); i++)
         json_object_del(doc, results[i]);
-    findings_drop_derived(doc);
+    findings_drop_derived_json(doc);
 
     struct analysis analysis = {.doc = doc};
     settings_read(doc, options, &analysis.settings);
@@ -76,6 +76,6 @@ int report_analyse(json_t *doc, const json_t *options, struct error *err)
     survey_free(&analysis.survey);
     if (rc < 0)
         return rc;
-    findings_conclude(doc);
+    findings_conclude_json(doc);
     return 0;
 }

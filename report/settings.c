@@ -12,10 +12,6 @@
 #define DEFAULT_TOLERANCE_PERCENT 20
 #define MOST_PARITY 8
 
-const char *const io_keys[] = {"write", "read"};
-const char *const operation_keys[] = {"put", "get"};
-const char *const operation_names[] = {"PUT", "GET"};
-const char *const way_keys[] = {"tx", "rx"};
 const char *const clients_names[] = {"external", "builtin", "colocated", "separate"};
 
 static json_t *parse_parity(const char *text, struct error *err)

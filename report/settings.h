@@ -1,17 +1,10 @@
 /* The options that shape a report, from the command line or else from the document itself. */
 #pragma once
 
-#include "core/doc.h"
+#include "result/result.h"
 
-/* A PUT writes and a GET reads, so one index serves drives and operations alike. */
-enum io { IO_WRITE, IO_READ, IO_COUNT };
-enum way { WAY_TX, WAY_RX, WAY_COUNT };
 enum clients { CLIENTS_EXTERNAL, CLIENTS_BUILTIN, CLIENTS_COLOCATED, CLIENTS_SEPARATE };
 
-extern const char *const io_keys[IO_COUNT];         /* write, read */
-extern const char *const operation_keys[IO_COUNT];  /* put, get */
-extern const char *const operation_names[IO_COUNT]; /* PUT, GET */
-extern const char *const way_keys[WAY_COUNT];       /* tx, rx */
 extern const char *const clients_names[];
 
 /* Rates are bytes a second. What was not given is 0, except where noted. */

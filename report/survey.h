@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "report/peers.h"
 #include "report/settings.h"
+#include "result/peers.h"
 
 /* Parts that reach less than this share together of what they reach apart share a limit. */
 #define SHARED_LIMIT 0.9

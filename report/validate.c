@@ -9,63 +9,63 @@
 #define MOST_PATH_BYTES 4096
 
 enum kind {
-    KIND_TEXT,
-    KIND_HOST,
-    KIND_PATH,
-    KIND_FLAG,
-    KIND_AMOUNT,
-    KIND_SPEED,
-    KIND_SEVERITY,
-    KIND_OBJECT,
-    KIND_RATE, /* an object with `fields` and those of every rate */
+    VKIND_TEXT,
+    VKIND_HOST,
+    VKIND_PATH,
+    VKIND_FLAG,
+    VKIND_AMOUNT,
+    VKIND_SPEED,
+    VKIND_SEVERITY,
+    VKIND_OBJECT,
+    VKIND_RATE, /* an object with `fields` and those of every rate */
 };
 
 enum { ONE = 0, LIST = 1 << 0, REQUIRED = 1 << 1 };
 
 /* A table ends with a row whose name is NULL. */
-struct field {
+struct vfield {
     const char *name;
     enum kind kind;
     unsigned flags;
-    const struct field *fields;
+    const struct vfield *fields;
 };
 
-#define TEXT(name)                 \
-    {                              \
-        name, KIND_TEXT, ONE, NULL \
-    }
-#define FLAG(name)                 \
-    {                              \
-        name, KIND_FLAG, ONE, NULL \
-    }
-#define AMOUNT(name)                 \
-    {                                \
-        name, KIND_AMOUNT, ONE, NULL \
-    }
-#define SPEED(name)                 \
+#define TEXT(name)                  \
     {                               \
-        name, KIND_SPEED, ONE, NULL \
+        name, VKIND_TEXT, ONE, NULL \
     }
-#define RATE(name)                 \
-    {                              \
-        name, KIND_RATE, ONE, NULL \
+#define FLAG(name)                  \
+    {                               \
+        name, VKIND_FLAG, ONE, NULL \
     }
-#define HOST(name)                      \
-    {                                   \
-        name, KIND_HOST, REQUIRED, NULL \
+#define AMOUNT(name)                  \
+    {                                 \
+        name, VKIND_AMOUNT, ONE, NULL \
     }
-#define PATH(name)                      \
-    {                                   \
-        name, KIND_PATH, REQUIRED, NULL \
+#define SPEED(name)                  \
+    {                                \
+        name, VKIND_SPEED, ONE, NULL \
+    }
+#define RATE(name)                  \
+    {                               \
+        name, VKIND_RATE, ONE, NULL \
+    }
+#define HOST(name)                       \
+    {                                    \
+        name, VKIND_HOST, REQUIRED, NULL \
+    }
+#define PATH(name)                       \
+    {                                    \
+        name, VKIND_PATH, REQUIRED, NULL \
     }
 #define DRIVE_FIELDS                                                                          \
     PATH("path"), RATE("write"), RATE("read"), TEXT("device"), TEXT("model"), TEXT("serial"), \
         AMOUNT("capacity_bytes"), AMOUNT("free_bytes")
 #define TEST_FIELDS TEXT("engine"), TEXT("pattern"), AMOUNT("block_size"), AMOUNT("depth")
 
-static const struct field series[] = {
-    AMOUNT("interval_seconds"), {"bytes_per_second", KIND_SPEED, LIST, NULL}, {0}};
-static const struct field rate[] = {
+static const struct vfield series[] = {
+    AMOUNT("interval_seconds"), {"bytes_per_second", VKIND_SPEED, LIST, NULL}, {0}};
+static const struct vfield rate[] = {
     AMOUNT("bytes"),
     AMOUNT("seconds"),
     SPEED("bytes_per_second"),
@@ -75,81 +75,81 @@ static const struct field rate[] = {
     FLAG("loopback"),
     FLAG("retested"),
     TEXT("error"),
-    {"latency_ns", KIND_OBJECT, ONE, NULL},
-    {"series", KIND_OBJECT, ONE, series},
+    {"latency_ns", VKIND_OBJECT, ONE, NULL},
+    {"series", VKIND_OBJECT, ONE, series},
     {0},
 };
-static const struct field drive[] = {HOST("host"), DRIVE_FIELDS, TEST_FIELDS, {0}};
-static const struct field alone[] = {RATE("write"), RATE("read"), {0}};
-static const struct field window_drive[] = {
-    DRIVE_FIELDS, AMOUNT("streams"), FLAG("retested"), {"alone", KIND_OBJECT, ONE, alone}, {0}};
-static const struct field window[] = {HOST("host"),
-                                      RATE("write"),
-                                      RATE("read"),
-                                      TEST_FIELDS,
-                                      {"drives", KIND_OBJECT, LIST, window_drive},
-                                      {0}};
-static const struct field net_link[] = {HOST("from"), HOST("to"), {0}};
-static const struct field net_node[] = {
+static const struct vfield drive[] = {HOST("host"), DRIVE_FIELDS, TEST_FIELDS, {0}};
+static const struct vfield alone[] = {RATE("write"), RATE("read"), {0}};
+static const struct vfield window_drive[] = {
+    DRIVE_FIELDS, AMOUNT("streams"), FLAG("retested"), {"alone", VKIND_OBJECT, ONE, alone}, {0}};
+static const struct vfield window[] = {HOST("host"),
+                                       RATE("write"),
+                                       RATE("read"),
+                                       TEST_FIELDS,
+                                       {"drives", VKIND_OBJECT, LIST, window_drive},
+                                       {0}};
+static const struct vfield net_link[] = {HOST("from"), HOST("to"), {0}};
+static const struct vfield net_node[] = {
     HOST("host"), TEXT("interface"), RATE("tx"), RATE("rx"), {0}};
-static const struct field lockstep[] = {{"hosts", KIND_HOST, LIST, NULL}, {0}};
-static const struct field net[] = {
-    {"links", KIND_RATE, LIST, net_link},
-    {"nodes", KIND_OBJECT, LIST, net_node},
-    {"duplex", KIND_OBJECT, LIST, net_node},
-    {"lockstep", KIND_RATE, ONE, lockstep},
+static const struct vfield lockstep[] = {{"hosts", VKIND_HOST, LIST, NULL}, {0}};
+static const struct vfield net[] = {
+    {"links", VKIND_RATE, LIST, net_link},
+    {"nodes", VKIND_OBJECT, LIST, net_node},
+    {"duplex", VKIND_OBJECT, LIST, net_node},
+    {"lockstep", VKIND_RATE, ONE, lockstep},
     {0},
 };
-static const struct field together[] = {
-    {"jbod", KIND_OBJECT, LIST, window},
-    {"net", KIND_OBJECT, ONE, net},
-    {"net_alone", KIND_OBJECT, ONE, net},
+static const struct vfield together[] = {
+    {"jbod", VKIND_OBJECT, LIST, window},
+    {"net", VKIND_OBJECT, ONE, net},
+    {"net_alone", VKIND_OBJECT, ONE, net},
     {0},
 };
-static const struct field part[] = {
+static const struct vfield part[] = {
     AMOUNT("capacity_bytes"), AMOUNT("free_bytes"), SPEED("speed_bytes_per_second"), {0}};
-static const struct field inventory[] = {
-    HOST("host"), {"drives", KIND_OBJECT, LIST, part}, {"nics", KIND_OBJECT, LIST, part}, {0}};
-static const struct field operation[] = {
-    {"op", KIND_TEXT, REQUIRED, NULL}, AMOUNT("objects"), AMOUNT("errors"), {0}};
-static const struct field s3[] = {TEXT("clients"),
-                                  TEXT("workload"),
-                                  AMOUNT("object_size"),
-                                  {"operations", KIND_RATE, LIST, operation},
-                                  {0}};
-static const struct field pool[] = {
-    {"hosts", KIND_HOST, LIST | REQUIRED, NULL},
-    {"paths", KIND_PATH, LIST, NULL},
-    {"paths_by_host", KIND_OBJECT, ONE, NULL},
+static const struct vfield inventory[] = {
+    HOST("host"), {"drives", VKIND_OBJECT, LIST, part}, {"nics", VKIND_OBJECT, LIST, part}, {0}};
+static const struct vfield operation[] = {
+    {"op", VKIND_TEXT, REQUIRED, NULL}, AMOUNT("objects"), AMOUNT("errors"), {0}};
+static const struct vfield s3[] = {TEXT("clients"),
+                                   TEXT("workload"),
+                                   AMOUNT("object_size"),
+                                   {"operations", VKIND_RATE, LIST, operation},
+                                   {0}};
+static const struct vfield pool[] = {
+    {"hosts", VKIND_HOST, LIST | REQUIRED, NULL},
+    {"paths", VKIND_PATH, LIST, NULL},
+    {"paths_by_host", VKIND_OBJECT, ONE, NULL},
     FLAG("listed"),
     {0},
 };
-static const struct field topology[] = {{"pools", KIND_OBJECT, LIST, pool}, {0}};
-static const struct field finding[] = {
-    {"code", KIND_TEXT, REQUIRED, NULL},
-    {"severity", KIND_SEVERITY, REQUIRED, NULL},
+static const struct vfield topology[] = {{"pools", VKIND_OBJECT, LIST, pool}, {0}};
+static const struct vfield finding[] = {
+    {"code", VKIND_TEXT, REQUIRED, NULL},
+    {"severity", VKIND_SEVERITY, REQUIRED, NULL},
     TEXT("host"),
     TEXT("path"),
     TEXT("message"),
     FLAG("derived"),
     {0},
 };
-static const struct field top[] = {
+static const struct vfield top[] = {
     TEXT("version"),
     TEXT("command"),
     TEXT("started"),
     AMOUNT("seconds"),
     FLAG("incomplete"),
     AMOUNT("interrupted"),
-    {"options", KIND_OBJECT, ONE, NULL},
-    {"topology", KIND_OBJECT, ONE, topology},
-    {"drive", KIND_OBJECT, LIST, drive},
-    {"jbod", KIND_OBJECT, LIST, window},
-    {"net", KIND_OBJECT, ONE, net},
-    {"together", KIND_OBJECT, ONE, together},
-    {"inventory", KIND_OBJECT, LIST, inventory},
-    {"s3", KIND_OBJECT, ONE, s3},
-    {"findings", KIND_OBJECT, LIST, finding},
+    {"options", VKIND_OBJECT, ONE, NULL},
+    {"topology", VKIND_OBJECT, ONE, topology},
+    {"drive", VKIND_OBJECT, LIST, drive},
+    {"jbod", VKIND_OBJECT, LIST, window},
+    {"net", VKIND_OBJECT, ONE, net},
+    {"together", VKIND_OBJECT, ONE, together},
+    {"inventory", VKIND_OBJECT, LIST, inventory},
+    {"s3", VKIND_OBJECT, ONE, s3},
+    {"findings", VKIND_OBJECT, LIST, finding},
     {0},
 };
 
@@ -197,42 +197,42 @@ static int complete_rate(json_t *value, struct error *err)
     return 0;
 }
 
-static int check_fields(json_t *object, const struct field *fields, struct error *err);
+static int check_fields(json_t *object, const struct vfield *fields, struct error *err);
 
-static int check_value(json_t *value, const struct field *field, struct error *err)
+static int check_value(json_t *value, const struct vfield *field, struct error *err)
 {
     const char *text = json_string_value(value);
     switch (field->kind) {
-    case KIND_TEXT:
+    case VKIND_TEXT:
         return text ? 0 : error_set(err, EINVAL, " must be text");
-    case KIND_HOST:
+    case VKIND_HOST:
         return check_name(value, LIMIT_HOST_NAME_BYTES, err);
-    case KIND_PATH:
+    case VKIND_PATH:
         return check_name(value, MOST_PATH_BYTES, err);
-    case KIND_FLAG:
+    case VKIND_FLAG:
         return json_is_boolean(value) ? 0 : error_set(err, EINVAL, " must be true or false");
-    case KIND_AMOUNT:
+    case VKIND_AMOUNT:
         return check_number(value, LIMIT_AMOUNT, err);
-    case KIND_SPEED:
+    case VKIND_SPEED:
         return check_number(value, LIMIT_BYTES_PER_SECOND, err);
-    case KIND_SEVERITY:
+    case VKIND_SEVERITY:
         if (text_equal(text, "info") || text_equal(text, "warn") || text_equal(text, "fail"))
             return 0;
         return error_set(err, EINVAL, " must be info, warn or fail");
-    case KIND_OBJECT:
-    case KIND_RATE:
+    case VKIND_OBJECT:
+    case VKIND_RATE:
         break;
     }
     if (!json_is_object(value))
         return error_set(err, EINVAL, " must be an object%s",
-                         field->kind == KIND_RATE ? " with bytes_per_second" : "");
+                         field->kind == VKIND_RATE ? " with bytes_per_second" : "");
     int rc = check_fields(value, field->fields, err);
-    if (rc == 0 && field->kind == KIND_RATE)
+    if (rc == 0 && field->kind == VKIND_RATE)
         rc = check_fields(value, rate, err);
-    return rc == 0 && field->kind == KIND_RATE ? complete_rate(value, err) : rc;
+    return rc == 0 && field->kind == VKIND_RATE ? complete_rate(value, err) : rc;
 }
 
-static int check_list(json_t *list, const struct field *field, struct error *err)
+static int check_list(json_t *list, const struct vfield *field, struct error *err)
 {
     if (!json_is_array(list))
         return error_set(err, EINVAL, " must be an array");
@@ -243,9 +243,9 @@ static int check_list(json_t *list, const struct field *field, struct error *err
 }
 
 /* The tables nest to a fixed depth, and so does this. */
-static int check_fields(json_t *object, const struct field *fields, struct error *err)
+static int check_fields(json_t *object, const struct vfield *fields, struct error *err)
 {
-    for (const struct field *field = fields; field && field->name; field++) {
+    for (const struct vfield *field = fields; field && field->name; field++) {
         json_t *value = doc_get(object, field->name);
         if (json_is_null(value)) {
             json_object_del(object, field->name);

@@ -1,7 +1,7 @@
 /* The bucket, and the checks that come before any load. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 #include "s3/config.h"
 
 /*

@@ -1,7 +1,7 @@
 /* Requests made one at a time, outside any timed window. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 #include "s3/call.h"
 
 #define S3_CLIENT_BUFFER_BYTES 65536

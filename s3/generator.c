@@ -45,7 +45,7 @@ static int survey(struct generator *self, const struct order *order)
     bool exists = false;
     snprintf(self->run, sizeof self->run, "%s", doc_str(order->request, "run", ""));
     self->index = doc_uint(order->request, "generator", 0);
-    if (s3_config_read(config, order->agent->options, order->err) < 0)
+    if (s3_config_read(config, order->agent->options_json, order->err) < 0)
         return -EINVAL;
     size_t most_slots = s3_load_most_slots();
     if (most_slots < config->concurrent)

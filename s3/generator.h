@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 int s3_generator_step(struct agent *agent, void **state, const json_t *request, json_t *reply,
                       struct error *err);

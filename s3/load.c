@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 
 #include "core/clock.h"
-#include "core/meter.h"
+#include "measure/meter.h"
 #include "s3/oplog.h"
 #include "s3/worker.h"
 
@@ -114,7 +114,7 @@ static struct standing look(const struct s3_load *load)
 static void emit_log(struct agent *agent, struct text *lines)
 {
     if (lines->length)
-        agent_emit(agent, json_pack("{so}", "log", doc_string(lines->data)));
+        agent_emit_json(agent, json_pack("{so}", "log", doc_string(lines->data)));
     text_drop(lines, lines->length);
 }
 
@@ -142,8 +142,9 @@ static void relay(struct s3_load *load, struct agent *agent)
     }
     emit_log(agent, &lines);
     if (errors > load->errors_told || json_object_size(failures))
-        agent_emit(agent, json_pack("{sI sO}", "errors", (json_int_t)(errors - load->errors_told),
-                                    "failures", failures));
+        agent_emit_json(agent,
+                        json_pack("{sI sO}", "errors", (json_int_t)(errors - load->errors_told),
+                                  "failures", failures));
     load->errors_told = errors;
 }
 
@@ -155,7 +156,7 @@ static void report_pace(struct s3_load *load, struct agent *agent, struct standi
                                   clock_seconds(now_ns - load->progress_ns));
         load->progress_ns = now_ns;
         load->progress_bytes = now.bytes;
-        agent_emit(agent, json_pack("{sb}", "tick", true));
+        agent_emit_json(agent, json_pack("{sb}", "tick", true));
     }
     uint64_t slice_ns = clock_ns(load->timing.slice_seconds);
     if (!slice_ns || now_ns < load->course.start_ns + load->slice * slice_ns)
@@ -164,8 +165,8 @@ static void report_pace(struct s3_load *load, struct agent *agent, struct standi
     bool by_bytes = (workload == S3_PUT || workload == S3_GET) && now.bytes;
     uint64_t work = by_bytes ? now.bytes : now.objects;
     if (load->slice++)
-        agent_emit(agent, json_pack("{sI sI}", "slice", (json_int_t)load->slice - 2, "work",
-                                    (json_int_t)(work - load->slice_work)));
+        agent_emit_json(agent, json_pack("{sI sI}", "slice", (json_int_t)load->slice - 2, "work",
+                                         (json_int_t)(work - load->slice_work)));
     load->slice_work = work;
 }
 

@@ -22,7 +22,7 @@ struct step s3_step_for_all(const struct job *job, const char *op, const char *l
     struct step step = step_new(job, "s3", label, seconds);
     for (size_t host = 0; host < step.count; host++)
         if (job_host_alive(job, host))
-            step_request(&step, host, op);
+            step_request_json(&step, host, op);
     return step;
 }
 
@@ -44,7 +44,7 @@ static void show_failures(struct s3_run *run, size_t host, const json_t *failure
 
 static bool past_budget(const struct s3_run *run)
 {
-    return run->errors > doc_uint(run->job->options, "max_errors", 0);
+    return run->errors > doc_uint(run->job->options_json, "max_errors", 0);
 }
 
 static bool on_event(void *context, size_t host, const json_t *event)
@@ -73,12 +73,12 @@ static bool on_event(void *context, size_t host, const json_t *event)
 static void run_watched(struct watch *watch, struct step *step)
 {
     struct s3_run *run = watch->run;
-    step->on_event = on_event;
+    step->on_event_json = on_event;
     step->context = watch;
     job_run(run->job, step);
-    job_collect(run->job, step, "s3-errors");
+    job_collect_json(run->job, step, "s3-errors");
     for (size_t host = 0; host < step->count; host++)
-        run->over |= !step->calls[host].reply;
+        run->over |= !step->calls[host].received;
     run->over |= job_interrupted(run->job);
 }
 
@@ -86,7 +86,7 @@ static void open_window(struct watch *watch)
 {
     const struct s3_run *run = watch->run;
     const struct s3_phase *phase = watch->phase;
-    const json_t *options = run->job->options;
+    const json_t *options = run->job->options_json;
     bool timed = phase->task == S3_TIMED;
     double seconds = timed ? doc_real(options, "duration", 0) : 0;
     double warmup = timed ? doc_real(options, "warmup", 0) : 0;
@@ -96,7 +96,7 @@ static void open_window(struct watch *watch)
         step.deadline_seconds = S3_LONG_STEP_SECONDS;
     uint64_t epoch_ns = clock_read_ns(CLOCK_REALTIME);
     for (size_t host = 0; host < step.count; host++) {
-        json_t *request = step.calls[host].request;
+        json_t *request = step.calls[host].sent;
         doc_set_uint(request, "task", phase->task);
         doc_set_uint(request, "workload", phase->workload);
         doc_set_uint(request, "slots", phase->slots);
@@ -119,12 +119,12 @@ static void open_window(struct watch *watch)
 static void drain(struct watch *watch)
 {
     const struct job *job = watch->run->job;
-    double seconds = fmax(LEAST_DRAIN_SECONDS, doc_real(job->options, "duration", 0));
+    double seconds = fmax(LEAST_DRAIN_SECONDS, doc_real(job->options_json, "duration", 0));
     AUTO_STEP struct step step =
         s3_step_for_all(job, "drain", "s3 finishing transfers", S3_UNKNOWN_TIME);
     step.deadline_seconds = seconds + 60;
     for (size_t host = 0; host < step.count; host++)
-        doc_set_real(step.calls[host].request, "seconds", seconds);
+        doc_set_real(step.calls[host].sent, "seconds", seconds);
     run_watched(watch, &step);
 }
 
@@ -160,7 +160,7 @@ void s3_phase_run(struct s3_run *run, struct s3_phase *phase)
 {
     struct watch watch = {.run = run,
                           .phase = phase,
-                          .steady.percent = doc_real(run->job->options, "autoterm_pct", 0)};
+                          .steady.percent = doc_real(run->job->options_json, "autoterm_pct", 0)};
     phase->tally = s3_tally_new(run->config.endpoint_count, 0);
     phase->generators = json_object();
     open_window(&watch);
@@ -171,11 +171,11 @@ void s3_phase_run(struct s3_run *run, struct s3_phase *phase)
     step.cleanup = true;
     run_watched(&watch, &step);
     for (size_t host = 0; host < step.count; host++)
-        if (step.calls[host].reply)
-            take_reply(run, phase, host, step.calls[host].reply);
+        if (step.calls[host].received)
+            take_reply(run, phase, host, step.calls[host].received);
     if (past_budget(run) && !run->over)
         job_notice(run->job, "stopping: more than %" PRIu64 " operations failed (--max-errors)",
-                   doc_uint(run->job->options, "max_errors", 0));
+                   doc_uint(run->job->options_json, "max_errors", 0));
     run->over |= past_budget(run);
 }
 

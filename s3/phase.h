@@ -1,7 +1,7 @@
 /* On the controller: one load on every generator, from its common start to its merged tally. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 #include "s3/oplog.h"
 #include "s3/schedule.h"
 #include "s3/steady.h"

@@ -19,7 +19,7 @@ static const char *place_clients(const struct s3_config *config, const struct st
     AUTO_FREE bool *covered = xcalloc(config->endpoint_count, sizeof *covered);
     size_t on_servers = 0, self_served = 0, covered_count = 0;
     for (size_t host = 0; host < survey->count; host++) {
-        const json_t *local = doc_get(survey->calls[host].reply, "local");
+        const json_t *local = doc_get(survey->calls[host].received, "local");
         on_servers += json_array_size(local) > 0;
         self_served += json_array_size(local) == config->endpoint_count;
         DOC_EACH(index, local) {
@@ -41,7 +41,7 @@ static int describe(struct job *job, const struct s3_config *config, const struc
 {
     json_t *section = doc_object(job->doc, "s3");
     const char *found = place_clients(config, survey);
-    const char *clients = doc_str(job->options, "clients", found);
+    const char *clients = doc_str(job->options_json, "clients", found);
     if (text_equal(clients, "builtin") && (!found || text_equal(found, "external")))
         return error_set(err, EINVAL,
                          "--clients builtin needs an endpoint on each generator; name the servers "
@@ -53,7 +53,7 @@ static int describe(struct job *job, const struct s3_config *config, const struc
         json_array_append_new(doc_array(section, "endpoints"),
                               doc_string(config->endpoints[i].url));
     doc_set_str(doc_get(job->doc, "options"), "region",
-                doc_str(survey->calls[0].reply, "region", NULL));
+                doc_str(survey->calls[0].received, "region", NULL));
     if (config->workload == S3_CLEANUP)
         return 0;
 
@@ -61,9 +61,9 @@ static int describe(struct job *job, const struct s3_config *config, const struc
     for (size_t host = 0; host < survey->count; host++) {
         json_array_append_new(doc_array(section, "generators"),
                               doc_string(job_host_name(job, host)));
-        uint64_t most = doc_uint(survey->calls[host].reply, "most_slots", 0);
-        if (most < doc_uint(job->options, "max_concurrent", 0))
-            doc_set_uint(job->options, "max_concurrent", most);
+        uint64_t most = doc_uint(survey->calls[host].received, "most_slots", 0);
+        if (most < doc_uint(job->options_json, "max_concurrent", 0))
+            doc_set_uint(job->options_json, "max_concurrent", most);
     }
     doc_set_uint(section, "object_size", config->most_bytes);
     if (config->least_bytes < config->most_bytes)
@@ -75,7 +75,7 @@ static int describe(struct job *job, const struct s3_config *config, const struc
 
 static void plan(struct job *job, const struct s3_config *config, bool exists)
 {
-    bool keep = doc_bool(job->options, "keep_data");
+    bool keep = doc_bool(job->options_json, "keep_data");
     AUTO_FREE char *place = xasprintf("%s/%s" S3_RUN_MARK "*", config->bucket, config->prefix);
     uint64_t objects = 0;
     for (size_t lane = 0; lane < config->concurrent && config->objects; lane++)
@@ -91,12 +91,13 @@ static void plan(struct job *job, const struct s3_config *config, bool exists)
     if (!objects || config->workload == S3_MIXED)
         text_add(&action, "; it writes as much as the servers take in that time");
     for (size_t host = 0; host < job->targets->count; host++) {
-        json_t *item = job_plan_item(job, "s3", job_host_name(job, host), place);
+        json_t *item = job_plan_item_json(job, "s3", job_host_name(job, host), place);
         doc_set_str(item, "action", text_string(&action));
         if (objects)
             doc_set_whole(item, "space_bytes", (double)objects * (double)config->most_bytes);
     }
-    double window = doc_real(job->options, "warmup", 0) + doc_real(job->options, "duration", 0);
+    double window =
+        doc_real(job->options_json, "warmup", 0) + doc_real(job->options_json, "duration", 0);
     job_plan_seconds(job, window * (config->workload == S3_SPEEDTEST ? TYPICAL_ROUNDS : 1));
 }
 
@@ -107,15 +108,15 @@ static json_t *close_run(struct job *job, bool count_only, bool remove_bucket)
     size_t host = 0;
     while (host + 1 < step.count && !job_host_alive(job, host))
         host++;
-    json_t *request = step_request(&step, host, "close");
+    json_t *request = step_request_json(&step, host, "close");
     doc_set_bool(request, "count_only", count_only);
     doc_set_bool(request, "remove_bucket", remove_bucket);
-    step.cleanup = !text_equal(doc_str(job->options, "workload", NULL), "cleanup");
+    step.cleanup = !text_equal(doc_str(job->options_json, "workload", NULL), "cleanup");
     step.deadline_seconds = S3_LONG_STEP_SECONDS;
     job_run(job, &step);
     if (step.calls[host].error)
         return json_pack("{so}", "failure", doc_string(step.calls[host].error));
-    return json_incref(step.calls[host].reply);
+    return json_incref(step.calls[host].received);
 }
 
 static int plan_cleanup(struct job *job, const struct s3_config *config, struct error *err)
@@ -133,7 +134,7 @@ static int plan_cleanup(struct job *job, const struct s3_config *config, struct 
         text_printf(&action, "%s%.16s", joint, run);
         joint = ", ";
     }
-    doc_set_str(job_plan_item(job, "s3", job_host_name(job, 0), place), "action", action.data);
+    doc_set_str(job_plan_item_json(job, "s3", job_host_name(job, 0), place), "action", action.data);
     return 0;
 }
 
@@ -142,17 +143,17 @@ static int prepare_bucket(struct job *job, bool exists, struct error *err)
     AUTO_STEP struct step make = step_new(job, "s3", "s3 making the bucket", 0);
     make.deadline_seconds = S3_LONG_STEP_SECONDS;
     if (!exists) {
-        step_request(&make, 0, "make");
+        step_request_json(&make, 0, "make");
         job_run(job, &make);
         if (job_require(job, &make, err) < 0)
             return -EIO;
     }
-    bool made = doc_bool(make.calls[0].reply, "made");
+    bool made = doc_bool(make.calls[0].received, "made");
     doc_set_bool(doc_get(job->doc, "s3"), "bucket_made", made);
     AUTO_STEP struct step try = s3_step_for_all(job, "try", "s3 first requests", 0);
     try.deadline_seconds = S3_LONG_STEP_SECONDS;
     for (size_t host = 0; host < try.count; host++)
-        doc_set_bool(try.calls[host].request, "made", made);
+        doc_set_bool(try.calls[host].sent, "made", made);
     job_run(job, &try);
     return job_require(job, &try, err);
 }
@@ -160,17 +161,17 @@ static int prepare_bucket(struct job *job, bool exists, struct error *err)
 static int check(struct job *job, struct error *err)
 {
     AUTO_S3_CONFIG struct s3_config config = {0};
-    if (s3_config_read(&config, job->options, err) < 0)
+    if (s3_config_read(&config, job->options_json, err) < 0)
         return -EINVAL;
     char run[S3_RUN_DIGITS + 1];
-    snprintf(run, sizeof run, "%s", doc_str(job->options, "run", ""));
+    snprintf(run, sizeof run, "%s", doc_str(job->options_json, "run", ""));
     if (config.workload != S3_CLEANUP)
         s3_run_new(run);
 
     AUTO_STEP struct step survey = step_new(job, "s3", "s3 checks", 0);
     survey.deadline_seconds = S3_LONG_STEP_SECONDS;
     for (size_t host = 0; host < survey.count; host++) {
-        json_t *request = step_request(&survey, host, "survey");
+        json_t *request = step_request_json(&survey, host, "survey");
         doc_set_str(request, "run", run);
         doc_set_uint(request, "generator", host);
     }
@@ -178,8 +179,8 @@ static int check(struct job *job, struct error *err)
     if (job_require(job, &survey, err) < 0 || describe(job, &config, &survey, run, err) < 0)
         return -EINVAL;
 
-    bool exists = doc_bool(survey.calls[0].reply, "exists");
-    bool dry = doc_bool(job->options, "dry_run");
+    bool exists = doc_bool(survey.calls[0].received, "exists");
+    bool dry = doc_bool(job->options_json, "dry_run");
     if (config.workload == S3_CLEANUP) {
         if (!exists)
             job_notice(job, "there is no bucket %s, so there is nothing to remove", config.bucket);
@@ -199,7 +200,7 @@ static void run_untimed(struct s3_run *run, enum s3_task task, const char *label
 static void run_workload(struct s3_run *run)
 {
     const struct s3_config *config = &run->config;
-    const json_t *options = run->job->options;
+    const json_t *options = run->job->options_json;
     if (config->objects)
         run_untimed(run, S3_FILL, "s3 uploading objects");
     if (run->over)
@@ -247,7 +248,7 @@ static uint64_t sweep_generators(struct job *job)
     job_run(job, &step);
     uint64_t objects = 0;
     for (size_t host = 0; host < step.count; host++)
-        objects += doc_uint(step.calls[host].reply, "objects", 0);
+        objects += doc_uint(step.calls[host].received, "objects", 0);
     return objects;
 }
 
@@ -256,7 +257,7 @@ static void clear_up(struct s3_run *run)
     struct job *job = run->job;
     bool asked = run->config.workload == S3_CLEANUP;
     AUTO_FREE char *hint = cleanup_hint(run);
-    if (!asked && doc_bool(job->options, "keep_data")) {
+    if (!asked && doc_bool(job->options_json, "keep_data")) {
         job_notice(job, "the objects are kept; `%s` removes them", hint);
         return;
     }
@@ -298,13 +299,13 @@ static void measure(struct job *job)
 {
     struct s3_run run = {.job = job, .section = doc_object(job->doc, "s3")};
     struct error err;
-    if (s3_config_read(&run.config, job->options, &err) < 0) {
+    if (s3_config_read(&run.config, job->options_json, &err) < 0) {
         doc_add_finding(job->doc, SEVERITY_FAIL, "s3-errors", NULL, NULL, "%s", err.text);
         run.over = true;
     } else if (run.config.workload == S3_CLEANUP) {
         clear_up(&run);
     } else {
-        const char *log_path = doc_str(job->options, "benchdata", NULL);
+        const char *log_path = doc_str(job->options_json, "benchdata", NULL);
         run.log = log_path ? s3_oplog_open(log_path) : NULL;
         run.whole = s3_tally_new(run.config.endpoint_count, 0);
         run.told = json_object();
@@ -325,6 +326,6 @@ const struct probe s3_probe = {
     .name = "s3",
     .check = check,
     .measure = measure,
-    .step = s3_generator_step,
+    .step_json = s3_generator_step,
     .finish = s3_generator_finish,
 };

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "core/meter.h"
 #include "core/stats.h"
 #include "core/units.h"
+#include "measure/meter.h"
 
 /* Queues drift between equal servers that are saturated, so a smaller factor blames sound ones. */
 #define OUTLIER_FACTOR 2

@@ -1,7 +1,7 @@
 /* Measures a live S3 service. This is all that the rest of the program needs from the folder. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 extern const struct probe s3_probe;
 

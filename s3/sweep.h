@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 #include "s3/store.h"
 
 struct s3_sweep {

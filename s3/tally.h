@@ -1,8 +1,8 @@
 /* What a load achieved, in memory that does not grow with the number of operations. */
 #pragma once
 
-#include "core/hist.h"
-#include "core/series.h"
+#include "result/hist.h"
+#include "result/series.h"
 #include "s3/call.h"
 
 /* One finished operation. */

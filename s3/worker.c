@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "core/meter.h"
+#include "measure/meter.h"
 #include "s3/skim.h"
 
 #define PATROL_NS (20 * NS_PER_MS)

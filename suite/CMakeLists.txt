@@ -1,1 +1,1 @@
-hwceil_folder(suite USES core report)
+hwceil_folder(suite USES core result measure report)

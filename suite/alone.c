@@ -69,15 +69,15 @@ void alone_measure(struct job *job, const json_t *requests, alone_result *take, 
         targets_copy_hosts(job->targets, &targets);
         uint64_t streams = 1;
         json_auto_t *round = take_round(&waiting, drives, &targets, &streams);
-        json_auto_t *options = json_copy(job->options);
+        json_auto_t *options = json_copy(job->options_json);
         doc_set_uint(options, "threads", streams);
         json_object_del(options, "sweep");
 
         struct job aside = alone_begin_aside(job);
         aside.targets = &targets;
-        aside.options = options;
+        aside.options_json = options;
         aside.purpose = "alone";
-        job_probe(job, "jbod")->measure(&aside);
+        probe_measure(job_probe(job, "jbod"), &aside);
         json_auto_t *fresh = index_drives(aside.doc);
         DOC_EACH(request, job_interrupted(job) ? NULL : round)
             take(find_drive(drives, request), request, find_drive(fresh, request), context);

@@ -1,7 +1,7 @@
 /* Measuring drives of a JBOD window again, one at a time on each host, with the same streams. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 /* Gets a drive's record in job->doc's JBOD window, the request for it, and its new record. */
 typedef void alone_result(json_t *drive, const json_t *request, const json_t *fresh, void *context);

@@ -21,13 +21,13 @@ const struct opt_row qualify_options[] = {
 
 static bool is_acceptance(const struct job *job)
 {
-    return text_equal(doc_str(job->options, "profile", NULL), "acceptance");
+    return text_equal(doc_str(job->options_json, "profile", NULL), "acceptance");
 }
 
 /* The JBOD window sets the ceiling, so that is the one to run until it is steady. */
 static json_t *jbod_options_of(const struct job *job)
 {
-    json_t *options = json_copy(job->options);
+    json_t *options = json_copy(job->options_json);
     if (is_acceptance(job))
         doc_set_bool(options, "steady", true);
     json_object_del(options, "sweep");
@@ -51,16 +51,16 @@ static size_t most_paths(const struct targets *targets)
 static int check_probe(struct job *job, const char *name, struct error *err)
 {
     const struct probe *probe = job_probe(job, name);
-    return probe->check ? probe->check(job, err) : 0;
+    return probe_check(probe, job, err);
 }
 
 static int check(struct job *job, struct error *err)
 {
     json_auto_t *options = jbod_options_of(job);
     struct job jbod = *job;
-    jbod.options = options;
+    jbod.options_json = options;
 
-    int rc = report_check_layout(job->doc, job->options, err);
+    int rc = report_check_layout(job->doc, job->options_json, err);
     if (rc == 0)
         rc = check_probe(job, "drive", err);
     double before = planned_seconds(job);
@@ -75,7 +75,7 @@ static int check(struct job *job, struct error *err)
     double rounds = fmin((double)most_paths(job->targets), USUAL_CONFIRMING_ROUNDS);
     job_plan_seconds(job, rounds * jbod_seconds);
     if (is_acceptance(job))
-        job_plan_seconds(job, jbod_seconds + doc_real(job->options, "duration", 0));
+        job_plan_seconds(job, jbod_seconds + doc_real(job->options_json, "duration", 0));
     return rc;
 }
 
@@ -94,7 +94,7 @@ static void take_alone(json_t *drive, const json_t *request, const json_t *fresh
 static void confirm_drives(struct job *job)
 {
     for (int pass = 0; pass < MOST_CONFIRMING_PASSES && !job_interrupted(job); pass++) {
-        json_auto_t *requests = report_drives_to_confirm(job->doc, job->options);
+        json_auto_t *requests = report_drives_to_confirm(job->doc, job->options_json);
         if (!json_array_size(requests))
             break;
         alone_measure(job, requests, take_alone, NULL);
@@ -108,17 +108,17 @@ static void measure_together(struct job *job)
     json_t *together = doc_object(job->doc, "together");
 
     struct job idle = alone_begin_aside(job);
-    net->hold(&idle);
-    job_pause(job, "net load (with the drives idle)", doc_real(job->options, "duration", 0));
-    net->release(&idle);
+    probe_hold(net, &idle);
+    job_pause(job, "net load (with the drives idle)", doc_real(job->options_json, "duration", 0));
+    probe_release(net, &idle);
     doc_set(together, "net_alone", json_incref(doc_get(idle.doc, "net")));
     alone_end_aside(job, &idle);
 
     struct job busy = alone_begin_aside(job);
     busy.purpose = "with the network loaded";
-    net->hold(&busy);
-    job_probe(job, "jbod")->measure(&busy);
-    net->release(&busy);
+    probe_hold(net, &busy);
+    probe_measure(job_probe(job, "jbod"), &busy);
+    probe_release(net, &busy);
     doc_set(together, "jbod", json_incref(doc_get(busy.doc, "jbod")));
     doc_set(together, "net", json_incref(doc_get(busy.doc, "net")));
     alone_end_aside(job, &busy);
@@ -127,25 +127,25 @@ static void measure_together(struct job *job)
 static void measure_probe(struct job *job, const char *name)
 {
     if (!job_interrupted(job))
-        job_probe(job, name)->measure(job);
+        probe_measure(job_probe(job, name), job);
 }
 
 static void measure(struct job *job)
 {
     json_auto_t *options = jbod_options_of(job);
     struct job jbod = *job;
-    jbod.options = options;
+    jbod.options_json = options;
 
     const struct probe *inventory = job_probe(job, "inventory");
-    inventory->measure(job);
-    inventory->hold(job);
+    probe_measure(inventory, job);
+    probe_hold(inventory, job);
     measure_probe(job, "drive");
     measure_probe(&jbod, "jbod");
     confirm_drives(&jbod);
     measure_probe(job, "net");
     if (is_acceptance(job) && !job_interrupted(job))
         measure_together(&jbod);
-    inventory->release(job);
+    probe_release(inventory, job);
 }
 
 const struct probe qualify_probe = {.name = "qualify", .check = check, .measure = measure};

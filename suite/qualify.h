@@ -1,7 +1,7 @@
 /* `qualify`: inventory, drive, jbod and net in turn, with suspects measured again. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 /* It has a controller half only, which runs the other probes. */
 extern const struct probe qualify_probe;

@@ -36,7 +36,7 @@ static void set_speed(const struct nic *nic, json_t *record)
 
 static void set_counters(const struct scan *scan, const char *name, json_t *record)
 {
-    struct nic_counters now;
+    struct nic_statistics now;
     if (!nic_counters(scan->root, name, &now))
         return;
     json_t *counters = doc_object(record, "counters");

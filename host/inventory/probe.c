@@ -27,7 +27,7 @@ static struct step ask_every_host(struct job *job, const char *op)
     for (size_t host = 0; host < step.count; host++) {
         if (!job_host_alive(job, host))
             continue;
-        json_t *paths = doc_array(step_request(&step, host, op), "paths");
+        json_t *paths = doc_array(step_request_json(&step, host, op), "paths");
         const struct strlist *given = &job->targets->hosts[host].paths;
         for (size_t i = 0; i < given->count; i++)
             json_array_append_new(paths, doc_string(given->items[i]));
@@ -45,9 +45,9 @@ static int check(struct job *job, struct error *err)
 static void measure(struct job *job)
 {
     AUTO_STEP struct step step = ask_every_host(job, "read");
-    job_collect(job, &step, "io-error");
+    job_collect_json(job, &step, "io-error");
     for (size_t host = 0; host < step.count; host++) {
-        json_t *read = doc_get(step.calls[host].reply, "inventory");
+        json_t *read = doc_get(step.calls[host].received, "inventory");
         if (!json_is_object(read))
             continue;
         json_t *record = json_object();
@@ -70,7 +70,7 @@ static void release(struct job *job)
     json_t *seen = json_object();
     for (size_t host = 0; host < step.count; host++)
         doc_set(seen, job_host_name(job, host),
-                json_incref(doc_get(step.calls[host].reply, "inventory")));
+                json_incref(doc_get(step.calls[host].received, "inventory")));
     DOC_EACH(record, doc_get(job->doc, "inventory"))
         watch_merge(record, doc_get(seen, doc_str(record, "host", "")));
     json_decref(seen);
@@ -107,7 +107,7 @@ static int carry_out(struct agent *agent, void **state, const json_t *request, j
                      struct error *err)
 {
     const char *op = doc_str(request, "op", "");
-    const char *root = doc_str(agent->options, "sysroot", "/");
+    const char *root = doc_str(agent->options_json, "sysroot", "/");
     const json_t *paths = doc_get(request, "paths");
     if (text_equal(op, "check")) {
         if (!sysfs_exists(root, "/", "sys") && !sysfs_exists(root, "/", "proc") &&
@@ -141,6 +141,6 @@ const struct probe inventory_probe = {
     .measure = measure,
     .hold = hold,
     .release = release,
-    .step = carry_out,
+    .step_json = carry_out,
     .finish = finish,
 };

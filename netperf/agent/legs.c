@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
-#include "core/meter.h"
+#include "measure/meter.h"
 #include "netperf/netperf.h"
 #include "netperf/tcp/socket.h"
 

@@ -1,7 +1,7 @@
 /* The probe's agent half. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 int net_agent_step(struct agent *agent, void **state, const json_t *request, json_t *reply,
                    struct error *err);

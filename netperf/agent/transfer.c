@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
-#include "core/meter.h"
 #include "core/units.h"
+#include "measure/meter.h"
 #include "netperf/agent/legs.h"
 #include "netperf/tcp/socket.h"
 

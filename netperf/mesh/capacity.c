@@ -68,8 +68,8 @@ static void run_alone(struct trial *trial, const char *label, size_t from, size_
 
 static struct net_schedule schedule_for(const struct net_mesh *mesh)
 {
-    return doc_bool(mesh->job->options, "pairs") ? net_schedule_all(mesh->count)
-                                                 : net_schedule_few(mesh->count);
+    return doc_bool(mesh->job->options_json, "pairs") ? net_schedule_all(mesh->count)
+                                                      : net_schedule_few(mesh->count);
 }
 
 static void run_schedule(struct trial *trial)
@@ -258,7 +258,8 @@ static json_t *worst_untried(const struct trial *trial)
 static void retest_links(struct trial *trial)
 {
     struct net_mesh *mesh = trial->mesh;
-    size_t left = MOST_LINK_ROUNDS + (doc_bool(mesh->job->options, "pairs") ? NET_MOST_PEERS : 0);
+    size_t left =
+        MOST_LINK_ROUNDS + (doc_bool(mesh->job->options_json, "pairs") ? NET_MOST_PEERS : 0);
     for (json_t *pair; left > 0 && (pair = worst_untried(trial)); left--) {
         doc_set_bool(pair, "tried", true);
         run_alone(trial, "net link retest", doc_uint(pair, "from", 0), doc_uint(pair, "to", 0));
@@ -335,7 +336,7 @@ void net_capacity_measure(struct net_mesh *mesh)
 {
     json_auto_t *pairs = json_object();
     struct trial trial = {mesh, pairs};
-    if (doc_get(mesh->job->options, "net_budget")) {
+    if (doc_get(mesh->job->options_json, "net_budget")) {
         run_ring(&trial);
     } else {
         run_schedule(&trial);
@@ -351,7 +352,7 @@ void net_capacity_measure(struct net_mesh *mesh)
 
 size_t net_capacity_rounds(const struct net_mesh *mesh)
 {
-    if (doc_get(mesh->job->options, "net_budget"))
+    if (doc_get(mesh->job->options_json, "net_budget"))
         return mesh->count;
     struct net_schedule schedule = schedule_for(mesh);
     free(schedule.matches);

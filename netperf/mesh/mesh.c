@@ -38,7 +38,7 @@ double net_mesh_capacity(const struct net_mesh *mesh, size_t host, enum net_dire
 
 double net_mesh_slow_share(const struct net_mesh *mesh)
 {
-    return 1 - doc_real(mesh->job->options, "tolerance", 20) / 100;
+    return 1 - doc_real(mesh->job->options_json, "tolerance", 20) / 100;
 }
 
 void net_mesh_find_slow(const struct net_mesh *mesh, enum net_direction direction, double share,
@@ -72,7 +72,7 @@ static size_t most_streams(const struct net_mesh *mesh)
     for (size_t some = 1; some <= peers; some++)
         if (some * net_mesh_lanes(mesh, some, INFINITY) > most)
             most = some * net_mesh_lanes(mesh, some, INFINITY);
-    return peers ? most : mesh->streams * (doc_bool(mesh->job->options, "bidir") ? 2U : 1U);
+    return peers ? most : mesh->streams * (doc_bool(mesh->job->options_json, "bidir") ? 2U : 1U);
 }
 
 void net_mesh_resume(struct job *job, struct net_mesh *mesh)
@@ -90,7 +90,7 @@ void net_mesh_resume(struct job *job, struct net_mesh *mesh)
 
 static void take_survey(struct net_mesh *mesh, size_t host, const json_t *survey)
 {
-    struct net_node *node = &mesh->nodes[host];
+    struct mesh_node *node = &mesh->nodes[host];
     const json_t *chosen = doc_get(survey, "chosen");
     node->address = xstrdup(doc_str(chosen, "address", "127.0.0.1"));
     node->interface = xstrndup(doc_str(chosen, "interface", "lo"), 15);
@@ -98,7 +98,7 @@ static void take_survey(struct net_mesh *mesh, size_t host, const json_t *survey
     node->mtu = (unsigned)doc_uint(chosen, "mtu", 0);
     /* Loopback passes no firewall, so it takes any free port and never meets another run. */
     node->port =
-        (unsigned)doc_uint(mesh->job->options, "port", mesh->count > 1 ? NET_DEFAULT_PORT : 0);
+        (unsigned)doc_uint(mesh->job->options_json, "port", mesh->count > 1 ? NET_DEFAULT_PORT : 0);
     uint64_t threads = doc_uint(survey, "threads", NET_MOST_THREADS);
     if (threads && threads < mesh->threads)
         mesh->threads = (unsigned)threads;
@@ -108,10 +108,10 @@ static void take_survey(struct net_mesh *mesh, size_t host, const json_t *survey
 static int survey(struct job *job, struct net_mesh *mesh, bool strict, struct error *err)
 {
     net_mesh_resume(job, mesh);
-    const char *data_net = doc_str(job->options, "data_net", NULL);
+    const char *data_net = doc_str(job->options_json, "data_net", NULL);
     AUTO_STEP struct step step = step_new(job, "net", "listing addresses", 0);
     for (size_t i = 0; i < mesh->count; i++) {
-        json_t *request = step_request(&step, i, "survey");
+        json_t *request = step_request_json(&step, i, "survey");
         if (mesh->count > 1 && !data_net)
             doc_set_str(request, "next_host", job_host_name(job, (i + 1) % mesh->count));
     }
@@ -122,7 +122,7 @@ static int survey(struct job *job, struct net_mesh *mesh, bool strict, struct er
     int rc = strict ? job_require(job, &step, err) : 0;
     json_auto_t *surveys = json_array();
     for (size_t i = 0; i < mesh->count; i++) {
-        json_t *reply = step.calls[i].reply;
+        json_t *reply = step.calls[i].received;
         if (reply) {
             json_object_del(reply, "chosen");
             doc_set_str(reply, "host", job_host_name(job, i));
@@ -134,7 +134,8 @@ static int survey(struct job *job, struct net_mesh *mesh, bool strict, struct er
     DOC_EACH(each, surveys)
         take_survey(mesh, each_index, each);
     /* On loopback the sender and the receiver share the CPUs. */
-    mesh->streams = net_streams(job->options, mesh->count > 1 ? mesh->threads : mesh->threads / 2);
+    mesh->streams =
+        net_streams(job->options_json, mesh->count > 1 ? mesh->threads : mesh->threads / 2);
     return rc;
 }
 
@@ -145,10 +146,10 @@ static void request_ports(const struct net_mesh *mesh, struct step *step, const 
     for (size_t i = 0; i < mesh->count; i++) {
         if (!net_mesh_has(mesh, i))
             continue;
-        json_t *request = step_request(step, i, op);
+        json_t *request = step_request_json(step, i, op);
         net_mesh_aim(mesh, i, request);
         doc_set_str(request, "token", token);
-        doc_set_str(request, "congestion", doc_str(mesh->job->options, "congestion", NULL));
+        doc_set_str(request, "congestion", doc_str(mesh->job->options_json, "congestion", NULL));
         doc_set_uint(request, "self", i);
         doc_set_uint(request, "incoming", incoming);
         doc_set_uint(request, "connections", 2 * incoming);
@@ -181,14 +182,14 @@ bool net_mesh_open(struct job *job, struct net_mesh *mesh)
     request_ports(mesh, &step, "open", token);
     net_mesh_run(mesh, &step);
     if (mesh->count == 1)
-        mesh->nodes[0].port = (uint16_t)doc_uint(step.calls[0].reply, "port", 0);
+        mesh->nodes[0].port = (uint16_t)doc_uint(step.calls[0].received, "port", 0);
     return true;
 }
 
 static void record_node(struct net_mesh *mesh, size_t host, const json_t *traffic)
 {
     static const char *const names[] = {[NET_TX] = "tx", [NET_RX] = "rx"};
-    const struct net_node *node = &mesh->nodes[host];
+    const struct mesh_node *node = &mesh->nodes[host];
     if (!node->capacity[NET_TX] && !node->capacity[NET_RX])
         return;
     json_t *record = net_record_node(mesh->job, job_host_name(mesh->job, host), traffic);
@@ -214,15 +215,15 @@ void net_mesh_close(struct net_mesh *mesh)
     step.cleanup = true;
     for (size_t i = 0; i < mesh->count; i++)
         if (job_host_alive(mesh->job, i))
-            step_request(&step, i, "close");
+            step_request_json(&step, i, "close");
     net_mesh_run(mesh, &step);
     for (size_t i = 0; i < mesh->count; i++)
-        record_node(mesh, i, doc_get(step.calls[i].reply, "traffic"));
+        record_node(mesh, i, doc_get(step.calls[i].received, "traffic"));
 }
 
 void net_mesh_free(struct net_mesh *mesh)
 {
-    for (struct net_node *node = mesh->nodes; node && node < mesh->nodes + mesh->count; node++) {
+    for (struct mesh_node *node = mesh->nodes; node && node < mesh->nodes + mesh->count; node++) {
         free(node->address);
         free(node->interface);
         free(node->subnet);
@@ -237,7 +238,7 @@ void net_mesh_free(struct net_mesh *mesh)
 void net_mesh_run(struct net_mesh *mesh, struct step *step)
 {
     job_run(mesh->job, step);
-    job_collect(mesh->job, step, "unreachable");
+    job_collect_json(mesh->job, step, "unreachable");
     for (size_t i = 0; i < mesh->count; i++)
         if (step->calls[i].error)
             mesh->nodes[i].open = false;

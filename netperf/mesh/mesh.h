@@ -1,14 +1,14 @@
 /* The controller's picture of the hosts in a network test, and their data ports. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 enum net_direction { NET_TX, NET_RX, NET_DIRECTIONS };
 
 /* A host that looks slow is measured again with up to this many peers at once. */
 #define NET_HELPERS 3
 
-struct net_node {
+struct mesh_node {
     char *address, *interface, *subnet;
     unsigned port, mtu;
     bool open;                        /* its data port is open, and it has failed no step */
@@ -18,7 +18,7 @@ struct net_node {
 
 struct net_mesh {
     struct job *job;
-    struct net_node *nodes;
+    struct mesh_node *nodes;
     size_t count;
     unsigned threads; /* of the host that has fewest */
     unsigned streams; /* between a pair */

@@ -34,7 +34,7 @@ static struct survey probe_paths(struct net_mesh *mesh)
     AUTO_STEP struct step step = step_new(mesh->job, "net", "net paths", 0.5);
     for (size_t from = 0; from < mesh->count; from++) {
         size_t peers[NET_MOST_PEERS], count = net_schedule_peers(mesh->count, from, peers);
-        json_t *request = net_mesh_has(mesh, from) ? step_request(&step, from, "reach") : NULL;
+        json_t *request = net_mesh_has(mesh, from) ? step_request_json(&step, from, "reach") : NULL;
         for (size_t i = 0; i < count; i++) {
             if (!net_mesh_joins(mesh, from, peers[i]))
                 continue;
@@ -48,9 +48,10 @@ static struct survey probe_paths(struct net_mesh *mesh)
                             .paths = xcalloc(mesh->count * NET_MOST_PEERS, sizeof *survey.paths),
                             .results = json_array()};
     for (size_t from = 0; from < mesh->count && !job_interrupted(mesh->job); from++) {
-        DOC_EACH(peer, doc_get(step.calls[from].request, "peers")) {
+        DOC_EACH(peer, doc_get(step.calls[from].sent, "peers")) {
             size_t to = doc_uint(peer, "peer", 0);
-            json_t *result = json_array_get(doc_get(step.calls[from].reply, "paths"), peer_index);
+            json_t *result =
+                json_array_get(doc_get(step.calls[from].received, "paths"), peer_index);
             /* A host that was lost meanwhile has been named already. */
             if (!result || !net_mesh_joins(mesh, from, to))
                 continue;
@@ -98,7 +99,7 @@ static char *words_for(const struct survey *survey, size_t index, enum fault fau
 {
     const struct net_verdict *path = &survey->paths[index];
     const json_t *result = json_array_get(survey->results, index);
-    const struct net_node *to = &survey->mesh->nodes[path->to];
+    const struct mesh_node *to = &survey->mesh->nodes[path->to];
     const char *from_name = job_host_name(survey->mesh->job, path->from);
     const char *to_name = job_host_name(survey->mesh->job, path->to);
     if (fault == FAULT_UNREACHABLE)
@@ -226,9 +227,9 @@ static size_t typical_host(const struct net_mesh *mesh)
 static void report_unlike_mtus(const struct net_mesh *mesh)
 {
     size_t typical = typical_host(mesh);
-    const struct net_node *usual = &mesh->nodes[typical];
+    const struct mesh_node *usual = &mesh->nodes[typical];
     for (size_t i = 0; i < mesh->count; i++) {
-        const struct net_node *node = &mesh->nodes[i];
+        const struct mesh_node *node = &mesh->nodes[i];
         if (!node->mtu || node->mtu == usual->mtu)
             continue;
         const char *peer = job_host_name(mesh->job, typical);

@@ -20,10 +20,10 @@ static size_t add_leg(struct net_mesh *mesh, const struct net_round *round, stru
                       const char *op, const struct net_flow *flow, bool sending)
 {
     size_t host = sending ? flow->from : flow->to, peer = sending ? flow->to : flow->from;
-    json_t *plan = step->calls[host].request;
+    json_t *plan = step->calls[host].sent;
     if (!plan) {
-        plan = step_request(step, host, op);
-        net_plan_fill(plan, mesh->job->options, mesh->rounds);
+        plan = step_request_json(step, host, op);
+        net_plan_fill(plan, mesh->job->options_json, mesh->rounds);
         if (round->settings)
             json_object_update(plan, round->settings);
     }
@@ -35,7 +35,7 @@ static size_t add_leg(struct net_mesh *mesh, const struct net_round *round, stru
 
 static struct step start_flows(struct net_mesh *mesh, struct net_round *round, const char *op)
 {
-    const json_t *options = mesh->job->options;
+    const json_t *options = mesh->job->options_json;
     double seconds = doc_real(round->settings, "ramp_seconds", net_ramp_seconds(options)) +
                      doc_real(round->settings, "seconds", net_window_seconds(options));
     struct step step = step_new(mesh->job, "net", round->label, seconds);
@@ -57,7 +57,8 @@ static double drift_of(const struct step *step)
 {
     double halves[2] = {0};
     for (size_t i = 0; i < step->count; i++) {
-        const json_t *rates = doc_get(doc_get(step->calls[i].reply, "series"), "bytes_per_second");
+        const json_t *rates =
+            doc_get(doc_get(step->calls[i].received, "series"), "bytes_per_second");
         size_t count = json_array_size(rates);
         for (size_t k = 0; k < count / 2; k++) {
             halves[0] += json_number_value(json_array_get(rates, k));
@@ -75,10 +76,10 @@ static size_t run_once(struct net_mesh *mesh, struct net_round *round)
     for (struct net_flow *flow = round->flows; flow < round->flows + round->count; flow++) {
         if (!flow->link)
             continue;
-        struct net_end sender = {job_host_name(mesh->job, flow->from), step.calls[flow->from].reply,
-                                 flow->from_leg};
-        struct net_end receiver = {job_host_name(mesh->job, flow->to), step.calls[flow->to].reply,
-                                   flow->to_leg};
+        struct net_end sender = {job_host_name(mesh->job, flow->from),
+                                 step.calls[flow->from].received, flow->from_leg};
+        struct net_end receiver = {job_host_name(mesh->job, flow->to),
+                                   step.calls[flow->to].received, flow->to_leg};
         flow->link = net_record_link(sender, receiver, flow->streams);
         /* A sender that died just before the window ended has lowered it, unnoticed. */
         if (!sender.reply && !doc_get(flow->link, "error"))

@@ -91,7 +91,7 @@ static size_t add_mesh(const struct net_mesh *mesh, const struct members *member
         streams = count * lanes;
     }
     round->settings = json_object();
-    doc_set_real(round->settings, "ramp_seconds", mesh_ramp_seconds(mesh->job->options));
+    doc_set_real(round->settings, "ramp_seconds", mesh_ramp_seconds(mesh->job->options_json));
     return streams;
 }
 
@@ -169,8 +169,8 @@ static void measure_lockstep(struct net_mesh *mesh)
     if (!round.count || rate <= 0 || rate >= 0.93 * members.bytes_per_second)
         return;
     set_lead(mesh, rate / (double)streams, 0.04, round.settings);
-    doc_set_real(round.settings, "ramp_seconds", 2 * mesh_ramp_seconds(mesh->job->options));
-    doc_set_real(round.settings, "seconds", 1.5 * net_window_seconds(mesh->job->options));
+    doc_set_real(round.settings, "ramp_seconds", 2 * mesh_ramp_seconds(mesh->job->options_json));
+    doc_set_real(round.settings, "seconds", 1.5 * net_window_seconds(mesh->job->options_json));
     round.label = "net lock-step mesh, again";
     net_round_run(mesh, &round);
     record_lockstep(mesh, &round);
@@ -205,7 +205,7 @@ void net_together_measure(struct net_mesh *mesh)
     const json_t *lockstep = doc_get(doc_get(mesh->job->doc, "net"), "lockstep");
     if (doc_get(lockstep, "cpu_bound_host"))
         net_record_cpu_bound(mesh->job, doc_str(lockstep, "cpu_bound_host", NULL), lockstep);
-    if (doc_bool(mesh->job->options, "bidir"))
+    if (doc_bool(mesh->job->options_json, "bidir"))
         measure_duplex(mesh);
 }
 
@@ -220,7 +220,7 @@ static void record_loopback(struct job *job, json_t *link, bool duplex)
 
 void net_together_loopback(struct net_mesh *mesh)
 {
-    const json_t *options = mesh->job->options;
+    const json_t *options = mesh->job->options_json;
     AUTO_ROUND struct net_round round = {.label = "net loopback"};
     for (int i = 0; i <= doc_bool(options, "bidir"); i++) {
         struct net_flow *flow = net_round_add(mesh, &round, 0, 0, mesh->streams);
@@ -315,9 +315,9 @@ void net_together_release(struct job *job)
     step.cleanup = true;
     for (size_t i = 0; i < mesh.count; i++)
         if (net_mesh_has(&mesh, i))
-            step_request(&step, i, "release");
+            step_request_json(&step, i, "release");
     net_mesh_run(&mesh, &step);
     for (size_t i = 0; i < mesh.count; i++)
-        take_held(&mesh, i, step.calls[i].reply);
+        take_held(&mesh, i, step.calls[i].received);
     net_mesh_close(&mesh);
 }

@@ -1,7 +1,7 @@
 /* Opens and greets many connections at once, and says in words why any of them failed. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 #include "netperf/tcp/address.h"
 #include "netperf/tcp/greeting.h"
 

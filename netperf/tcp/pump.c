@@ -15,9 +15,9 @@
 
 #include "core/clock.h"
 #include "core/file.h"
-#include "core/meter.h"
 #include "core/random.h"
 #include "host/placement.h"
+#include "measure/meter.h"
 #include "netperf/tcp/socket.h"
 
 #define LENT_BYTES ((size_t)1 << 20)

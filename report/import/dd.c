@@ -178,7 +178,8 @@ static int check_uncached(struct source *source, const struct run *run, const ch
 
 static int add_run(struct source *source, const struct run *run)
 {
-    struct figure figure = {.host = run->command.host, .maybe_cached = !run->command.words.count};
+    struct imported_rate figure = {.host = run->command.host,
+                                   .maybe_cached = !run->command.words.count};
     AUTO_FREE char *path = NULL;
     if (run->command.words.count) {
         const char *input = operand(run, "if="), *output = operand(run, "of=");

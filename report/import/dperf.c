@@ -32,12 +32,12 @@ static void add(struct reader *reader, const char *path, const char *direction, 
         return;
     }
     reader->rates++;
-    figures_add(reader->source, &(struct figure){.host = reader->command.host,
-                                                 .path = path,
-                                                 .direction = direction,
-                                                 .together = !is_serial(reader),
-                                                 .total = !path,
-                                                 .rate = rate});
+    figures_add(reader->source, &(struct imported_rate){.host = reader->command.host,
+                                                        .path = path,
+                                                        .direction = direction,
+                                                        .together = !is_serial(reader),
+                                                        .total = !path,
+                                                        .rate = rate});
 }
 
 static void add_rate(struct reader *reader, const char *path, const char *direction, double rate)

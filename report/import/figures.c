@@ -46,7 +46,7 @@ json_t *figures_record(const struct source *source, json_t *parent, const char *
     return record;
 }
 
-void figures_add(struct source *source, const struct figure *figure)
+void figures_add(struct source *source, const struct imported_rate *figure)
 {
     json_t *entry = json_object();
     doc_set_str(entry, "tool", source->tool);

@@ -168,7 +168,7 @@ static void add_figure(struct reader *reader, const json_t *phase, const char *p
                        const json_t *sum, bool together)
 {
     const char *why = doc_str(sum, "error", NULL);
-    figures_add(reader->source, &(struct figure){
+    figures_add(reader->source, &(struct imported_rate){
                                     .host = doc_str(phase, "host", reader->prompt_host),
                                     .path = path && *path ? path : NULL,
                                     .direction = doc_str(phase, "direction", NULL),

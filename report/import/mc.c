@@ -54,7 +54,7 @@ static void read_drives(struct source *source, const json_t *servers, bool seria
         /* The API files a server's error under the key "string". */
         const char *server_failure = failure_of(server, "string");
         for (size_t i = 0; i < COUNT_OF(sides); i++) {
-            struct figure figure = {.host = *host ? host : NULL, .direction = sides[i][0]};
+            struct imported_rate figure = {.host = *host ? host : NULL, .direction = sides[i][0]};
             DOC_EACH(drive, drives) {
                 const char *why = failure_of(drive, "err");
                 figure.path = doc_str(drive, "path", NULL);

@@ -19,7 +19,7 @@ json_t *labels_for_file(const char *name, const json_t *options);
 int labels_check(const char *key, const char *value, struct error *err);
 
 /* figures.c */
-struct figure {
+struct imported_rate {
     const char *host, *path, *direction; /* NULL where the file does not say */
     bool together;                       /* the node's other drives were busy too */
     bool total;                          /* of the whole node, so it has no path */
@@ -28,7 +28,7 @@ struct figure {
     json_t *settings;                    /* more fields for the record, or NULL; likewise */
 };
 
-void figures_add(struct source *source, const struct figure *figure);
+void figures_add(struct source *source, const struct imported_rate *figure);
 int figures_store(struct source *source);
 /* These give a rate with an `error` when the numbers are not a measurement. */
 json_t *figures_rate(double bytes, double seconds);

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/hist.h"
 #include "core/limits.h"
 #include "report/import/source.h"
+#include "result/hist.h"
 
 #define MOST_ROW_BYTES (256U << 10)
 #define MOST_COLUMNS 64

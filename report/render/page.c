@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/series.h"
+#include "result/series.h"
 
 void page_heading(struct page *page, const char *format, ...)
 {

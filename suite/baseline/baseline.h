@@ -1,7 +1,7 @@
 /* Scheduled runs, compared with the same hardware's own history. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 #include "suite/baseline/store.h"
 
 /* --state-dir; the options of `run` and `accept` that concern the store; and those of `run` alone.

@@ -12,14 +12,14 @@
 #define ACCEPT_ADVICE "If this is the new normal, run hwceil baseline accept."
 
 struct trial {
-    struct figure figure;
+    struct tracked_rate figure;
     struct reference reference;
     double values[MOST_MEASUREMENTS];
     size_t count;
     enum judgement judgement;
 };
 
-struct comparison {
+struct judging {
     struct job *job;
     struct noise noise;
     struct trial *trials;
@@ -33,9 +33,9 @@ static void add_value(struct trial *trial, double bytes_per_second)
     trial->judgement = reference_judge(&trial->reference, trial->values, trial->count);
 }
 
-static void open_trial(const struct figure *figure, void *context)
+static void open_trial(const struct tracked_rate *figure, void *context)
 {
-    struct comparison *comparison = context;
+    struct judging *comparison = context;
     const struct track *track = history_find(comparison->noise.history, figure);
     doc_set_uint(comparison->indexes[figure->metric], history_part_text(figure->part, PART_ID),
                  comparison->count);
@@ -45,9 +45,9 @@ static void open_trial(const struct figure *figure, void *context)
     add_value(trial, figure->bytes_per_second);
 }
 
-static void continue_trial(const struct figure *figure, void *context)
+static void continue_trial(const struct tracked_rate *figure, void *context)
 {
-    struct comparison *comparison = context;
+    struct judging *comparison = context;
     size_t index = doc_uint(comparison->indexes[figure->metric],
                             history_part_text(figure->part, PART_ID), comparison->count);
     if (index < comparison->count && comparison->trials[index].judgement == JUDGED_SUSPECT)
@@ -63,7 +63,7 @@ static const char *host_of(const struct job *job, const json_t *part)
  * A suspect is measured again beside all its node's drives, as the reference was: alone it would
  * look well even if their shared controller had slowed. True if there are suspect links.
  */
-static bool choose_suspects(const struct comparison *comparison, struct targets *again)
+static bool choose_suspects(const struct judging *comparison, struct targets *again)
 {
     const struct targets *all = comparison->job->targets;
     bool links = false;
@@ -82,7 +82,7 @@ static bool choose_suspects(const struct comparison *comparison, struct targets 
     return links;
 }
 
-static bool measure_suspects(struct comparison *comparison,
+static bool measure_suspects(struct judging *comparison,
                              bool (*is_disturbed)(struct job *, const json_t *))
 {
     struct job *job = comparison->job;
@@ -91,10 +91,10 @@ static bool measure_suspects(struct comparison *comparison,
     struct job aside = alone_begin_aside(job);
     aside.purpose = "again";
     if (links)
-        job_probe(job, "net")->measure(&aside);
+        probe_measure(job_probe(job, "net"), &aside);
     aside.targets = &again;
     if (targets_path_count(&again))
-        job_probe(job, "jbod")->measure(&aside);
+        probe_measure(job_probe(job, "jbod"), &aside);
     bool sound = !is_disturbed(job, aside.doc);
     /* Ids depend on which serial numbers repeat, so the other nodes' records stand in. */
     DOC_EACH(node, doc_get(job->doc, "jbod")) {
@@ -128,7 +128,7 @@ static void add_regression(struct job *job, const struct trial *trial, double ra
 
 static void close_trial(struct job *job, const struct trial *trial)
 {
-    const struct figure *figure = &trial->figure;
+    const struct tracked_rate *figure = &trial->figure;
     double rate = reference_centre(trial->values, trial->count);
     json_array_set_new(figure->part, figure->field, json_integer((json_int_t)rate));
 
@@ -151,9 +151,9 @@ bool compare_figures(struct job *job, const struct history *history, json_t *sum
     size_t most = 2 * json_array_size(doc_get(summary, "drives")) +
                   json_array_size(doc_get(summary, "links"));
     AUTO_FREE struct trial *trials = xcalloc(most, sizeof *trials);
-    struct comparison comparison = {
+    struct judging comparison = {
         .job = job,
-        .noise = reference_noise(history, baseline_min_effect(job->options)),
+        .noise = reference_noise(history, baseline_min_effect(job->options_json)),
         .trials = trials,
         .indexes = {json_object(), json_object(), json_object()},
     };

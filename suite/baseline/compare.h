@@ -1,7 +1,7 @@
 /* Holds a run to the history, and measures its suspects again. */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 #include "suite/baseline/history.h"
 
 /*

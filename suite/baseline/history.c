@@ -38,12 +38,12 @@ bool history_summary_is_sound(const json_t *summary)
            parts_are_sound(doc_get(summary, "links"), 1);
 }
 
-void history_each_figure(const json_t *summary, void (*visit)(const struct figure *, void *),
+void history_each_figure(const json_t *summary, void (*visit)(const struct tracked_rate *, void *),
                          void *context)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool link = metric == METRIC_LINK;
-        struct figure figure = {
+        struct tracked_rate figure = {
             .metric = metric,
             .setup = doc_str(summary, link ? "link_setup" : "drive_setup", ""),
             .field = PART_RATES + (metric == METRIC_READ ? 1U : 0U),
@@ -57,13 +57,13 @@ void history_each_figure(const json_t *summary, void (*visit)(const struct figur
     }
 }
 
-static json_t *indexes_of(const struct history *history, const struct figure *figure)
+static json_t *indexes_of(const struct history *history, const struct tracked_rate *figure)
 {
     return doc_get(doc_get(history->track_indexes, history_metric_names[figure->metric]),
                    figure->setup);
 }
 
-const struct track *history_find(const struct history *history, const struct figure *figure)
+const struct track *history_find(const struct history *history, const struct tracked_rate *figure)
 {
     size_t index = doc_uint(indexes_of(history, figure), history_part_text(figure->part, PART_ID),
                             history->track_count);
@@ -84,7 +84,7 @@ static void update_text(char **text, const char *now)
     }
 }
 
-static void add_point(const struct figure *figure, void *context)
+static void add_point(const struct tracked_rate *figure, void *context)
 {
     struct history *history = context;
     struct track *track = (struct track *)history_find(history, figure);

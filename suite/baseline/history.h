@@ -72,17 +72,17 @@ void history_add(struct history *history, const char *name, uint64_t file_bytes,
                  const json_t *summary);
 
 /* Calls `visit` with each figure of a summary that was measured. */
-struct figure {
+struct tracked_rate {
     enum metric metric;
     const char *setup;
     json_t *part;
     size_t field; /* where in `part` the rate is */
     double bytes_per_second;
 };
-void history_each_figure(const json_t *summary, void (*visit)(const struct figure *, void *),
+void history_each_figure(const json_t *summary, void (*visit)(const struct tracked_rate *, void *),
                          void *context);
 
-const struct track *history_find(const struct history *history, const struct figure *figure);
+const struct track *history_find(const struct history *history, const struct tracked_rate *figure);
 
 bool history_run_is_valid(const struct history_run *run);
 

@@ -13,13 +13,13 @@
 
 static bool tests_network(const struct job *job)
 {
-    return doc_get(job->options, "net_budget") != NULL;
+    return doc_get(job->options_json, "net_budget") != NULL;
 }
 
 /* The budgets are for a whole run, in which everything may be measured four times. */
 static json_t *probe_options_of(const struct job *job)
 {
-    json_t *options = json_copy(job->options);
+    json_t *options = json_copy(job->options_json);
     doc_set_uint(options, "write_limit", doc_uint(options, "write_budget", 0) / MOST_MEASUREMENTS);
     if (tests_network(job))
         doc_set_uint(options, "net_budget", doc_uint(options, "net_budget", 0) / MOST_MEASUREMENTS);
@@ -35,7 +35,7 @@ static bool can_be_measured(const struct job *job, size_t host, const char *path
     struct job single = *job;
     single.targets = &one;
     single.doc = scratch;
-    return job_probe(job, "jbod")->check(&single, err) == 0;
+    return probe_check(job_probe(job, "jbod"), &single, err) == 0;
 }
 
 /* A drive that earlier runs measured, and that now cannot be, is a finding and not a mistake. */
@@ -70,14 +70,14 @@ static bool speaks_of_a_lost_drive(const struct error *err)
 static int check_drives(struct job *job, struct baseline *baseline, struct error *err)
 {
     const struct probe *jbod = job_probe(job, "jbod");
-    json_auto_t *options = json_copy(job->options);
+    json_auto_t *options = json_copy(job->options_json);
     doc_set_real(options, "busy_sample", BUSY_SAMPLE_SECONDS);
     struct job watching = *job;
-    watching.options = options;
+    watching.options_json = options;
     targets_copy_hosts(job->targets, &baseline->present);
     for (size_t i = 0; i < job->targets->count; i++)
         targets_copy_paths(job->targets, &baseline->present, i);
-    int rc = jbod->check(&watching, err);
+    int rc = probe_check(jbod, &watching, err);
     if (rc == 0 || job_interrupted(job))
         return rc;
 
@@ -88,7 +88,7 @@ static int check_drives(struct job *job, struct baseline *baseline, struct error
         return rc;
     json_object_del(job->doc, "plan");
     watching.targets = &baseline->present;
-    return left ? jbod->check(&watching, err) : 0;
+    return left ? probe_check(jbod, &watching, err) : 0;
 }
 
 static int check(struct job *job, struct error *err)
@@ -97,11 +97,11 @@ static int check(struct job *job, struct error *err)
         return error_set(err, EINVAL, "--net-budget needs two or more --hosts");
     json_auto_t *options = probe_options_of(job);
     struct job limited = *job;
-    limited.options = options;
-    int rc = report_check_layout(job->doc, job->options, err);
+    limited.options_json = options;
+    int rc = report_check_layout(job->doc, job->options_json, err);
     if (rc == 0)
         rc = check_drives(&limited, job->context, err);
-    return rc == 0 && tests_network(job) ? job_probe(job, "net")->check(&limited, err) : rc;
+    return rc == 0 && tests_network(job) ? probe_check(job_probe(job, "net"), &limited, err) : rc;
 }
 
 static void remove_by_place(json_t *records, const char *host, const char *path)
@@ -147,7 +147,7 @@ static void leave_out_unmounted(struct job *job, struct baseline *baseline)
 static bool report_busy(struct job *job, const json_t *drive, const char *host, double share,
                         const char *consequence)
 {
-    if (share * 100 <= doc_real(job->options, "max_busy", 0))
+    if (share * 100 <= doc_real(job->options_json, "max_busy", 0))
         return false;
     json_t *finding =
         doc_add_finding(job->doc, SEVERITY_INFO, "busy", host, doc_str(drive, "path", NULL),
@@ -198,16 +198,16 @@ static const char *measure_and_compare(struct job *job, struct baseline *baselin
 {
     const struct history *history = &baseline->store.history;
     const struct probe *inventory = job_probe(job, "inventory");
-    inventory->measure(job);
+    probe_measure(inventory, job);
     leave_out_unmounted(job, baseline);
     if (is_busy_now(job, history))
         return RUN_BUSY;
-    inventory->hold(job);
+    probe_hold(inventory, job);
     if (targets_path_count(job->targets))
-        job_probe(job, "jbod")->measure(job);
+        probe_measure(job_probe(job, "jbod"), job);
     if (tests_network(job) && !job_interrupted(job))
-        job_probe(job, "net")->measure(job);
-    inventory->release(job);
+        probe_measure(job_probe(job, "net"), job);
+    probe_release(inventory, job);
     if (doc_bool(job->doc, "incomplete") || job_interrupted(job))
         return RUN_INCOMPLETE;
     if (was_disturbed(job, job->doc))
@@ -225,7 +225,7 @@ static void count_skipped(struct job *job, const struct history *history, json_t
 {
     size_t skipped = history_skipped_runs(history) + 1;
     doc_set_uint(summary, "skipped_runs", skipped);
-    if (skipped >= doc_uint(job->options, "max_skipped", UINT64_MAX))
+    if (skipped >= doc_uint(job->options_json, "max_skipped", UINT64_MAX))
         doc_set_str(doc_add_finding(job->doc, SEVERITY_FAIL, "no-valid-run", NULL, NULL,
                                     "%zu runs in a row were put off or unfinished, so nothing is "
                                     "being watched",
@@ -238,7 +238,7 @@ static void measure(struct job *job)
     struct baseline *baseline = job->context;
     json_auto_t *options = probe_options_of(job);
     struct job limited = *job;
-    limited.options = options;
+    limited.options_json = options;
     limited.targets = &baseline->present;
 
     json_t *summary = doc_object(job->doc, "summary");

@@ -109,7 +109,7 @@ static void add_drives(const struct job *job, json_t *drives)
 json_t *summary_of(const struct job *job)
 {
     json_t *summary = json_object();
-    doc_set(summary, "drive_setup", setup_of(job->options, drive_options));
+    doc_set(summary, "drive_setup", setup_of(job->options_json, drive_options));
     add_drives(job, doc_array(summary, "drives"));
     DOC_EACH(link, doc_get(doc_get(job->doc, "net"), "links")) {
         const char *from = doc_str(link, "from", ""), *to = doc_str(link, "to", "");
@@ -121,6 +121,6 @@ json_t *summary_of(const struct job *job)
             json_pack("[ssso]", id, from, to, whole_rate(doc_real(link, "bytes_per_second", 0))));
     }
     if (doc_get(summary, "links"))
-        doc_set(summary, "link_setup", setup_of(job->options, link_options));
+        doc_set(summary, "link_setup", setup_of(job->options_json, link_options));
     return summary;
 }

@@ -1,7 +1,7 @@
 /* Reduces a measured document to the summary that the history is made of (see history.h). */
 #pragma once
 
-#include "core/probe.h"
+#include "measure/probe.h"
 
 /* A new summary of job->doc's drives and links. It has no status yet. */
 json_t *summary_of(const struct job *job);

@@ -3,8 +3,8 @@
 
 #include "cli/command.h"
 #include "core/expand.h"
-#include "core/targets.h"
 #include "core/units.h"
+#include "measure/targets.h"
 #include "report/import/import.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,6 +1,6 @@
 /* The conversation with an agent. However the bytes are cut up, the messages are the same. */
 #include "cluster/wire.h"
-#include "core/hist.h"
+#include "result/hist.h"
 #include "tests/fuzz/fuzz.h"
 
 static json_t *messages_in(const uint8_t *data, size_t size, size_t piece)

@@ -9,8 +9,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/payload.h"
 #include "drive/load.h"
+#include "measure/payload.h"
 
 #define KEY 1
 #define MOST_DEPTH 1024

@@ -6,7 +6,7 @@
 #include "core/random.h"
 #include "suite/baseline/store.h"
 
-static void add_noise(const struct figure *figure, void *seed)
+static void add_noise(const struct tracked_rate *figure, void *seed)
 {
     double rate = figure->bytes_per_second * (0.97 + 0.06 * random_unit(seed));
     json_array_set_new(figure->part, figure->field, json_integer((json_int_t)rate));

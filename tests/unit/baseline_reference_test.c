@@ -27,7 +27,7 @@ static double measure(const struct trial *trial, double rate)
     return rate * (1 + trial->noise_share * normal);
 }
 
-static void judge(const struct figure *figure, void *context)
+static void judge(const struct tracked_rate *figure, void *context)
 {
     struct trial *trial = context;
     bool first =

@@ -25,18 +25,18 @@ static int toy_step(struct agent *agent, void **state, const json_t *request, js
     doc_set_uint(reply, "arrived_ns", clock_now_ns());
     agent_sync(agent);
     doc_set_uint(reply, "started_ns", clock_now_ns());
-    agent_emit(agent, json_string(op));
+    agent_emit_json(agent, json_string(op));
     while (text_equal(op, "endless") && !agent_stopping(agent))
         clock_sleep_until(clock_now_ns() + 10 * NS_PER_MS);
     if (text_equal(op, "absurd"))
         doc_set_real(reply, "bytes_per_second", 1e300);
     doc_set_str(reply, "host", agent->host);
-    doc_set_str(reply, "text", doc_str(agent->options, "text", NULL));
-    doc_set_str(reply, "rsh", doc_str(agent->options, "rsh", NULL));
+    doc_set_str(reply, "text", doc_str(agent->options_json, "text", NULL));
+    doc_set_str(reply, "rsh", doc_str(agent->options_json, "rsh", NULL));
     return 0;
 }
 
-static const struct probe toy = {.name = "toy", .step = toy_step};
+static const struct probe toy = {.name = "toy", .step_json = toy_step};
 static const struct probe *const probes[] = {&toy, NULL};
 static const struct opt_group groups[] = {{"Hosts", cluster_options}, {0}};
 static volatile sig_atomic_t signals;
@@ -57,20 +57,23 @@ static void ignore_notice(const char *line)
 static int open_three(const char *launcher)
 {
     CU_ASSERT(targets_parse("a,b,c", &(struct strlist){0}, &targets, &err) == 0);
-    job = (struct job){.options = unit_json("{'host_timeout': 4, 'fan_out': 2}"),
+    job = (struct job){.probes = probes,
+                       .options_json = unit_json("{'host_timeout': 4, 'fan_out': 2}"),
                        .targets = &targets,
                        .doc = json_object()};
-    doc_set_str(job.options, "rsh", launcher);
-    doc_set_str(job.options, "text", "$(x) 'y'\n");
-    struct cluster_setup setup = {&targets, job.options, groups,          probes,
-                                  job.doc,  &signals,    ignore_progress, ignore_notice};
+    doc_set_str(job.options_json, "rsh", launcher);
+    doc_set_str(job.options_json, "text", "$(x) 'y'\n");
+    static struct cluster_options options = {.host_timeout = 4, .fan_out = 2};
+    options.rsh = launcher;
+    struct cluster_setup setup = {&targets, &options,        groups,       probes,
+                                  &signals, ignore_progress, ignore_notice};
     return cluster_open(&setup, &job.fleet, &err);
 }
 
 static void close_three(void)
 {
     cluster_close(job.fleet);
-    json_decref(job.options);
+    json_decref(job.options_json);
     json_decref(job.doc);
     targets_free(&targets);
 }
@@ -78,9 +81,9 @@ static void close_three(void)
 static struct step three_steps(const char *a, const char *b, const char *c)
 {
     struct step step = step_new(&job, "toy", "toy step", 0);
-    step_request(&step, 0, a);
-    step_request(&step, 1, b);
-    step_request(&step, 2, c);
+    step_request_json(&step, 0, a);
+    step_request_json(&step, 1, b);
+    step_request_json(&step, 2, c);
     return step;
 }
 
@@ -89,11 +92,11 @@ static void windows_start_together_and_options_travel_whole(void)
     CU_ASSERT_FATAL(open_three("env HOST={host}") == 0);
     AUTO_STEP struct step step = three_steps("prompt", "late", "fail");
     job_run(&job, &step);
-    CU_ASSERT(doc_int(step.calls[0].reply, "started_ns", 0) >=
-              doc_int(step.calls[1].reply, "arrived_ns", INT64_MAX));
-    ASSERT_TEXT(doc_str(step.calls[1].reply, "host", NULL), "b");
-    ASSERT_TEXT(doc_str(step.calls[0].reply, "text", NULL), "$(x) 'y'\n");
-    CU_ASSERT(!doc_get(step.calls[0].reply, "rsh"));
+    CU_ASSERT(doc_int(step.calls[0].received, "started_ns", 0) >=
+              doc_int(step.calls[1].received, "arrived_ns", INT64_MAX));
+    ASSERT_TEXT(doc_str(step.calls[1].received, "host", NULL), "b");
+    ASSERT_TEXT(doc_str(step.calls[0].received, "text", NULL), "$(x) 'y'\n");
+    CU_ASSERT(!doc_get(step.calls[0].received, "rsh"));
     CU_ASSERT(job_require(&job, &step, &err) < 0);
     ASSERT_TEXT(err.text, "c: it broke");
     close_three();
@@ -104,13 +107,13 @@ static void a_dead_and_a_frozen_host_are_named_and_the_other_goes_on(void)
     CU_ASSERT_FATAL(open_three("env HOST={host}") == 0);
     AUTO_STEP struct step step = three_steps("die", "freeze", "prompt");
     job_run(&job, &step);
-    job_collect(&job, &step, "io-error");
+    job_collect_json(&job, &step, "io-error");
     const json_t *findings = doc_get(job.doc, "findings");
     CU_ASSERT(json_array_size(findings) == 2 && doc_bool(job.doc, "incomplete"));
     ASSERT_TEXT(doc_str(json_array_get(findings, 0), "host", NULL), "a");
     ASSERT_CONTAINS(doc_str(json_array_get(findings, 0), "message", NULL), "signal 9");
     ASSERT_TEXT(doc_str(json_array_get(findings, 1), "code", NULL), "stalled");
-    CU_ASSERT(step.calls[2].reply && job_host_alive(&job, 2) && !job_host_alive(&job, 1));
+    CU_ASSERT(step.calls[2].received && job_host_alive(&job, 2) && !job_host_alive(&job, 1));
     close_three();
 }
 
@@ -119,7 +122,7 @@ static void an_impossible_reply_loses_its_host_and_no_other(void)
     CU_ASSERT_FATAL(open_three("env HOST={host}") == 0);
     AUTO_STEP struct step step = three_steps("prompt", "absurd", "prompt");
     job_run(&job, &step);
-    CU_ASSERT(step.calls[0].reply && !step.calls[1].reply && doc_bool(job.doc, "incomplete"));
+    CU_ASSERT(step.calls[0].received && !step.calls[1].received && doc_bool(job.doc, "incomplete"));
     ASSERT_CONTAINS(step.calls[1].error, "bytes_per_second is 1e+300");
     close_three();
 
@@ -147,7 +150,7 @@ static void an_event_a_deadline_or_a_signal_ends_a_step(void)
     size_t heard = 0;
     for (int way = 0; way < 2; way++) {
         AUTO_STEP struct step step = three_steps("endless", "endless", "prompt");
-        step.on_event = way ? NULL : stop_on_endless;
+        step.on_event_json = way ? NULL : stop_on_endless;
         step.context = &heard;
         step.deadline_seconds = way ? 0.2 : 1000;
         job_run(&job, &step);

@@ -2,9 +2,9 @@
 
 #include "core/clock.h"
 #include "core/doc.h"
-#include "core/meter.h"
 #include "core/random.h"
 #include "core/stats.h"
+#include "measure/meter.h"
 
 static void percentiles_keep_their_error_bound_through_a_merge(void)
 {

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "core/expand.h"
-#include "core/targets.h"
+#include "measure/targets.h"
 
 static struct error err;
 
@@ -15,7 +15,9 @@ static const char *outcome(const char *hosts, const char *words)
     if (targets_parse(hosts, &list, &targets, &err) < 0)
         return err.text;
     text_free(&text);
-    doc_dump(targets.pools, false, &text);
+    json_auto_t *topology = topology_to_json(&targets.topology);
+    json_auto_t *none = json_array();
+    doc_dump(targets.topology.pools.count ? doc_get(topology, "pools") : none, false, &text);
     for (char *c = text.data; *c; c++)
         if (*c == '"')
             *c = '\'';

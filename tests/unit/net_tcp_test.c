@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "core/meter.h"
+#include "measure/meter.h"
 #include "netperf/tcp/listener.h"
 #include "netperf/tcp/path.h"
 #include "netperf/tcp/pump.h"

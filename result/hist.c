@@ -1,4 +1,4 @@
-#include "core/hist.h"
+#include "result/hist.h"
 
 #include <math.h>
 
@@ -39,6 +39,22 @@ uint64_t hist_percentile(const struct hist *hist, double percent)
     return hist->max_ns;
 }
 
+struct latency hist_latency(const struct hist *hist)
+{
+    struct latency latency = {0};
+    if (!hist->count)
+        return latency;
+    SET(&latency, min, (double)hist->min_ns);
+    SET(&latency, mean, floor((double)hist->sum_ns / (double)hist->count));
+    SET(&latency, p50, (double)hist_percentile(hist, 50));
+    SET(&latency, p90, (double)hist_percentile(hist, 90));
+    SET(&latency, p99, (double)hist_percentile(hist, 99));
+    SET(&latency, p999, (double)hist_percentile(hist, 99.9));
+    SET(&latency, max, (double)hist->max_ns);
+    return latency;
+}
+
+/* LEGACY */
 json_t *hist_summary(const struct hist *hist)
 {
     if (!hist->count)

@@ -9,7 +9,11 @@
 
 #include "core/doc.h"
 #include "core/options.h"
-#include "core/targets.h"
+#include "measure/targets.h"
+#include "result/finding.h"
+
+#define RECORDS "measure/probe.def"
+#include "result/record_declare.h"
 
 struct agent;
 struct fleet;
@@ -17,9 +21,10 @@ struct probe;
 
 /* The controller half's view of a run. Copy it and change a field to measure a part again. */
 struct job {
-    json_t *options;
+    struct options *options;
     const struct targets *targets;
-    json_t *doc; /* where results and findings go */
+    struct result *result;
+    json_t *options_json, *doc; /* LEGACY: in place of those two, for a probe that is not `typed` */
     struct fleet *fleet;
     const struct probe *const *probes; /* every probe, ending with NULL */
     const char *purpose;               /* shown beside each step's label, or NULL */
@@ -28,6 +33,10 @@ struct job {
 
 struct probe {
     const char *name;
+    bool typed; /* LEGACY */
+
+    /* The records that cross the wire. A probe whose agents emit nothing needs no `event`. */
+    const struct record_type *(*request)(void), *(*reply)(void), *(*event)(void);
 
     /*
      * Checks options and targets on every host, with no load and nothing written. Says what the
@@ -37,11 +46,12 @@ struct probe {
 
     /*
      * Measures the targets that have paths (all hosts, for a probe without paths), and appends to
-     * job->doc. A part that fails gets a finding and doc_mark_incomplete; the others go on.
+     * job->result. A part that fails gets a finding and sets `incomplete`; the others go on.
      */
     void (*measure)(struct job *job);
 
-    /* Optional: puts load on and returns; takes it off and appends what it reached to job->doc. */
+    /* Optional: puts load on and returns; takes it off and appends what it reached to the result.
+     */
     void (*hold)(struct job *job);
     void (*release)(struct job *job);
 
@@ -49,8 +59,10 @@ struct probe {
      * The agent half: carries out `request` and fills `reply`. `*state` starts as NULL and lasts
      * between steps. A step looks at agent_stopping several times a second.
      */
-    int (*step)(struct agent *agent, void **state, const json_t *request, json_t *reply,
+    int (*step)(struct agent *agent, void **state, const void *request, void *reply,
                 struct error *err);
+    int (*step_json)(struct agent *agent, void **state, const json_t *request, json_t *reply,
+                     struct error *err); /* LEGACY */
 
     /* Stops what `state` still runs and undoes what it made. Also runs if the controller dies. */
     void (*finish)(void *state);
@@ -63,14 +75,18 @@ extern const struct opt_row probe_options[];
 
 /* One host's part in a step. A host whose request is NULL sits the step out. */
 struct call {
-    json_t *request;
-    json_t *reply; /* an object, or NULL if the call failed */
-    char *error;   /* why it failed, without the host's name */
-    bool lost;     /* the host is gone, and the fleet has reported that */
+    void *request;
+    void *reply;        /* NULL if the call failed; it outlasts the step */
+    struct notes notes; /* what the agent noted beside its reply */
+    char *error;        /* why it failed, without the host's name */
+    int errnum;
+    bool lost; /* the host is gone, and the fleet has reported that */
+
+    json_t *sent, *received; /* the request and the reply on the wire, for the fleet */
 };
 
 struct step {
-    const char *probe;
+    const struct probe *probe;
     const char *label;       /* for progress: "jbod write" */
     double seconds;          /* about how long it takes, for progress; 0 for a quiet step */
     double deadline_seconds; /* a host that has not answered by then is given up; 0 is a minute */
@@ -79,15 +95,21 @@ struct step {
     struct call *calls;      /* one for each host, by its index in the targets */
     size_t count;
     /* Optional: gets what agents emit. Returning true asks every agent to end this step now. */
-    bool (*on_event)(void *context, size_t host, const json_t *event);
+    bool (*on_event)(void *context, size_t host, const void *event);
+    bool (*on_event_json)(void *context, size_t host, const json_t *event); /* LEGACY */
     void *context;
+    struct notes losses; /* from the fleet: the hosts that it lost */
 };
 
 #define AUTO_STEP __attribute__((cleanup(step_free)))
 
 struct step step_new(const struct job *job, const char *probe, const char *label, double seconds);
-/* Enrols a host and returns its request, {"op": op}, for more fields. */
-json_t *step_request(struct step *step, size_t host, const char *op);
+/* Enrols a host, and returns its empty request. */
+void *step_request(struct step *step, size_t host);
+/* For the fleet: passes an event from the wire to `on_event`, and returns what that does. */
+bool step_take_event(struct step *step, size_t host, const json_t *event);
+/* LEGACY */
+json_t *step_request_json(struct step *step, size_t host, const char *op);
 void step_free(struct step *step);
 
 /* Sends every request with job->options, and returns when each call has a reply or an error. */
@@ -100,10 +122,12 @@ void job_pause(struct job *job, const char *label, double seconds);
 int job_require(const struct job *job, const struct step *step, struct error *err);
 
 /*
- * For `measure`: moves the `findings` of each reply into the document, under the host's name,
- * and honours its `incomplete`. A failed call becomes a finding with `failure_code`.
+ * For `measure`: moves each call's notes into the result, under the host's name. A failed call
+ * becomes a finding with `failure`.
  */
-void job_collect(struct job *job, const struct step *step, const char *failure_code);
+void job_collect(struct job *job, const struct step *step, enum finding_code failure);
+/* LEGACY */
+void job_collect_json(struct job *job, const struct step *step, const char *failure_code);
 
 bool job_interrupted(const struct job *job);
 bool job_host_alive(const struct job *job, size_t host);
@@ -113,8 +137,17 @@ const struct probe *job_probe(const struct job *job, const char *name);
 /* One line on standard error, now. */
 void job_notice(const struct job *job, const char *format, ...) PRINTF_LIKE(2);
 
-/* Appends to the document's plan.items (docs/format.md), and returns the item for more fields. */
-json_t *job_plan_item(struct job *job, const char *probe, const char *host, const char *path);
+/* LEGACY: these let typed and untyped probes call each other. */
+int probe_check(const struct probe *probe, struct job *job, struct error *err);
+void probe_measure(const struct probe *probe, struct job *job);
+void probe_hold(const struct probe *probe, struct job *job);
+void probe_release(const struct probe *probe, struct job *job);
+
+/* Appends to the result's plan, and returns the item for more fields. */
+struct plan_item *job_plan_item(struct job *job, const char *probe, const char *host,
+                                const char *path);
+/* LEGACY */
+json_t *job_plan_item_json(struct job *job, const char *probe, const char *host, const char *path);
 void job_plan_seconds(struct job *job, double seconds);
 
 /* What cluster/ provides to the controller half. */
@@ -128,8 +161,11 @@ struct fleet {
 /* The agent's side. Every call but agent_sync may be made from any thread. */
 
 struct agent {
-    const char *host;      /* this host's name, as the user gave it */
-    const json_t *options; /* the job's, valid until the step returns */
+    const char *host;              /* this host's name, as the user gave it */
+    const struct options *options; /* the job's */
+    const json_t *options_json;    /* LEGACY */
+    const struct probe *probe;     /* whose step is running */
+    struct notes notes;            /* go back with the reply; only the step's own thread adds */
     bool (*stopping)(struct agent *agent);
     bool (*sync)(struct agent *agent);
     void (*progress)(struct agent *agent, double bytes_per_second);
@@ -151,5 +187,11 @@ void agent_progress(struct agent *agent, double bytes_per_second);
 /* One line on the user's standard error, now, under this host's name. */
 void agent_notice(struct agent *agent, const char *format, ...) PRINTF_LIKE(2);
 
-/* Passes `event` to the step's on_event, and takes the reference. */
-void agent_emit(struct agent *agent, json_t *event);
+/* For the agent's server: decodes the request, runs the probe's step, and encodes its reply. */
+int agent_carry_out(struct agent *agent, void **state, const json_t *request, json_t *reply,
+                    struct error *err);
+
+/* Passes `event` to the step's on_event. */
+void agent_emit(struct agent *agent, const void *event);
+/* LEGACY */
+void agent_emit_json(struct agent *agent, json_t *event);

@@ -2,8 +2,7 @@
  * long. */
 #pragma once
 
-#include <jansson.h>
-#include <stdint.h>
+#include "result/result.h"
 
 #define SERIES_BINS 120
 
@@ -23,5 +22,8 @@ void series_credit(struct series *series, uint64_t from_ns, uint64_t to_ns, doub
 /* Adds `from` bin by bin, as if both had started at the same moment. */
 void series_merge(struct series *into, const struct series *from);
 
-/* {interval_seconds, bytes_per_second: [...]}, or NULL if it covers less than half a bin. */
+/* Its rates, as a figure holds them. Empty if it covers less than half a bin. */
+struct figure_series series_rates(const struct series *series);
+
+/* LEGACY {interval_seconds, bytes_per_second: [...]}, or NULL if it covers less than half a bin. */
 json_t *series_json(const struct series *series);

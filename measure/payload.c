@@ -1,4 +1,4 @@
-#include "core/payload.h"
+#include "measure/payload.h"
 
 #include <string.h>
 

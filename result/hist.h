@@ -5,9 +5,7 @@
  */
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "result/result.h"
 
 #define HIST_BITS 5
 #define HIST_TOP_BIT 42 /* 2^42 ns is 73 minutes; longer counts as that */
@@ -42,7 +40,10 @@ static inline void hist_add(struct hist *hist, uint64_t ns)
 void hist_merge(struct hist *into, const struct hist *from);
 uint64_t hist_percentile(const struct hist *hist, double percent);
 
-/* {min, mean, p50, p90, p99, p999, max} as documents hold it, or NULL when it is empty. */
+/* Empty for an empty histogram. */
+struct latency hist_latency(const struct hist *hist);
+
+/* LEGACY {min, mean, p50, p90, p99, p999, max} as documents hold it, or NULL when it is empty. */
 json_t *hist_summary(const struct hist *hist);
 
 /* The whole histogram, to cross from an agent; and merging that back, false if it is malformed. */

@@ -1,4 +1,4 @@
-#include "report/peers.h"
+#include "result/peers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "core/series.h"
+#include "result/series.h"
 
 #include <math.h>
 #include <string.h>
@@ -59,18 +59,23 @@ void series_merge(struct series *into, const struct series *from)
         into->bytes[i] += other.bytes[i];
 }
 
-json_t *series_json(const struct series *series)
+struct figure_series series_rates(const struct series *series)
 {
+    struct figure_series rates = {0};
     double interval = clock_seconds(series->interval_ns);
     double left = clock_seconds(series->end_ns - series->start_ns);
-    if (left < interval / 2)
-        return NULL;
-    json_t *rates = json_array();
     /* A last bin under half full is too noisy to show. */
     for (size_t i = 0; i < SERIES_BINS && left >= interval / 2; i++) {
-        json_array_append_new(rates,
-                              json_integer(llround(series->bytes[i] / fmin(interval, left))));
+        rates.interval_seconds = interval;
+        numbers_add(&rates.bytes_per_second, round(series->bytes[i] / fmin(interval, left)));
         left -= interval;
     }
-    return json_pack("{sf so}", "interval_seconds", interval, "bytes_per_second", rates);
+    return rates;
+}
+
+/* LEGACY */
+json_t *series_json(const struct series *series)
+{
+    struct figure_series rates = series_rates(series);
+    return rates.bytes_per_second.count ? figure_series_to_json(&rates) : NULL;
 }

@@ -1,15 +1,19 @@
-#include "core/targets.h"
+#include "measure/targets.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "core/doc.h"
 #include "core/expand.h"
 #include "core/limits.h"
+#include "core/map.h"
 
 struct builder {
     struct targets *targets;
     json_t *indexes; /* host name to index, so that 65,536 endpoints are not a search each */
+    struct host_paths_list members; /* of the pool being built */
+    struct map members_by_host;
     size_t drives;
 };
 
@@ -55,7 +59,7 @@ static struct target_host *find_or_add_host(struct builder *builder, const char 
         return NULL;
     }
     doc_set_uint(builder->indexes, name, index);
-    return append_host(targets, name, json_array_size(targets->pools));
+    return append_host(targets, name, targets->topology.pools.count);
 }
 
 static void drop_trailing_slashes(char *path)
@@ -78,14 +82,6 @@ static int add_path(struct builder *builder, struct target_host *host, const cha
     return 0;
 }
 
-static json_t *array_of(const struct strlist *list)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < list->count; i++)
-        json_array_append_new(array, doc_string(list->items[i]));
-    return array;
-}
-
 /* Splits http://HOST[:PORT]/PATH in place. `*host` is a copy. */
 static int split_endpoint(char *url, char **host, char **path, struct error *err)
 {
@@ -102,25 +98,44 @@ static int split_endpoint(char *url, char **host, char **path, struct error *err
     return 0;
 }
 
-/* `members` maps each host to its paths in this pool. */
-static void add_pool(struct targets *targets, json_t *members, bool listed)
+static bool same_texts(const struct texts *a, const struct texts *b)
 {
-    json_t *pool = json_object(), *paths = NULL, *shared = NULL;
-    const char *name = NULL;
-    bool alike = true;
-    json_object_foreach(members, name, paths) {
-        json_array_append_new(doc_array(pool, "hosts"), json_string(name));
-        alike = alike && (!shared || json_equal(shared, paths));
-        shared = paths;
-    }
-    json_object_set(pool, alike ? "paths" : "paths_by_host", alike ? shared : members);
-    if (listed)
-        doc_set_bool(pool, "listed", true);
-    json_array_append_new(targets->pools, pool);
+    EACH(text, *a)
+        if (text_index >= b->count || !text_equal(text, b->items[text_index]))
+            return false;
+    return a->count == b->count;
 }
 
-static int add_endpoints(struct builder *builder, const char *pattern, json_t *members,
-                         struct error *err)
+/* Makes a pool of the endpoints that were added since the last one. */
+static void close_pool(struct builder *builder, bool listed)
+{
+    struct pool *pool = APPEND(builder->targets->topology.pools);
+    pool->listed = listed;
+    bool alike = true;
+    EACH(member, builder->members) {
+        PUSH(pool->hosts, member->host);
+        alike = alike && same_texts(&member->paths, &builder->members.items[0]->paths);
+    }
+    if (!alike)
+        pool->paths_by_host = builder->members;
+    else if (builder->members.count)
+        pool->paths = builder->members.items[0]->paths;
+    builder->members = (struct host_paths_list){0};
+    map_free(&builder->members_by_host);
+}
+
+static void add_to_pool(struct builder *builder, const char *host, const char *path)
+{
+    struct host_paths *member = map_get(&builder->members_by_host, host, NULL);
+    if (!member) {
+        member = APPEND(builder->members);
+        member->host = arena_text(host);
+        map_put(&builder->members_by_host, host, NULL, member);
+    }
+    PUSH(member->paths, arena_text(path));
+}
+
+static int add_endpoints(struct builder *builder, const char *pattern, struct error *err)
 {
     AUTO_STRLIST struct strlist urls = {0};
     int rc = expand_pattern(pattern, LIMIT_DRIVES, &urls, err);
@@ -134,7 +149,7 @@ static int add_endpoints(struct builder *builder, const char *pattern, json_t *m
         if (!host)
             return -EINVAL;
         rc = add_path(builder, host, path, err);
-        json_array_append_new(doc_array(members, name), doc_string(path));
+        add_to_pool(builder, name, path);
     }
     return rc;
 }
@@ -143,20 +158,16 @@ static int add_endpoints(struct builder *builder, const char *pattern, json_t *m
 static int parse_volumes(struct builder *builder, const struct strlist *values, struct error *err)
 {
     bool listed = !expand_has_range(values->items[0]);
-    json_auto_t *members = json_object();
     for (size_t i = 0; i < values->count; i++) {
         if (expand_has_range(values->items[i]) == listed)
             return error_set(err, EINVAL,
                              "'%s' and '%s': MinIO needs a {1...N} range in every value or in none",
                              values->items[0], values->items[i]);
-        int rc = add_endpoints(builder, values->items[i], members, err);
+        int rc = add_endpoints(builder, values->items[i], err);
         if (rc < 0)
             return rc;
-        if (!listed || i + 1 == values->count) {
-            add_pool(builder->targets, members, listed);
-            json_decref(members);
-            members = json_object();
-        }
+        if (!listed || i + 1 == values->count)
+            close_pool(builder, listed);
     }
     return 0;
 }
@@ -233,11 +244,10 @@ static int parse_paths(struct builder *builder, const char *host_list,
     }
     if (rc < 0 || !paths.count)
         return rc;
-    json_auto_t *members = json_object();
-    json_auto_t *shared = array_of(&paths);
     for (size_t host = 0; host < targets->count; host++)
-        json_object_set(members, targets->hosts[host].name, shared);
-    add_pool(targets, members, false);
+        for (size_t i = 0; i < paths.count; i++)
+            add_to_pool(builder, targets->hosts[host].name, paths.items[i]);
+    close_pool(builder, false);
     return 0;
 }
 
@@ -264,7 +274,7 @@ static void add_values(const char *word, struct strlist *values)
 int targets_parse(const char *host_list, const struct strlist *words, struct targets *targets,
                   struct error *err)
 {
-    *targets = (struct targets){.pools = json_array()};
+    *targets = (struct targets){0};
     AUTO_STRLIST struct strlist values = {0};
     for (size_t i = 0; i < words->count; i++) {
         if (!*words->items[i] || !text_is_utf8(words->items[i]))
@@ -284,13 +294,15 @@ int targets_parse(const char *host_list, const struct strlist *words, struct tar
     json_auto_t *indexes = json_object();
     struct builder builder = {.targets = targets, .indexes = indexes};
     targets->remote = urls || host_list;
-    return urls ? parse_volumes(&builder, &values, err)
-                : parse_paths(&builder, host_list, &values, err);
+    int rc = urls ? parse_volumes(&builder, &values, err)
+                  : parse_paths(&builder, host_list, &values, err);
+    map_free(&builder.members_by_host);
+    return rc;
 }
 
 void targets_copy_hosts(const struct targets *from, struct targets *to)
 {
-    *to = (struct targets){.remote = from->remote, .pools = json_incref(from->pools)};
+    *to = (struct targets){.remote = from->remote, .topology = from->topology};
     for (size_t i = 0; i < from->count; i++)
         append_host(to, from->hosts[i].name, from->hosts[i].pool);
 }
@@ -324,6 +336,5 @@ void targets_free(struct targets *targets)
         strlist_free(&targets->hosts[i].paths);
     }
     free(targets->hosts);
-    json_decref(targets->pools);
     *targets = (struct targets){0};
 }

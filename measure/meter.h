@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-#include "core/hist.h"
-#include "core/series.h"
+#include "result/hist.h"
+#include "result/series.h"
 
 /* Zero-initialised, it is empty. The histogram keeps neighbours' counters on separate lines. */
 struct meter {
@@ -47,5 +47,7 @@ struct meter_window {
     const struct series *series;
 };
 
-/* The document's RATE object. */
+struct figure meter_figure(const struct meter_window *window);
+
+/* LEGACY */
 json_t *meter_rate(const struct meter_window *window);

@@ -1,7 +1,7 @@
 /* The hosts and paths that a run covers, from --hosts and the PATH arguments. */
 #pragma once
 
-#include "core/doc.h"
+#include "result/result.h"
 
 struct target_host {
     char *name; /* as the user gave it; this machine's host name in a local run */
@@ -12,8 +12,8 @@ struct target_host {
 struct targets {
     struct target_host *hosts;
     size_t count;
-    bool remote;   /* the hosts are reached through the launcher */
-    json_t *pools; /* the document's topology.pools */
+    bool remote; /* the hosts are reached through the launcher */
+    struct topology topology;
 };
 
 #define AUTO_TARGETS __attribute__((cleanup(targets_free)))

@@ -1,0 +1,1 @@
+hwceil_folder(measure USES core result)

@@ -1,0 +1,23 @@
+#include "measure/meter.h"
+
+struct figure meter_figure(const struct meter_window *window)
+{
+    struct figure figure = figure_of(window->bytes, window->seconds);
+    if (window->seconds > 0) {
+        figure.operations = window->operations;
+        figure.operations_per_second = window->operations / window->seconds;
+    }
+    figure.cpu_seconds = window->cpu_seconds;
+    if (window->latency)
+        figure.latency_ns = hist_latency(window->latency);
+    if (window->series)
+        figure.series = series_rates(window->series);
+    return figure;
+}
+
+/* LEGACY */
+json_t *meter_rate(const struct meter_window *window)
+{
+    struct figure figure = meter_figure(window);
+    return figure_to_json(&figure);
+}

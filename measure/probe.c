@@ -1,0 +1,365 @@
+#include "measure/probe.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#define RECORDS "measure/probe.def"
+#include "result/record_define.h"
+
+const struct opt_row probe_options[] = {
+    {.name = "duration",
+     .type = OPT_DURATION,
+     .fallback = "10s",
+     .min = 0.1,
+     .max = 86400,
+     .help = "length of each timed window"},
+    {.name = "dry-run",
+     .type = OPT_FLAG,
+     .flags = OPT_LOCAL,
+     .help = "say what would be written where, and about how long it would take"},
+    {0},
+};
+
+struct step step_new(const struct job *job, const char *probe, const char *label, double seconds)
+{
+    return (struct step){
+        .probe = job_probe(job, probe),
+        .label = label,
+        .seconds = seconds,
+        .deadline_seconds = 60 + 3 * seconds,
+        .calls = xcalloc(job->targets->count, sizeof(struct call)),
+        .count = job->targets->count,
+    };
+}
+
+void *step_request(struct step *step, size_t host)
+{
+    assert(host < step->count);
+    return step->calls[host].request = arena_alloc(step->probe->request()->bytes);
+}
+
+bool step_take_event(struct step *step, size_t host, const json_t *event)
+{
+    if (step->on_event_json) /* LEGACY */
+        return step->on_event_json(step->context, host, event);
+    if (!step->on_event)
+        return false;
+    const struct record_type *type = step->probe->event();
+    AUTO_FREE void *record = xcalloc(1, type->bytes);
+    struct error ignored; /* an event is only a hint: the reply has the figures */
+    return record_from_json(type, event, record, &ignored) == 0 &&
+           step->on_event(step->context, host, record);
+}
+
+/* LEGACY */
+json_t *step_request_json(struct step *step, size_t host, const char *op)
+{
+    json_decref(step->calls[host].sent);
+    step->calls[host].sent = json_pack("{ss}", "op", op);
+    return step->calls[host].sent;
+}
+
+void step_free(struct step *step)
+{
+    for (size_t i = 0; i < step->count; i++) {
+        json_decref(step->calls[i].sent);
+        json_decref(step->calls[i].received);
+        free(step->calls[i].error);
+    }
+    free(step->calls);
+    *step = (struct step){0};
+}
+
+static void decode_reply(const struct probe *probe, struct call *call)
+{
+    struct error why;
+    call->reply = arena_alloc(probe->reply()->bytes);
+    int rc = notes_from_json(call->received, &call->notes, &why);
+    if (rc == 0)
+        rc = record_from_json(probe->reply(), json_object_get(call->received, "reply"), call->reply,
+                              &why);
+    if (rc < 0) {
+        call->error = xasprintf("its reply makes no sense: %s", why.text);
+        call->errnum = EPROTO;
+        call->reply = NULL;
+        call->notes = (struct notes){0};
+    }
+}
+
+/* A `host` of NULL leaves the findings' own. */
+static void take_notes(struct job *job, struct notes *notes, const char *host)
+{
+    EACH(finding, notes->findings) {
+        if (host)
+            finding->host = arena_text(host);
+        if (job->result)
+            PUSH(job->result->findings, finding);
+        else /* LEGACY */
+            json_array_append_new(doc_array(job->doc, "findings"), finding_to_json(finding));
+    }
+    if (notes->incomplete && job->result)
+        job->result->incomplete = true;
+    else if (notes->incomplete) /* LEGACY */
+        doc_mark_incomplete(job->doc);
+    *notes = (struct notes){0};
+}
+
+void job_run(struct job *job, struct step *step)
+{
+    const char *label = step->label;
+    AUTO_FREE char *explained = job->purpose ? xasprintf("%s (%s)", label, job->purpose) : NULL;
+    step->label = explained ? explained : label;
+    for (struct call *call = step->calls; call < step->calls + step->count; call++)
+        if (call->request)
+            call->sent = record_to_json(step->probe->request(), call->request);
+    json_auto_t *options = job->result ? options_to_json(job->options) /* LEGACY: always */
+                                       : json_incref(job->options_json);
+    job->fleet->run(job->fleet, step, options);
+    step->label = label;
+    for (struct call *call = step->calls; call < step->calls + step->count; call++)
+        if (call->request && call->received)
+            decode_reply(step->probe, call);
+    take_notes(job, &step->losses, NULL);
+}
+
+void job_pause(struct job *job, const char *label, double seconds)
+{
+    AUTO_STEP struct step step = step_new(job, NULL, label, seconds);
+    step.lingers = true;
+    job_run(job, &step);
+}
+
+int job_require(const struct job *job, const struct step *step, struct error *err)
+{
+    size_t first = 0, failures = 0;
+    for (size_t i = 0; i < step->count; i++)
+        if (step->calls[i].error && failures++ == 0)
+            first = i;
+    if (!failures)
+        return 0;
+    error_format(err, 0, "%s", step->calls[first].error);
+    if (job->targets->remote)
+        error_prefix(err, "%s", job_host_name(job, first));
+    if (failures > 1) {
+        AUTO_TEXT struct text others = {0};
+        for (size_t i = first + 1, named = 0; i < step->count && named < 8; i++)
+            if (step->calls[i].error)
+                text_printf(&others, "%s%s", named++ ? ", " : "", job_host_name(job, i));
+        error_format(err, 0, "%s (%zu more refused too: %s%s)", err->text, failures - 1,
+                     text_string(&others), failures > 9 ? ", ..." : "");
+    }
+    return error_code(step->calls[first].errnum);
+}
+
+void job_collect(struct job *job, const struct step *step, enum finding_code failure)
+{
+    for (size_t i = 0; i < step->count; i++) {
+        struct call *call = &step->calls[i];
+        const char *host = job_host_name(job, i);
+        job->result->incomplete |= call->error != NULL;
+        if (call->error && !call->lost && !job_interrupted(job)) {
+            struct finding *finding = finding_add(&job->result->findings, failure, host, NULL,
+                                                  "%s failed: %s", step->label, call->error);
+            finding->errnum = (uint64_t)call->errnum;
+        }
+        take_notes(job, &call->notes, host);
+    }
+}
+
+/* LEGACY */
+void job_collect_json(struct job *job, const struct step *step, const char *failure_code)
+{
+    for (size_t i = 0; i < step->count; i++) {
+        const struct call *call = &step->calls[i];
+        const char *host = job_host_name(job, i);
+        if (call->error || doc_bool(call->received, "incomplete"))
+            doc_mark_incomplete(job->doc);
+        if (call->error && !call->lost && !job_interrupted(job))
+            doc_add_finding(job->doc, SEVERITY_FAIL, failure_code, host, NULL, "%s failed: %s",
+                            step->label, call->error);
+        DOC_EACH(finding, doc_get(call->received, "findings")) {
+            if (!doc_str(finding, "code", NULL) || !doc_str(finding, "message", NULL))
+                continue;
+            doc_set_str(finding, "host", host);
+            json_array_append(doc_array(job->doc, "findings"), finding);
+        }
+        json_object_del(call->received, "findings");
+        json_object_del(call->received, "incomplete");
+    }
+}
+
+bool job_interrupted(const struct job *job)
+{
+    return job->fleet->interrupted(job->fleet);
+}
+
+bool job_host_alive(const struct job *job, size_t host)
+{
+    return job->fleet->alive(job->fleet, host);
+}
+
+const char *job_host_name(const struct job *job, size_t host)
+{
+    return job->targets->hosts[host].name;
+}
+
+const struct probe *job_probe(const struct job *job, const char *name)
+{
+    for (const struct probe *const *probe = job->probes; *probe; probe++)
+        if (text_equal((*probe)->name, name))
+            return *probe;
+    return NULL;
+}
+
+void job_notice(const struct job *job, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *line = xvasprintf(format, args);
+    va_end(args);
+    job->fleet->notice(job->fleet, line);
+}
+
+/* LEGACY: from here to job_plan_item. */
+static void switch_to(struct job *job, bool typed)
+{
+    struct error why;
+    if (typed && !job->result) {
+        job->result = ARENA_NEW(struct result);
+        job->options = ARENA_NEW(struct options);
+        result_from_json(job->doc, job->result, &why);
+        options_from_json(job->options_json, job->options, &why);
+    } else if (!typed && job->result) {
+        job->doc = arena_json(result_to_json(job->result));
+        job->options_json = arena_json(options_to_json(job->options));
+        job->result = NULL;
+    }
+}
+
+static void switch_back(struct job *job, const struct job *inner)
+{
+    struct error why;
+    if (job->result && !inner->result) {
+        *job->result = (struct result){0};
+        result_from_json(inner->doc, job->result, &why);
+        options_from_json(inner->options_json, job->options, &why);
+    } else if (!job->result && inner->result) {
+        arena_json(json_copy(job->doc));
+        json_object_clear(job->doc);
+        json_object_update_new(job->doc, result_to_json(inner->result));
+        json_object_update_new(job->options_json, options_to_json(inner->options));
+    }
+}
+
+static void call_half(const struct probe *probe, struct job *job, void (*half)(struct job *job))
+{
+    struct job inner = *job;
+    switch_to(&inner, probe->typed);
+    half(&inner);
+    switch_back(job, &inner);
+}
+
+int probe_check(const struct probe *probe, struct job *job, struct error *err)
+{
+    struct job inner = *job;
+    switch_to(&inner, probe->typed);
+    int rc = probe->check ? probe->check(&inner, err) : 0;
+    switch_back(job, &inner);
+    return rc;
+}
+
+void probe_measure(const struct probe *probe, struct job *job)
+{
+    call_half(probe, job, probe->measure);
+}
+
+void probe_hold(const struct probe *probe, struct job *job)
+{
+    call_half(probe, job, probe->hold);
+}
+
+void probe_release(const struct probe *probe, struct job *job)
+{
+    call_half(probe, job, probe->release);
+}
+
+struct plan_item *job_plan_item(struct job *job, const char *probe, const char *host,
+                                const char *path)
+{
+    struct plan_item *item = APPEND(job->result->plan.items);
+    *item = (struct plan_item){.probe = probe, .host = arena_text(host), .path = arena_text(path)};
+    return item;
+}
+
+/* LEGACY */
+json_t *job_plan_item_json(struct job *job, const char *probe, const char *host, const char *path)
+{
+    json_t *item = json_object();
+    doc_set_str(item, "probe", probe);
+    doc_set_str(item, "host", host);
+    doc_set_str(item, "path", path);
+    json_array_append_new(doc_array(doc_object(job->doc, "plan"), "items"), item);
+    return item;
+}
+
+void job_plan_seconds(struct job *job, double seconds)
+{
+    if (job->result) { /* LEGACY: always */
+        SET(&job->result->plan, seconds, job->result->plan.seconds + seconds);
+        return;
+    }
+    json_t *plan = doc_object(job->doc, "plan");
+    doc_set_real(plan, "seconds", doc_real(plan, "seconds", 0) + seconds);
+}
+
+bool agent_stopping(struct agent *agent)
+{
+    return agent->stopping(agent);
+}
+
+bool agent_sync(struct agent *agent)
+{
+    return agent->sync(agent);
+}
+
+void agent_progress(struct agent *agent, double bytes_per_second)
+{
+    agent->progress(agent, bytes_per_second);
+}
+
+void agent_notice(struct agent *agent, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *line = xvasprintf(format, args);
+    va_end(args);
+    agent->send(agent, "notice", doc_string(line));
+}
+
+int agent_carry_out(struct agent *agent, void **state, const json_t *request, json_t *reply,
+                    struct error *err)
+{
+    const struct probe *probe = agent->probe;
+    if (probe->step_json) /* LEGACY */
+        return probe->step_json(agent, state, request, reply, err);
+    void *asked = arena_alloc(probe->request()->bytes),
+         *answer = arena_alloc(probe->reply()->bytes);
+    agent->notes = (struct notes){0};
+    int rc = record_from_json(probe->request(), request, asked, err);
+    if (rc == 0)
+        rc = probe->step(agent, state, asked, answer, err);
+    json_object_update_new(reply, notes_to_json(&agent->notes));
+    json_object_set_new(reply, "reply", record_to_json(probe->reply(), answer));
+    return rc;
+}
+
+void agent_emit(struct agent *agent, const void *event)
+{
+    agent->send(agent, "event", record_to_json(agent->probe->event(), event));
+}
+
+/* LEGACY */
+void agent_emit_json(struct agent *agent, json_t *event)
+{
+    agent->send(agent, "event", event);
+}

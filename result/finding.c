@@ -1,0 +1,82 @@
+#include "result/finding.h"
+
+#include <assert.h>
+
+#include "core/map.h"
+
+const struct finding_kind finding_catalogue[FINDING_COUNT] = {
+#define FINDING(name, code, severity, part, remedy) \
+    {code, SEVERITY_##severity, CONCERNS_##part, remedy},
+#include "result/catalogue.def"
+#undef FINDING
+};
+
+struct finding *finding_add(struct finding_list *findings, enum finding_code code, const char *host,
+                            const char *path, const char *format, ...)
+{
+    assert(code < FINDING_COUNT);
+    struct finding *finding = APPEND(*findings);
+    finding->code = finding_catalogue[code].code;
+    finding->severity = finding_catalogue[code].severity;
+    finding->remedy = finding_catalogue[code].remedy;
+    finding->host = arena_text(host);
+    finding->path = arena_text(path);
+    va_list args;
+    va_start(args, format);
+    finding->message = arena_vprintf(format, args);
+    va_end(args);
+    return finding;
+}
+
+struct finding *finding_mark_derived(struct finding *finding)
+{
+    finding->derived = true;
+    return finding;
+}
+
+bool finding_is(const struct finding *finding, enum finding_code code)
+{
+    return text_equal(finding->code, finding_catalogue[code].code);
+}
+
+void finding_add_evidence(struct finding *finding, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const char *sentence = arena_vprintf(format, args);
+    va_end(args);
+    if (!texts_have(&finding->evidence, sentence))
+        PUSH(finding->evidence, sentence);
+}
+
+void findings_drop_derived(struct result *result)
+{
+    struct finding_list kept = {0};
+    EACH(finding, result->findings)
+        if (!finding->derived)
+            PUSH(kept, finding);
+    result->findings = kept;
+}
+
+static int gravest_first(const void *a, const void *b)
+{
+    return (int)((const struct finding *)b)->severity - (int)((const struct finding *)a)->severity;
+}
+
+void findings_conclude(struct result *result)
+{
+    static const enum verdict verdicts[SEVERITY_COUNT] = {VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL};
+    AUTO_MAP struct map seen = {0};
+    struct finding_list distinct = {0};
+    EACH(finding, result->findings) {
+        json_auto_t *json = finding_to_json(finding);
+        AUTO_FREE char *whole = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS);
+        if (map_add(&seen, whole, NULL))
+            PUSH(distinct, finding);
+    }
+    list_sort(&distinct, gravest_first);
+    SET(result, findings, distinct);
+    result->verdict = distinct.count ? verdicts[distinct.items[0]->severity] : VERDICT_PASS;
+    if (result_unfinished(result))
+        result->verdict = VERDICT_INCOMPLETE;
+}

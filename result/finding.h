@@ -1,0 +1,47 @@
+/* Raising findings from the catalogue, and the verdict that follows from them. */
+#pragma once
+
+#include "result/result.h"
+
+enum finding_code {
+#define FINDING(name, ...) FINDING_##name,
+#include "result/catalogue.def"
+#undef FINDING
+    FINDING_COUNT,
+};
+
+enum concern {
+    CONCERNS_CLUSTER,
+    CONCERNS_HOST, /* or any of its parts */
+    CONCERNS_DRIVE,
+    CONCERNS_NIC,
+    CONCERNS_LINK,
+    CONCERNS_ENDPOINT,
+};
+
+struct finding_kind {
+    const char *code;
+    enum severity severity;
+    enum concern concerns;
+    const char *remedy;
+};
+
+extern const struct finding_kind finding_catalogue[FINDING_COUNT];
+
+/* Appends one with the catalogue's severity and remedy, and returns it for more fields. */
+struct finding *finding_add(struct finding_list *findings, enum finding_code code, const char *host,
+                            const char *path, const char *format, ...) PRINTF_LIKE(5);
+
+/* The same, for one that is worked out from the figures, and that the next analysis replaces. */
+#define finding_derive(...) finding_mark_derived(finding_add(__VA_ARGS__))
+struct finding *finding_mark_derived(struct finding *finding);
+
+bool finding_is(const struct finding *finding, enum finding_code code);
+
+/* Adds a sentence, unless it is there already. */
+void finding_add_evidence(struct finding *finding, const char *format, ...) PRINTF_LIKE(2);
+
+void findings_drop_derived(struct result *result);
+
+/* Drops exact duplicates, puts the most severe first, and sets the verdict. */
+void findings_conclude(struct result *result);

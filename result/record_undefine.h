@@ -1,0 +1,27 @@
+/* Keeps the words of a table (record.h) from the code that follows it. */
+#undef RECORDS
+#undef RECORD
+#undef FLAG
+#undef COUNT
+#undef NUMBER
+#undef NUMBERS
+#undef TEXT
+#undef TEXTS
+#undef CHOICE
+#undef NESTED
+#undef POINTER
+#undef LIST
+#undef PAIR
+#undef INLINE
+#undef RAW
+#undef END
+#undef ROW
+#undef MARKED
+#undef STRICT
+#undef REQUIRED
+#undef ALWAYS
+#undef WHOLE
+#undef BARE_ONE
+#undef TUPLES
+#undef KEYED
+#undef INTERNAL

@@ -1,0 +1,136 @@
+#include "result/result.h"
+
+#include "core/clock.h"
+#include "core/limits.h"
+
+const char *const io_keys[] = {"write", "read"};
+const char *const operation_keys[] = {"put", "get"};
+const char *const operation_names[] = {"PUT", "GET"};
+const char *const way_keys[] = {"tx", "rx"};
+const char *const severity_names[] = {"info", "warn", "fail", NULL};
+const char *const verdict_names[] = {NULL, "pass", "warn", "fail", "incomplete", NULL};
+
+/* A file written by hand may give only bytes and seconds. */
+static int complete_figure(void *record, struct error *err)
+{
+    struct figure *figure = record;
+    if (HAS(figure, bytes_per_second) || figure->error || !HAS(figure, bytes) ||
+        figure->seconds <= 0)
+        return 0;
+    SET(figure, bytes_per_second, figure->bytes / figure->seconds);
+    if (figure->bytes_per_second > LIMIT_BYTES_PER_SECOND)
+        return error_set(err, EINVAL, " comes to %.6g bytes a second; the limit is %.6g",
+                         figure->bytes_per_second, LIMIT_BYTES_PER_SECOND);
+    return 0;
+}
+
+#define RECORDS "result/result.def"
+#include "result/record_define.h"
+
+const char *hwceil_version(void)
+{
+    return HWCEIL_VERSION;
+}
+
+struct result *result_new(const char *command)
+{
+    struct result *result = ARENA_NEW(struct result);
+    result->format = RESULT_FORMAT;
+    result->version = hwceil_version();
+    result->command = command;
+    result->started = arena_text(clock_format_date(time(NULL)).text);
+    return result;
+}
+
+struct options result_options(const struct result *result)
+{
+    struct options options = {0};
+    struct error ignored; /* no option is strict, so this fails only when there are none */
+    options_from_json(result->options, &options, &ignored);
+    return options;
+}
+
+bool result_unfinished(const struct result *result)
+{
+    return result->incomplete || HAS(result, interrupted);
+}
+
+struct figure figure_of(double bytes, double seconds)
+{
+    struct figure figure = {0};
+    SET(&figure, bytes, bytes);
+    SET(&figure, seconds, seconds);
+    SET(&figure, bytes_per_second, seconds > 0 ? bytes / seconds : 0);
+    return figure;
+}
+
+double figure_rate(const struct figure *figure)
+{
+    if (!figure || figure->error || figure->unwritten || figure->loopback)
+        return 0;
+    if (figure->sustained_bytes_per_second > 0)
+        return figure->sustained_bytes_per_second;
+    return figure->bytes_per_second;
+}
+
+double figure_mean(const struct figure *figure)
+{
+    return figure && !figure->error ? figure->bytes_per_second : 0;
+}
+
+static bool names_this_host(const char *host)
+{
+    return text_equal(host, "localhost") || text_equal(host, "::1") || text_starts(host, "127.");
+}
+
+bool net_link_is_loopback(const struct net_link *link)
+{
+    if (!link->from || !link->to || text_equal(link->from, link->to))
+        return true;
+    /* A record that says either way knows better than the names do. */
+    if (HAS(&link->rate, loopback))
+        return link->rate.loopback;
+    return names_this_host(link->from) || names_this_host(link->to);
+}
+
+const struct texts *pool_paths(const struct pool *pool, size_t host)
+{
+    /* We write the hosts in one order in both lists, which spares the search. */
+    const struct host_paths_list *own = &pool->paths_by_host;
+    for (size_t i = 0; i < own->count; i++) {
+        const struct host_paths *entry = own->items[(host + i) % own->count];
+        if (text_equal(entry->host, pool->hosts.items[host]))
+            return &entry->paths;
+    }
+    return &pool->paths;
+}
+
+/* LEGACY */
+struct result *result_of_doc(const json_t *doc)
+{
+    struct error ignored;
+    struct result *result = ARENA_NEW(struct result);
+    result_from_json(doc, result, &ignored);
+    return result;
+}
+
+struct options *options_of_json(const json_t *json)
+{
+    struct error ignored;
+    struct options *options = ARENA_NEW(struct options);
+    options_from_json(json, options, &ignored);
+    return options;
+}
+
+json_t *doc_of_result(const struct result *result)
+{
+    return arena_json(result_to_json(result));
+}
+
+void doc_replace(json_t *doc, const struct result *result)
+{
+    json_t *fresh = result_to_json(result);
+    arena_json(json_copy(doc));
+    json_object_clear(doc);
+    json_object_update_new(doc, fresh);
+}

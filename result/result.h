@@ -1,0 +1,53 @@
+/* The result of a run as structs (result.def), and what every reader of one must agree on. */
+#pragma once
+
+#include "core/doc.h" /* LEGACY: for enum severity */
+#include "result/record.h"
+
+#define RESULT_FORMAT 1
+
+/* A PUT writes and a GET reads, so one index serves drives and operations alike. */
+enum io { IO_WRITE, IO_READ, IO_COUNT };
+enum way { WAY_TX, WAY_RX, WAY_COUNT };
+enum verdict { VERDICT_NONE, VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_INCOMPLETE };
+
+extern const char *const io_keys[IO_COUNT];         /* write, read */
+extern const char *const operation_keys[IO_COUNT];  /* put, get */
+extern const char *const operation_names[IO_COUNT]; /* PUT, GET */
+extern const char *const way_keys[WAY_COUNT];       /* tx, rx */
+extern const char *const severity_names[];
+extern const char *const verdict_names[];
+
+#define RECORDS "result/result.def"
+#include "result/record_declare.h"
+
+const char *hwceil_version(void);
+
+/* With its format, version, command and start. */
+struct result *result_new(const char *command);
+
+/* The options that it was made with, or that a later `report` gave it. */
+struct options result_options(const struct result *result);
+
+/* Whether the run was cut short, which explains a part that moved nothing. */
+bool result_unfinished(const struct result *result);
+
+/* LEGACY: for the callers of code that is typed already, and the reverse. Both are in the arena. */
+struct result *result_of_doc(const json_t *doc);
+struct options *options_of_json(const json_t *json);
+json_t *doc_of_result(const struct result *result);
+void doc_replace(json_t *doc, const struct result *result);
+
+/* Sets bytes, seconds and their quotient. */
+struct figure figure_of(double bytes, double seconds);
+
+/* What it counts as in a ceiling: the sustained rate if there is one; 0 if it may enter none. */
+double figure_rate(const struct figure *figure);
+
+/* The mean rate, or 0 if the measurement did not finish. */
+double figure_mean(const struct figure *figure);
+
+bool net_link_is_loopback(const struct net_link *link);
+
+/* The paths of one of the pool's hosts, by its index in `hosts`. */
+const struct texts *pool_paths(const struct pool *pool, size_t host);
