@@ -43,7 +43,7 @@ static int first_failure(const struct session *session, struct error *err)
     for (size_t i = 0; i < session->count; i++) {
         if (session->members[i].failed) {
             session_explain(session, &session->members[i], err);
-            return -EINVAL;
+            return session->members[i].stuck ? -ETIMEDOUT : session->members[i].rc;
         }
     }
     return 0;

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "drive/volume.h"
+#include "drive/target/volume.h"
 #include "measure/meter.h"
 #include "measure/probe.h"
 

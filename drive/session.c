@@ -4,7 +4,7 @@
 
 #include "core/units.h"
 #include "drive/budget.h"
-#include "drive/guard.h"
+#include "drive/target/deadline.h"
 
 #define MOST_THREADS 16384
 #define CLOSE_SECONDS 10.0
@@ -22,12 +22,12 @@ static void guard_members(struct session *session, int (*work)(struct volume *),
         indexes[count] = i;
         volumes[count++] = session->members[i].volume;
     }
-    guard_run(work, volumes, count, seconds, agent, results);
+    deadline_run(work, volumes, count, seconds, agent, results);
     for (size_t i = 0; i < count; i++) {
         struct member *member = &session->members[indexes[i]];
         member->rc = results[i];
         member->failed |= results[i] != 0;
-        member->stuck = results[i] == GUARD_STUCK;
+        member->stuck = results[i] == DEADLINE_MISSED;
     }
 }
 

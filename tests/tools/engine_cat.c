@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
-#include "drive/volume.h"
+#include "drive/target/volume.h"
 #include "host/placement.h"
 
 #define DEPTH 4

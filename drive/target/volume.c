@@ -1,5 +1,5 @@
 /* A volume's life: its size, its files, and giving them back. */
-#include "drive/volume.h"
+#include "drive/target/volume.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,7 +11,7 @@
 #include "core/random.h"
 #include "core/units.h"
 #include "drive/budget.h"
-#include "drive/raw.h"
+#include "drive/target/raw.h"
 
 #define GIB (UINT64_C(1) << 30)
 #define DEFAULT_BYTES_PER_SECOND (4 * GIB)

@@ -1,4 +1,4 @@
-#include "drive/raw.h"
+#include "drive/target/raw.h"
 
 #include <blkid/blkid.h>
 #include <fcntl.h>

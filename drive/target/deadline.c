@@ -1,4 +1,4 @@
-#include "drive/guard.h"
+#include "drive/target/deadline.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -52,8 +52,8 @@ static struct task *task_start(int (*work)(struct volume *), struct volume *volu
     return task;
 }
 
-void guard_run(int (*work)(struct volume *), struct volume *const *volumes, size_t count,
-               double seconds, struct agent *agent, int *results)
+void deadline_run(int (*work)(struct volume *), struct volume *const *volumes, size_t count,
+                  double seconds, struct agent *agent, int *results)
 {
     AUTO_FREE struct task **tasks = xcalloc(count + 1, sizeof(struct task *));
     for (size_t i = 0; i < count; i++)
@@ -67,7 +67,7 @@ void guard_run(int (*work)(struct volume *), struct volume *const *volumes, size
             futex_wait(&task->done, 0, LOOK_NS);
         }
         bool done = task->done;
-        results[i] = done ? task->result : GUARD_STUCK;
+        results[i] = done ? task->result : DEADLINE_MISSED;
         if (task->started && done)
             pthread_join(task->thread, NULL);
         else if (task->started)

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "drive/budget.h"
-#include "drive/raw.h"
-#include "drive/volume.h"
+#include "drive/target/raw.h"
+#include "drive/target/volume.h"
 #include "host/placement.h"
 #include "host/sysfs.h"
 

@@ -58,7 +58,7 @@ struct volume *volume_new(const char *path, const struct drive_settings *setting
 struct volume *volume_hold(struct volume *volume);
 void volume_release(struct volume *volume);
 
-/* These can block for ever on a dead drive: see guard.h. Inspecting writes nothing. */
+/* These can block for ever on a dead drive: see deadline.h. Inspecting writes nothing. */
 int volume_inspect(struct volume *volume);
 int volume_open(struct volume *volume);
 int volume_close(struct volume *volume);
