@@ -10,7 +10,7 @@ int cli_analyse(struct invocation *inv)
     /* A dry run measured nothing, and would fail every requirement. */
     if (doc_bool(inv->options, "dry_run"))
         return 0;
-    return report_analyse(inv->doc, inv->options, &inv->err);
+    return report_analyse_json(inv->doc, inv->options, &inv->err);
 }
 
 int cli_record_status(json_t *doc, int status)

@@ -70,7 +70,7 @@ static int compare_files(struct invocation *inv)
             return rc;
         doc_set(compare, sides[i], doc);
         adopt(inv, doc);
-        rc = report_analyse(doc, inv->options, &inv->err);
+        rc = report_analyse_json(doc, inv->options, &inv->err);
         if (rc < 0) {
             error_prefix(&inv->err, "%s", inv->words.items[i]);
             return rc;

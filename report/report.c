@@ -4,7 +4,7 @@
 #include "report/findings.h"
 #include "report/hardware/hardware.h"
 
-int report_check_layout(const json_t *doc, const json_t *options, struct error *err)
+int report_check_layout_json(const json_t *doc, const json_t *options, struct error *err)
 {
     struct settings settings;
     settings_read(doc, options, &settings);
@@ -59,7 +59,7 @@ static int derive(struct analysis *analysis, struct error *err)
     return 0;
 }
 
-int report_analyse(json_t *doc, const json_t *options, struct error *err)
+int report_analyse_json(json_t *doc, const json_t *options, struct error *err)
 {
     static const char *const results[] = {"ceiling", "no_ceiling", "what_if", "verdict"};
     for (size_t i = 0; i < COUNT_OF(results); i++)
@@ -78,4 +78,53 @@ int report_analyse(json_t *doc, const json_t *options, struct error *err)
         return rc;
     findings_conclude_json(doc);
     return 0;
+}
+
+/* LEGACY: the rest of this file. */
+int report_check_layout(struct result *result, const struct options *given, struct error *err)
+{
+    return report_check_layout_json(doc_of_result(result),
+                                    given ? arena_json(options_to_json(given)) : NULL, err);
+}
+
+int report_analyse(struct result *result, const struct options *given, struct error *err)
+{
+    json_t *doc = doc_of_result(result);
+    int rc = report_analyse_json(doc, given ? arena_json(options_to_json(given)) : NULL, err);
+    *result = *result_of_doc(doc);
+    return rc;
+}
+
+static void show_drive(const struct survey_node *node, const char *path, struct figure *io,
+                       bool window)
+{
+    SURVEY_EACH_DRIVE(drive, node)
+        for (size_t i = 0; text_equal(drive->path, path) && i < IO_COUNT; i++) {
+            io[i].peers = drive->io[i].peers;
+            io[i].peers.judged = window || !drive->io[i].jbod;
+        }
+}
+
+void report_compare_peers(struct result *result)
+{
+    if (result->peers_compared)
+        return;
+    result->peers_compared = true;
+    const json_t *doc = doc_of_result(result);
+    struct settings settings;
+    AUTO_SURVEY struct survey survey = {0};
+    settings_read(doc, NULL, &settings);
+    survey_read(doc, &survey);
+    survey_judge_drives(&survey, settings.floor, true);
+    survey_judge_net(&survey, settings.floor);
+    EACH(record, result->drive)
+        show_drive(survey_find(&survey, record->host), record->path, record->io, false);
+    EACH(window, result->jbod)
+        EACH(record, window->drives)
+            show_drive(survey_find(&survey, window->host), record->path, record->io, true);
+    EACH(record, result->net.nodes)
+        for (size_t way = 0; way < WAY_COUNT; way++) {
+            record->way[way].peers = survey_find(&survey, record->host)->nic[way].peers;
+            record->way[way].peers.judged = true;
+        }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/options.h"
+#include "result/result.h"
 
 /* --parity, --set-size, --clients, --nodes, --nic and --client-bandwidth. */
 extern const struct opt_row report_layout_options[];
@@ -12,14 +13,24 @@ extern const struct opt_row report_plan_options[];
 /* The --require-* options, --tolerance and --fail-on. */
 extern const struct opt_row report_verdict_options[];
 
-/* Refuses layout options that the document's topology cannot have, before anything is measured. */
-int report_check_layout(const json_t *doc, const json_t *options, struct error *err);
+/* Refuses layout options that the result's topology cannot have, before anything is measured. */
+int report_check_layout(struct result *result, const struct options *given, struct error *err);
 
 /*
- * Replaces the ceiling, the what-ifs, the derived findings and the verdict. An option that
- * `options` lacks is taken from the document's own `options`.
+ * Replaces the ceiling, the what-ifs, the derived findings and the verdict. An option that `given`
+ * lacks is taken from the result's own. `given` may be NULL.
  */
-int report_analyse(json_t *doc, const json_t *options, struct error *err);
+int report_analyse(struct result *result, const struct options *given, struct error *err);
+
+/*
+ * Fills in `peers` of the figures in `drive`, `jbod` and `net.nodes`, as the findings have them.
+ * After report_analyse they are there already, and this does nothing.
+ */
+void report_compare_peers(struct result *result);
+
+/* LEGACY */
+int report_check_layout_json(const json_t *doc, const json_t *options, struct error *err);
+int report_analyse_json(json_t *doc, const json_t *options, struct error *err);
 
 /*
  * The drives of the JBOD window to measure alone before the document is analysed, as a new array

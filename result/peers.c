@@ -33,8 +33,11 @@ static void compare_group(const struct peer *group, size_t count)
         rates[i] = group[i].rate;
     stats_sort(rates, count);
     for (size_t i = 0; i < count; i++)
-        *group[i].view =
-            (struct peer_view){stats_median_without(rates, count, group[i].rate), count - 1};
+        *group[i].view = (struct peer_view){
+            .rate = group[i].rate,
+            .median = stats_median_without(rates, count, group[i].rate),
+            .count = count - 1,
+        };
 }
 
 void peers_compare(struct peers *peers)

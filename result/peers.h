@@ -1,12 +1,7 @@
 /* Compares each part with the others of its kind, in O(n log n). */
 #pragma once
 
-#include <stddef.h>
-
-struct peer_view {
-    double median; /* of the others; 0 when there are none */
-    size_t count;
-};
+#include "result/result.h"
 
 /* Zero-initialised, it is empty. */
 struct peers {

@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     json_auto_t *doc = size % 4 ? json_incref(loaded) : merged_with_a_copy(loaded);
-    if (doc && report_analyse(doc, options, &err) == 0)
+    if (doc && report_analyse_json(doc, options, &err) == 0)
         render_all(doc);
     return 0;
 }

@@ -162,7 +162,7 @@ static void the_cause_joins_the_measurement(void)
 {
     json_auto_t *doc = cluster(1, 4);
     struct error err;
-    CU_ASSERT_EQUAL(report_analyse(doc, NULL, &err), 0);
+    CU_ASSERT_EQUAL(report_analyse_json(doc, NULL, &err), 0);
     json_auto_t *once = json_deep_copy(doc);
     const json_t *finding = json_array_get(doc_get(once, "findings"), 0);
     AUTO_FREE char *evidence = json_dumps(doc_get(finding, "evidence"), 0);
@@ -171,7 +171,7 @@ static void the_cause_joins_the_measurement(void)
     ASSERT_TEXT(doc_str(finding, "serial", NULL), "d4");
     ASSERT_TEXT(doc_str(finding, "bay", NULL), "4");
     ASSERT_TEXT(doc_str(finding, "chassis_serial", NULL), "CH1");
-    CU_ASSERT_EQUAL(report_analyse(doc, NULL, &err), 0);
+    CU_ASSERT_EQUAL(report_analyse_json(doc, NULL, &err), 0);
     CU_ASSERT(json_equal(doc, once));
 
     json_auto_t *net =

@@ -310,9 +310,9 @@ static void a_refused_layout_is_an_error_only_when_asked_for(void)
         unit_json("{'topology': {'pools': [{'hosts': ['a'], 'paths': ['/1']}]}}");
     json_auto_t *bad = unit_json("{'nodes': 17}"), *good = unit_json("{'nodes': 8, 'parity': 4}");
     struct error err;
-    CU_ASSERT(report_analyse(doc, bad, &err) == -EINVAL);
-    CU_ASSERT(report_check_layout(planned, bad, &err) == -EINVAL);
-    CU_ASSERT(report_check_layout(planned, good, &err) == 0);
+    CU_ASSERT(report_analyse_json(doc, bad, &err) == -EINVAL);
+    CU_ASSERT(report_check_layout_json(planned, bad, &err) == -EINVAL);
+    CU_ASSERT(report_check_layout_json(planned, good, &err) == 0);
 }
 
 static void what_ifs(void)

@@ -105,7 +105,7 @@ void sample_analyse(json_t *doc, const char *options)
 {
     json_auto_t *parsed = unit_json(options);
     struct error err = {""};
-    int rc = report_analyse(doc, parsed, &err);
+    int rc = report_analyse_json(doc, parsed, &err);
     ASSERT_TEXT(rc < 0 ? err.text : "", "");
 }
 
