@@ -37,7 +37,7 @@ static int adopt_warp_clients(struct invocation *inv)
 static int run(struct invocation *inv)
 {
     AUTO_STRLIST struct strlist notices = {0};
-    if (s3_settle_options(inv->options, &inv->words, &notices, &inv->err) < 0 ||
+    if (s3_complete_options(inv->options, &inv->words, &notices, &inv->err) < 0 ||
         adopt_warp_clients(inv) < 0)
         return -EINVAL;
     for (size_t i = 0; i < notices.count; i++)

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "core/units.h"
-#include "s3/config.h"
+#include "s3/client/config.h"
 #include "s3/s3.h"
 
 /* Refused here, before the value can be echoed in a document. */

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "core/units.h"
-#include "s3/generator.h"
-#include "s3/result.h"
+#include "s3/agent.h"
+#include "s3/load/result.h"
+#include "s3/load/speedtest.h"
 #include "s3/s3.h"
-#include "s3/speedtest.h"
 
 #define TYPICAL_ROUNDS 6
 
@@ -79,7 +79,7 @@ static void plan(struct job *job, const struct s3_config *config, bool exists)
     AUTO_FREE char *place = xasprintf("%s/%s" S3_RUN_MARK "*", config->bucket, config->prefix);
     uint64_t objects = 0;
     for (size_t lane = 0; lane < config->concurrent && config->objects; lane++)
-        objects += s3_store_quota(config, lane);
+        objects += s3_dataset_quota(config, lane);
     AUTO_TEXT struct text action = {0};
     text_add(&action, exists ? "" : "make the bucket, ");
     if (objects)
@@ -239,10 +239,10 @@ static char *cleanup_hint(const struct s3_run *run)
     return text_take(&hint);
 }
 
-static uint64_t sweep_generators(struct job *job)
+static uint64_t purge_generators(struct job *job)
 {
     AUTO_STEP struct step step =
-        s3_step_for_all(job, "sweep", "s3 removing objects", S3_UNKNOWN_TIME);
+        s3_step_for_all(job, "purge", "s3 removing objects", S3_UNKNOWN_TIME);
     step.cleanup = true;
     step.deadline_seconds = S3_LONG_STEP_SECONDS;
     job_run(job, &step);
@@ -261,7 +261,7 @@ static void clear_up(struct s3_run *run)
         job_notice(job, "the objects are kept; `%s` removes them", hint);
         return;
     }
-    uint64_t objects = asked ? 0 : sweep_generators(job);
+    uint64_t objects = asked ? 0 : purge_generators(job);
     json_auto_t *reply = close_run(job, false, doc_bool(run->section, "bucket_made"));
     json_t *cleanup = doc_object(run->section, "cleanup");
     doc_set_uint(cleanup, "objects", objects + doc_uint(reply, "objects", 0));
@@ -326,6 +326,6 @@ const struct probe s3_probe = {
     .name = "s3",
     .check = check,
     .measure = measure,
-    .step_json = s3_generator_step,
-    .finish = s3_generator_finish,
+    .step_json = s3_agent_step,
+    .finish = s3_agent_finish,
 };

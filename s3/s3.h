@@ -16,5 +16,5 @@ extern const struct opt_row s3_warp_options[];
  * from `words`, finds the endpoints and keys, reads the CA file and fills in the workload's
  * defaults. Remarks for the user go to `notices`.
  */
-int s3_settle_options(json_t *options, const struct strlist *words, struct strlist *notices,
-                      struct error *err);
+int s3_complete_options(json_t *options, const struct strlist *words, struct strlist *notices,
+                        struct error *err);

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "core/file.h"
-#include "s3/account.h"
-#include "s3/endpoint.h"
-#include "s3/tally.h"
-#include "s3/xml.h"
+#include "s3/client/credentials.h"
+#include "s3/client/endpoint.h"
+#include "s3/client/xml.h"
+#include "s3/load/tally.h"
 #include "tests/fuzz/fuzz.h"
 
 static void visit(void *visits, const char *key, const char *id)
@@ -46,7 +46,7 @@ static void try_config(const uint8_t *data, size_t size)
     /* With an endpoint given, the alias's own cannot be a list in a file that the fuzzer names. */
     json_auto_t *options = json_pack("{ssss}", "alias", "lab", "endpoint", "127.0.0.1:9000");
     struct error err = {""};
-    if (s3_account_settle(options, &err) < 0)
+    if (s3_credentials_find(options, &err) < 0)
         REQUIRE(err.text[0] && !strstr(err.text, "never-shown"));
 }
 
@@ -63,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     try_xml(data, size);
     AUTO_FREE char *text = fuzz_string(data, size);
-    json_decref(s3_account_from_url(text));
+    json_decref(s3_credentials_from_url(text));
     struct s3_endpoint endpoint;
     struct error err;
     if (s3_endpoint_parse(text, size % 2, &endpoint, &err) == 0)

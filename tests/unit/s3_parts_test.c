@@ -1,10 +1,10 @@
 #include <string.h>
 
 #include "core/clock.h"
-#include "s3/account.h"
-#include "s3/schedule.h"
-#include "s3/steady.h"
-#include "s3/tally.h"
+#include "s3/client/credentials.h"
+#include "s3/load/schedule.h"
+#include "s3/load/steady.h"
+#include "s3/load/tally.h"
 #include "tests/unit/unit.h"
 
 static void endpoints(void)
@@ -29,11 +29,11 @@ static void endpoints(void)
 
 static void alias_urls(void)
 {
-    json_auto_t *account = s3_account_from_url("https://me:p@ss/+w:token@node:9000\r\n");
+    json_auto_t *account = s3_credentials_from_url("https://me:p@ss/+w:token@node:9000\r\n");
     json_auto_t *want = unit_json("{'endpoint': 'https://node:9000', 'access_key': 'me',"
                                   " 'secret_key': 'p@ss/+w', 'session_token': 'token'}");
     CU_ASSERT(json_equal(account, want));
-    CU_ASSERT_PTR_NULL(s3_account_from_url("https://node:9000"));
+    CU_ASSERT_PTR_NULL(s3_credentials_from_url("https://node:9000"));
 }
 
 static void only_our_keys_are_ours(void)
@@ -66,11 +66,12 @@ static uint32_t crc32_of(const char *text)
 static void neighbouring_objects_start_on_different_drives(void)
 {
     static char folder[] = "hwceil-b5695d3d314ef41e/0/";
-    struct s3_store store = {.folder = folder};
+    struct s3_dataset dataset = {.folder = folder};
     for (uint64_t first = 0; first < 800; first += 8) {
         unsigned starts = 0;
         for (uint64_t number = first; number < first + 8; number++)
-            starts |= 1U << crc32_of(s3_store_key(&store, (struct s3_object){3, number}).text) % 8;
+            starts |=
+                1U << crc32_of(s3_dataset_key(&dataset, (struct s3_object){3, number}).text) % 8;
         CU_ASSERT_EQUAL(starts, 0xff);
     }
 }
@@ -158,12 +159,12 @@ static void reads_go_through_every_object_before_any_repeats(void)
 {
     static char no_prefix[] = "";
     struct s3_config config = {.prefix = no_prefix, .most_concurrent = 4};
-    struct s3_store store;
-    s3_store_open(&store, &config, "run", 0);
-    store.lanes[1] = (struct s3_lane){.first = 2, .next = 5};
-    store.lanes[3] = (struct s3_lane){.next = 1};
+    struct s3_dataset dataset;
+    s3_dataset_open(&dataset, &config, "run", 0);
+    dataset.lanes[1] = (struct s3_lane){.first = 2, .next = 5};
+    dataset.lanes[3] = (struct s3_lane){.next = 1};
     const size_t servers[] = {4, 6};
-    struct s3_schedule schedule = {.store = &store,
+    struct s3_schedule schedule = {.dataset = &dataset,
                                    .task = S3_READ_BACK,
                                    .slots = 1,
                                    .endpoints = servers,
@@ -176,7 +177,7 @@ static void reads_go_through_every_object_before_any_repeats(void)
                     choice.endpoint);
     ASSERT_TEXT(text_string(&seen), "1/2@6 1/3@4 1/4@6 3/0@4 ");
     s3_schedule_close(&schedule);
-    s3_store_close(&store);
+    s3_dataset_close(&dataset);
 }
 
 static void steady_needs_every_generator_and_a_level_stretch(void)

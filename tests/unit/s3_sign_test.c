@@ -1,5 +1,5 @@
 /* The examples are those of AWS's "Signature Calculations for the Authorization Header". */
-#include "s3/sign.h"
+#include "s3/client/sign.h"
 #include "tests/unit/unit.h"
 
 #define MAY_24_2013 1369353600

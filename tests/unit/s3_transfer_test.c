@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "s3/sweep.h"
-#include "s3/worker.h"
+#include "s3/client/purge.h"
+#include "s3/load/worker.h"
 #include "tests/unit/unit.h"
 
 /* Long enough for the body to be taken from libcurl and dropped in the kernel. */
@@ -70,12 +70,12 @@ static void check_get(struct server server, bool succeeds)
     AUTO_S3_CONFIG struct s3_config config = {0};
     server.listener = listen_on_loopback(&url);
     configure(&config, &url, 60);
-    struct s3_store store;
-    s3_store_open(&store, &config, "run", 0);
-    store.lanes[0].next = 1;
+    struct s3_dataset dataset;
+    s3_dataset_open(&dataset, &config, "run", 0);
+    dataset.lanes[0].next = 1;
     size_t endpoint = 0;
     struct s3_course course = {
-        .schedule = {.store = &store,
+        .schedule = {.dataset = &dataset,
                      .task = S3_READ_BACK,
                      .slots = 1,
                      .endpoints = &endpoint,
@@ -99,7 +99,7 @@ static void check_get(struct server server, bool succeeds)
     ASSERT_NEAR(total.errors, !succeeds, 0);
     s3_worker_free(&worker);
     s3_schedule_close(&course.schedule);
-    s3_store_close(&store);
+    s3_dataset_close(&dataset);
     close(server.listener);
 }
 
@@ -130,7 +130,7 @@ static void an_error_page_or_a_longer_body_is_an_error(void)
               false);
 }
 
-static void a_sweep_does_not_wait_for_every_silent_endpoint(void)
+static void a_purge_does_not_wait_for_every_silent_endpoint(void)
 {
     AUTO_TEXT struct text urls = {0};
     AUTO_S3_CONFIG struct s3_config config = {0};
@@ -138,9 +138,9 @@ static void a_sweep_does_not_wait_for_every_silent_endpoint(void)
     for (size_t i = 0; i < COUNT_OF(listeners); i++)
         listeners[i] = listen_on_loopback(&urls);
     configure(&config, &urls, 0.1);
-    struct s3_sweep sweep = {.config = &config, .folder = S3_RUN_MARK};
+    struct s3_purge purge = {.config = &config, .folder = S3_RUN_MARK};
     struct error err;
-    CU_ASSERT(s3_sweep_objects(&sweep, &err) < 0);
+    CU_ASSERT(s3_purge_objects(&purge, &err) < 0);
     ASSERT_CONTAINS(err.text, "no progress");
     for (size_t i = 0; i < COUNT_OF(listeners); i++) {
         struct pollfd called = {.fd = listeners[i], .events = POLLIN};
@@ -151,4 +151,4 @@ static void a_sweep_does_not_wait_for_every_silent_endpoint(void)
 
 UNIT_MAIN(CASE(a_whole_body_counts), CASE(a_body_that_is_cut_off_is_an_error),
           CASE(an_error_page_or_a_longer_body_is_an_error),
-          CASE(a_sweep_does_not_wait_for_every_silent_endpoint))
+          CASE(a_purge_does_not_wait_for_every_silent_endpoint))

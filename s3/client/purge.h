@@ -1,0 +1,27 @@
+/*
+ * Removes what hwceil made. It goes by listings, so it finds what a lost answer or a killed run
+ * left too, and it touches only keys of exactly the shape in dataset.h.
+ */
+#pragma once
+
+#include "measure/probe.h"
+#include "s3/client/dataset.h"
+
+struct s3_purge {
+    const struct s3_config *config;
+    struct agent *agent; /* may be NULL */
+    const char *folder;  /* what the keys begin with */
+    bool count_only;
+    json_t *runs; /* optional: an object that gets the runs' ids as keys */
+
+    uint64_t objects, uploads; /* removed, or with count_only found */
+};
+
+/* Objects, with all their versions and delete markers. */
+int s3_purge_objects(struct s3_purge *purge, struct error *err);
+
+/* The same for a generator's dataset, several lanes at a time when it holds many objects. */
+int s3_purge_dataset(struct s3_purge *purge, const struct s3_dataset *dataset, struct error *err);
+
+/* Multipart uploads that were never completed. */
+int s3_purge_uploads(struct s3_purge *purge, struct error *err);
