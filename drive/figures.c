@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "drive/trend.h"
+#include "result/trend.h"
 
 #define BLANK_SHARE 0.1 /* fewer blank blocks than this cannot raise the rate by more than 11% */
 
@@ -16,9 +16,10 @@ static void add_trend(json_t *rate, const struct trial *trial, const struct load
     if (fell)
         doc_set_real(rate, "cliff_seconds", cliff.after_seconds);
     if (settings->steady && result->windowed) {
-        double mean = 0;
+        double mean = trend_late_mean(&result->series, settings->seconds);
         /* The window closed as the last drive scraped in; the moments since must not undo that. */
-        bool steady = trend_is_steady(&result->series, settings->seconds, &mean) || result->settled;
+        bool steady =
+            trend_is_steady(&result->series, &steady_drive, settings->seconds) || result->settled;
         doc_set_bool(rate, "steady", steady);
         if (steady || !fell)
             cliff.sustained_bytes_per_second = mean;

@@ -7,9 +7,9 @@
 #include "core/units.h"
 #include "drive/futex.h"
 #include "drive/thread.h"
-#include "drive/trend.h"
 #include "drive/watch.h"
 #include "host/placement.h"
+#include "result/trend.h"
 
 /* No body comes round again within this much of a stream, however small the blocks. */
 #define BODIES_BYTES (16U << 20)
@@ -208,7 +208,7 @@ static bool ramp_is_over(const struct supervisor *supervisor)
 static bool window_is_over(struct supervisor *supervisor)
 {
     const struct drive_settings *settings = &supervisor->load->plan.settings;
-    double elapsed = clock_seconds(supervisor->now_ns - supervisor->opened_ns), mean;
+    double elapsed = clock_seconds(supervisor->now_ns - supervisor->opened_ns);
     if (elapsed < settings->seconds)
         return false;
     EACH_WATCH(watch, supervisor) {
@@ -217,7 +217,7 @@ static bool window_is_over(struct supervisor *supervisor)
         if (!watch->window_operations)
             return false;
         if (elapsed < settings->longest_seconds &&
-            !trend_is_steady(&watch->result->series, settings->seconds, &mean))
+            !trend_is_steady(&watch->result->series, &steady_drive, settings->seconds))
             return false;
     }
     EACH_WATCH(watch, supervisor)

@@ -59,11 +59,24 @@ void series_merge(struct series *into, const struct series *from)
         into->bytes[i] += other.bytes[i];
 }
 
+double series_seconds(const struct series *series)
+{
+    return clock_seconds(series->end_ns - series->start_ns);
+}
+
+void series_add_rates(struct series *series, const struct figure_series *rates)
+{
+    uint64_t interval_ns = clock_ns(rates->interval_seconds), from_ns = series->start_ns;
+    for (size_t i = 0; i < rates->bytes_per_second.count; i++, from_ns += interval_ns)
+        series_credit(series, from_ns, from_ns + interval_ns,
+                      rates->bytes_per_second.items[i] * rates->interval_seconds);
+}
+
 struct figure_series series_rates(const struct series *series)
 {
     struct figure_series rates = {0};
     double interval = clock_seconds(series->interval_ns);
-    double left = clock_seconds(series->end_ns - series->start_ns);
+    double left = series_seconds(series);
     /* A last bin under half full is too noisy to show. */
     for (size_t i = 0; i < SERIES_BINS && left >= interval / 2; i++) {
         rates.interval_seconds = interval;

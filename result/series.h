@@ -22,6 +22,11 @@ void series_credit(struct series *series, uint64_t from_ns, uint64_t to_ns, doub
 /* Adds `from` bin by bin, as if both had started at the same moment. */
 void series_merge(struct series *into, const struct series *from);
 
+double series_seconds(const struct series *series);
+
+/* Adds the rates that a figure holds, as if they had started with the series. */
+void series_add_rates(struct series *series, const struct figure_series *rates);
+
 /* Its rates, as a figure holds them. Empty if it covers less than half a bin. */
 struct figure_series series_rates(const struct series *series);
 

@@ -12,7 +12,7 @@
 #include "drive/order.h"
 #include "drive/pace.h"
 #include "drive/sweep.h"
-#include "drive/trend.h"
+#include "result/trend.h"
 #include "tests/unit/unit.h"
 
 #define MIB (UINT64_C(1) << 20)
@@ -92,12 +92,11 @@ static void steady_needs_both_range_and_slope(void)
     SERIES(settled, 500, 300, 100, 104, 97, 101, 98);
     SERIES(swinging, 100, 80, 120, 80, 100);
     SERIES(sliding, 108, 104, 100, 96, 92);
-    double mean = 0;
-    CU_ASSERT(trend_is_steady(&settled, 5, &mean));
-    ASSERT_NEAR(mean, 100e6, 0.001);
-    CU_ASSERT_FALSE(trend_is_steady(&settled, 6, &mean));
-    CU_ASSERT_FALSE(trend_is_steady(&swinging, 5, &mean));
-    CU_ASSERT_FALSE(trend_is_steady(&sliding, 5, &mean));
+    CU_ASSERT(trend_is_steady(&settled, &steady_drive, 5));
+    ASSERT_NEAR(trend_late_mean(&settled, 5), 100e6, 0.001);
+    CU_ASSERT_FALSE(trend_is_steady(&settled, &steady_drive, 6));
+    CU_ASSERT_FALSE(trend_is_steady(&swinging, &steady_drive, 5));
+    CU_ASSERT_FALSE(trend_is_steady(&sliding, &steady_drive, 5));
 }
 
 static void a_drive_that_settled_stays_steady_while_the_window_closes(void)
