@@ -10,7 +10,10 @@ static int load_argument(const struct invocation *inv, const char *argument, jso
     json_auto_t *options = json_copy(inv->options);
     const char *file = argument;
     doc_set_bool(options, "only_file", inv->words.count == 1 || doc_bool(options, "compare"));
-    int rc = import_split_argument(argument, options, &file, err);
+    struct import_options *labels = &options_of_json(options)->import; /* LEGACY */
+    int rc = import_split_argument(argument, labels, &file, err);
+    json_object_del(options, "name_pattern");
+    json_object_update_new(options, import_options_to_json(labels));
     return rc < 0 ? rc : load_file(file, options, doc, err);
 }
 

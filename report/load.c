@@ -123,9 +123,9 @@ static int read_ours(const struct text *raw, json_t **doc, struct error *err)
 static int read_theirs(const char *name, const struct text *raw, const json_t *options,
                        json_t **doc, struct error *err)
 {
-    json_auto_t *none = json_object();
-    *doc = json_pack("{s:i}", "format", DOC_FORMAT);
-    int rc = import_file(name, raw, options ? options : none, *doc, err);
+    struct result result = {.format = RESULT_FORMAT};
+    int rc = import_file(name, raw, &options_of_json(options)->import, &result, err); /* LEGACY */
+    *doc = result_to_json(&result);
     const char *json = rc == -ENOMSG ? find_object(text_string(raw)) : NULL;
     if (json && (strstr(json, "\"bytes_per_second\"") || strstr(json, "\"format\"")))
         return error_set(err, EINVAL,

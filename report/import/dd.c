@@ -157,9 +157,9 @@ static bool is_storage(const char *file)
     return file != NULL;
 }
 
-static int check_uncached(struct source *source, const struct run *run, const char *direction)
+static int check_uncached(struct source *source, const struct run *run, enum io io)
 {
-    if (text_equal(direction, "read")) {
+    if (io == IO_READ) {
         if (has_flag(run, "iflag=", "direct"))
             return 0;
         return source_refuse(source, "dd read through the page cache, so this is not the "
@@ -178,30 +178,28 @@ static int check_uncached(struct source *source, const struct run *run, const ch
 
 static int add_run(struct source *source, const struct run *run)
 {
-    struct imported_rate figure = {.host = run->command.host,
-                                   .maybe_cached = !run->command.words.count};
+    struct imported_rate figure = {
+        .host = run->command.host,
+        .io = IO_UNKNOWN,
+        .maybe_cached = !run->command.words.count,
+        .rate =
+            run->failure ? figures_failure(run->failure) : figures_rate(run->bytes, run->seconds),
+        .method.block_size = size_operand(run, "bs="),
+    };
+    const char *input = operand(run, "if="), *output = operand(run, "of=");
+    if (is_storage(input) && is_storage(output))
+        figure.io = labels_direction(&source->labels);
+    else if (is_storage(input) || is_storage(output))
+        figure.io = is_storage(output) ? IO_WRITE : IO_READ;
+    else if (run->command.words.count)
+        return source_refuse(source, "dd's command line names no file on a drive");
     AUTO_FREE char *path = NULL;
-    if (run->command.words.count) {
-        const char *input = operand(run, "if="), *output = operand(run, "of=");
-        if (!is_storage(input) && !is_storage(output))
-            return source_refuse(source, "dd's command line names no file on a drive");
-        if (is_storage(input) && is_storage(output))
-            figure.direction = doc_str(source->labels, "direction", NULL);
-        else
-            figure.direction = is_storage(output) ? "write" : "read";
-    }
-    if (figure.direction) {
-        int rc = run->failure ? 0 : check_uncached(source, run, figure.direction);
+    if (figure.io != IO_UNKNOWN) {
+        int rc = run->failure ? 0 : check_uncached(source, run, figure.io);
         if (rc < 0)
             return rc;
-        path = pasted_drive_of(operand(run, text_equal(figure.direction, "read") ? "if=" : "of="));
+        figure.path = path = pasted_drive_of(figure.io == IO_READ ? input : output);
     }
-    figure.path = path;
-    figure.rate =
-        run->failure ? figures_failure(run->failure) : figures_rate(run->bytes, run->seconds);
-    figure.settings = json_object();
-    if (size_operand(run, "bs=") > 0)
-        doc_set_whole(figure.settings, "block_size", size_operand(run, "bs="));
     figures_add(source, &figure);
     return 0;
 }

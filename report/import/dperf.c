@@ -23,33 +23,31 @@ static bool is_serial(const struct reader *reader)
            strlist_has(&reader->command.words, "--serial=true");
 }
 
-/* `path` is NULL for a total. Takes the reference to `rate`. */
-static void add(struct reader *reader, const char *path, const char *direction, json_t *rate)
+/* `path` is NULL for a total. */
+static void add(struct reader *reader, const char *path, enum io io, struct figure rate)
 {
     /* A sum over drives that ran one after another is nothing that the node did. */
-    if (!path && is_serial(reader)) {
-        json_decref(rate);
+    if (!path && is_serial(reader))
         return;
-    }
     reader->rates++;
     figures_add(reader->source, &(struct imported_rate){.host = reader->command.host,
                                                         .path = path,
-                                                        .direction = direction,
+                                                        .io = io,
                                                         .together = !is_serial(reader),
                                                         .total = !path,
                                                         .rate = rate});
 }
 
-static void add_rate(struct reader *reader, const char *path, const char *direction, double rate)
+static void add_rate(struct reader *reader, const char *path, enum io io, double rate)
 {
-    if (rate != 0 || text_equal(direction, "write")) /* --write-only shows reads as 0 B/s */
-        add(reader, path, direction, figures_bare_rate(rate));
+    if (rate != 0 || io == IO_WRITE) /* --write-only shows reads as 0 B/s */
+        add(reader, path, io, figures_bare_rate(rate));
 }
 
 static void add_failure(struct reader *reader, const char *path, const char *why)
 {
-    add(reader, path, "write", figures_failure(*why ? why : "no reason given"));
-    add(reader, path, "read", figures_failure(*why ? why : "no reason given"));
+    add(reader, path, IO_WRITE, figures_failure(*why ? why : "no reason given"));
+    add(reader, path, IO_READ, figures_failure(*why ? why : "no reason given"));
 }
 
 /* Whether words[at] and the next are a rate such as "1.1 GiB/s". */
@@ -108,8 +106,8 @@ static bool read_row(struct reader *reader, const struct strlist *words)
             AUTO_FREE char *why = join(words, at + 2, words->count);
             add_failure(reader, path, why);
         } else {
-            add_rate(reader, path, "write", reader->read_first ? second : first);
-            add_rate(reader, path, "read", reader->read_first ? first : second);
+            add_rate(reader, path, IO_WRITE, reader->read_first ? second : first);
+            add_rate(reader, path, IO_READ, reader->read_first ? first : second);
         }
         return true;
     }
@@ -124,10 +122,10 @@ static bool read_sums(struct reader *reader, const struct strlist *words)
     for (double rate; rate_at(words, at + 2, &rate); at += 4) {
         if (words_at(words, at, "Aggregate", "READs:") ||
             (shown && words_at(words, at, "Total", "Read:")))
-            add_rate(reader, NULL, "read", rate);
+            add_rate(reader, NULL, IO_READ, rate);
         else if (words_at(words, at, "Aggregate", "WRITEs:") ||
                  (shown && words_at(words, at, "Total", "Write:")))
-            add_rate(reader, NULL, "write", rate);
+            add_rate(reader, NULL, IO_WRITE, rate);
         else
             break;
         reader->recognised = true;
@@ -141,7 +139,7 @@ static void read_display(struct reader *reader, const struct strlist *words)
     if (writes || text_equal(words->items[0], "Read:")) {
         double rate;
         if (reader->shown_path && words->count > 2 && rate_at(words, words->count - 2, &rate))
-            add_rate(reader, reader->shown_path, writes ? "write" : "read", rate);
+            add_rate(reader, reader->shown_path, writes ? IO_WRITE : IO_READ, rate);
         return;
     }
     free(reader->shown_path);

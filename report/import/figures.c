@@ -1,126 +1,110 @@
 /* Gives drive figures their host, path and direction, and files them under `drive` and `jbod`. */
+#include <assert.h>
 #include <math.h>
-#include <string.h>
 
 #include "core/limits.h"
+#include "core/map.h"
 #include "report/import/source.h"
+#include "result/finding.h"
 
-#define MOST_SECONDS 1e9
+#define MOST_SECONDS 1e9 /* thirty years: a time stamp, or another unit, taken for a duration */
+/* Each drive's write and read, and room for the nodes' totals. */
+#define MOST_FIGURES ((size_t)LIMIT_DRIVES * 3)
+/* The block size of our own probe. A larger one is no closer to an object store's load. */
 #define LARGE_BLOCK_BYTES 1048576.0
 
-json_t *figures_failure(const char *why)
+struct figure figures_failure(const char *why)
 {
-    json_t *rate = json_object();
-    doc_set_format(rate, "error", "%.300s", why);
-    return rate;
+    return (struct figure){.error = arena_printf("%.300s", why)};
 }
 
-json_t *figures_bare_rate(double bytes_per_second)
+struct figure figures_bare_rate(double bytes_per_second)
 {
     if (bytes_per_second == 0)
         return figures_failure("no bytes were moved");
     if (!(bytes_per_second >= 1e-3 && bytes_per_second <= LIMIT_BYTES_PER_SECOND))
         return figures_failure("the rate is missing or impossible");
-    json_t *rate = json_object();
-    doc_set_real(rate, "bytes_per_second", bytes_per_second);
-    return rate;
+    return (struct figure){.bytes_per_second = bytes_per_second};
 }
 
-json_t *figures_rate(double bytes, double seconds)
+struct figure figures_rate(double bytes, double seconds)
 {
     if (bytes != 0 && !(seconds > 0 && seconds <= MOST_SECONDS))
         return figures_failure("the run's time is zero, missing or impossible");
-    json_t *rate = figures_bare_rate(bytes == 0 ? 0 : bytes / seconds);
-    if (!doc_get(rate, "error")) {
-        doc_set_whole(rate, "bytes", bytes);
-        doc_set_real(rate, "seconds", seconds);
-    }
-    return rate;
-}
-
-json_t *figures_record(const struct source *source, json_t *parent, const char *key)
-{
-    json_t *record = json_object();
-    doc_set_str(record, "imported", source->tool);
-    json_array_append_new(doc_array(parent, key), record);
-    return record;
+    struct figure rate = figures_bare_rate(bytes == 0 ? 0 : bytes / seconds);
+    return rate.error ? rate : figure_of(bytes, seconds);
 }
 
 void figures_add(struct source *source, const struct imported_rate *figure)
 {
-    json_t *entry = json_object();
-    doc_set_str(entry, "tool", source->tool);
-    doc_set_str(entry, "host", figure->host);
-    doc_set_str(entry, "path", figure->path);
-    doc_set_str(entry, "direction", figure->direction);
-    doc_set_bool(entry, "together", figure->together);
-    doc_set_bool(entry, "total", figure->total);
-    doc_set_bool(entry, "maybe_cached", figure->maybe_cached);
-    doc_set(entry, "rate", figure->rate);
-    doc_set(entry, "settings", figure->settings);
-    /* One past the limit is kept, for figures_store to refuse. */
-    if (json_array_size(source->figures) <= (size_t)LIMIT_DRIVES * 3)
-        json_array_append(source->figures, entry);
-    json_decref(entry);
+    if (source->figures.count > MOST_FIGURES) /* one past the limit, for figures_store to refuse */
+        return;
+    struct imported_rate *copy = APPEND(source->figures);
+    *copy = *figure;
+    copy->host = arena_text(figure->host);
+    copy->path = arena_text(figure->path);
+    copy->method.imported = source->tool;
 }
 
-static bool names_several(const json_t *figures, const char *key)
-{
-    const char *first = NULL;
-    DOC_EACH(figure, figures) {
-        const char *value = doc_str(figure, key, NULL);
-        if (value && first && !text_equal(value, first))
-            return true;
-        first = first ? first : value;
-    }
-    return false;
-}
+struct names LIST_OF(const char *);
 
 /*
  * A label fills gaps. It also renames the host or the drive of a file that has only one, but it
- * never folds several into one, and never turns a read into a write. Gives false if a gap is left.
+ * never folds several into one. Gives false if a gap is left.
  */
-static bool apply_label(struct source *source, const char *key)
+static bool apply_label(const struct names *names, const char *label)
 {
-    json_t *label = doc_get(source->labels, key);
-    bool renames = !text_equal(key, "direction") && !names_several(source->figures, key);
-    DOC_EACH(figure, source->figures) {
-        if (text_equal(key, "path") && doc_bool(figure, "total"))
-            continue;
-        if (label && (renames || !doc_get(figure, key)))
-            json_object_set(figure, key, label);
-        if (!doc_get(figure, key))
+    AUTO_MAP struct map distinct = {0};
+    EACH(name, *names)
+        if (*name)
+            map_add(&distinct, *name, NULL);
+    EACH(name, *names) {
+        if (label && (!*name || map_count(&distinct) == 1))
+            *name = label;
+        if (!*name)
             return false;
     }
     return true;
 }
 
 /* A drive needs a name only to tell it from others. */
-static void name_lone_drive(struct source *source)
+static bool has_lone_nameless_drive(const struct source *source)
 {
-    json_auto_t *directions = json_object();
-    DOC_EACH(figure, source->figures) {
-        const char *direction = doc_str(figure, "direction", "");
-        if (doc_get(figure, "path") || doc_get(directions, direction))
-            return;
-        doc_set_bool(directions, direction, true);
+    bool seen[IO_UNKNOWN + 1] = {false};
+    EACH(figure, source->figures) {
+        if (figure->path || seen[figure->io])
+            return false;
+        seen[figure->io] = true;
     }
-    if (doc_bool(source->labels, "only_file") && !doc_get(source->labels, "path"))
-        doc_set_str(source->labels, "path", "unnamed");
+    return source->labels.only_file;
 }
 
 static int apply_labels(struct source *source)
 {
-    name_lone_drive(source);
-    static const struct {
+    if (!source->labels.path && has_lone_nameless_drive(source))
+        source->labels.path = "unnamed";
+    struct names hosts = {0}, paths = {0};
+    bool directed = true;
+    EACH(figure, source->figures) {
+        PUSH(hosts, &figure->host);
+        if (!figure->total)
+            PUSH(paths, &figure->path);
+        if (figure->io == IO_UNKNOWN) /* no label turns a read into a write */
+            figure->io = labels_direction(&source->labels);
+        directed &= figure->io != IO_UNKNOWN;
+    }
+    const struct {
+        bool answered;
         const char *key, *question, *example;
-    } questions[] = {{"host", "which host it ran on", "NAME"},
-                     {"path", "which drive it measured", "PATH"},
-                     {"direction", "whether it read or wrote", "write"}};
+    } questions[] = {
+        {apply_label(&hosts, source->labels.host), "host", "which host it ran on", "NAME"},
+        {apply_label(&paths, source->labels.path), "path", "which drive it measured", "PATH"},
+        {directed, "direction", "whether it read or wrote", "write"},
+    };
     AUTO_TEXT struct text asked = {0};
     AUTO_TEXT struct text example = {0};
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
-        if (apply_label(source, questions[i].key))
+        if (questions[i].answered)
             continue;
         text_printf(&asked, "%s%s (give --%s)", asked.length ? ", or " : "", questions[i].question,
                     questions[i].key);
@@ -132,136 +116,154 @@ static int apply_labels(struct source *source)
     return source_refuse(source,
                          "%s's output does not say %s; for many files, use --name-pattern or "
                          "label each one as %s:FILE",
-                         doc_str(json_array_get(source->figures, 0), "tool", ""), asked.data,
-                         example.data);
-}
-
-/* The record for `key` under parent[list], made the first time that `index` is asked for it. */
-static json_t *record_for(struct source *source, json_t *index, const char *key, json_t *parent,
-                          const char *list)
-{
-    if (!doc_get(index, key))
-        json_object_set(index, key, figures_record(source, parent, list));
-    return doc_get(index, key);
+                         source->figures.items[0]->method.imported, asked.data, example.data);
 }
 
 /* How like the large-object load of a ceiling a test was: more is closer. */
-static double likeness(const json_t *settings)
+static double likeness(const struct drive_method *method)
 {
-    double block = fmin(doc_real(settings, "block_size", LARGE_BLOCK_BYTES), LARGE_BLOCK_BYTES);
-    return text_equal(doc_str(settings, "pattern", NULL), "random") ? block - 1 : block;
-}
-
-/* The test of one drive, or of one node's window, in one direction. */
-static char *test_key(const json_t *figure)
-{
-    return xasprintf("%s\t%s\t%s", doc_str(figure, "direction", ""), doc_str(figure, "host", ""),
-                     doc_bool(figure, "together") ? "" : doc_str(figure, "path", ""));
+    double block = LARGE_BLOCK_BYTES;
+    if (HAS(method, block_size))
+        block = fmin(method->block_size, block);
+    return text_equal(method->pattern, "random") ? block - 1 : block;
 }
 
 /* A file often has a run of small or scattered blocks after the sequential one. Failures stay. */
-static void drop_lesser_tests(json_t *figures)
+static struct imported_rates without_lesser_tests(const struct imported_rates *figures)
 {
-    json_auto_t *best = json_object();
-    json_auto_t *all = json_copy(figures);
-    DOC_EACH(figure, all) {
-        AUTO_FREE char *key = test_key(figure);
-        doc_set_real(best, key,
-                     fmax(doc_real(best, key, 0), likeness(doc_get(figure, "settings"))));
+    struct map best[IO_COUNT] = {0}; /* for each drive alone, and for each node's window */
+    EACH(figure, *figures) {
+        const char *path = figure->together ? NULL : figure->path;
+        const struct drive_method *rival = map_get(&best[figure->io], figure->host, path);
+        if (!rival || likeness(&figure->method) > likeness(rival))
+            map_put(&best[figure->io], figure->host, path, &figure->method);
     }
-    json_array_clear(figures);
-    DOC_EACH(figure, all) {
-        AUTO_FREE char *key = test_key(figure);
-        if (likeness(doc_get(figure, "settings")) >= doc_real(best, key, 0) ||
-            doc_get(doc_get(figure, "rate"), "error"))
-            json_array_append(figures, figure);
+    struct imported_rates kept = {0};
+    EACH(figure, *figures) {
+        const char *path = figure->together ? NULL : figure->path;
+        if (figure->rate.error ||
+            likeness(&figure->method) >= likeness(map_get(&best[figure->io], figure->host, path)))
+            PUSH(kept, figure);
     }
+    map_free(&best[IO_WRITE]);
+    map_free(&best[IO_READ]);
+    return kept;
 }
 
-static int store_figure(struct source *source, json_t *index, const json_t *figure)
+/* A record has one method for both directions, and the ceiling heeds the lesser. */
+static void keep_lesser_method(struct drive_method *kept, const struct drive_method *method)
 {
-    const char *host = doc_str(figure, "host", ""), *path = doc_str(figure, "path", NULL);
-    int rc = labels_check("host", host, source->err);
-    if (rc == 0 && path)
-        rc = labels_check("path", path, source->err);
-    if (rc < 0)
-        return rc;
-
-    source->tool = doc_str(figure, "tool", "");
-    bool together = doc_bool(figure, "together");
-    AUTO_FREE char *key = xasprintf("%d\t%s\t%s", together, host, path ? path : "");
-    json_t *record = together ? record_for(source, index, host, source->doc, "jbod")
-                              : record_for(source, index, key, source->doc, "drive");
-    doc_set_str(record, "host", host);
-    /* A record has one set of settings for both directions, and the ceiling heeds the lesser. */
-    if (likeness(doc_get(figure, "settings")) <= likeness(record))
-        json_object_update(record, doc_get(figure, "settings"));
-    if (together && path)
-        record = record_for(source, index, key, record, "drives");
-    doc_set_str(record, "path", path);
-    json_object_set(record, doc_str(figure, "direction", ""), doc_get(figure, "rate"));
-    return 0;
+    const char *first_tool = kept->imported ? kept->imported : method->imported;
+    if (likeness(method) <= likeness(kept))
+        record_overlay(drive_method_type(), kept, method);
+    kept->imported = first_tool;
 }
 
-/* Findings that come from the run itself. A drive that failed both ways gets one. */
-static void report_figure(struct source *source, json_t *reported, const json_t *figure)
+static void store_alone(struct result *result, struct map *index,
+                        const struct imported_rate *figure)
 {
-    const char *host = doc_str(figure, "host", ""), *path = doc_str(figure, "path", NULL);
-    const char *tool = doc_str(figure, "tool", "");
-    const char *why = doc_str(doc_get(figure, "rate"), "error", NULL);
-    AUTO_FREE char *key = xasprintf("%d\t%s\t%s", why != NULL, host, path ? path : "");
-    if (doc_get(reported, key) || !(why || doc_bool(figure, "maybe_cached")))
-        return;
-    doc_set_bool(reported, key, true);
-    if (why) {
-        json_t *finding = doc_add_finding(source->doc, SEVERITY_FAIL, "io-error", host, path,
-                                          "%s failed: %s", tool, why);
-        doc_set_str(finding, "remedy", "Mend the cause, and measure again.");
-        doc_mark_incomplete(source->doc);
+    struct drive_record *drive = map_get(index, figure->host, figure->path);
+    if (!drive) {
+        drive = APPEND(result->drive);
+        drive->host = figure->host;
+        drive->path = figure->path;
+        map_put(index, figure->host, figure->path, drive);
+    }
+    keep_lesser_method(&drive->method, &figure->method);
+    drive->io[figure->io] = figure->rate;
+}
+
+static void store_together(struct result *result, struct map *index,
+                           const struct imported_rate *figure)
+{
+    struct jbod_node *node = map_get(index, figure->host, NULL);
+    if (!node) {
+        node = APPEND(result->jbod);
+        node->host = figure->host;
+        map_put(index, figure->host, NULL, node);
+    }
+    keep_lesser_method(&node->method, &figure->method);
+    if (figure->total) {
+        node->io[figure->io] = figure->rate;
         return;
     }
-    json_t *finding = doc_add_finding(
-        source->doc, SEVERITY_WARN, "unverified", host, path,
+    assert(*figure->path); /* or the index would take the drive for its node */
+    struct jbod_drive *drive = map_get(index, figure->host, figure->path);
+    if (!drive) {
+        drive = APPEND(node->drives);
+        drive->path = figure->path;
+        drive->imported = figure->method.imported;
+        map_put(index, figure->host, figure->path, drive);
+    }
+    drive->io[figure->io] = figure->rate;
+}
+
+static void report_failure(struct result *result, const struct imported_rate *figure)
+{
+    struct finding *finding =
+        finding_add(&result->findings, FINDING_IO_ERROR, figure->host, figure->path,
+                    "%s failed: %s", figure->method.imported, figure->rate.error);
+    finding->remedy = "Mend the cause, and measure again.";
+    result->incomplete = true;
+}
+
+static void report_maybe_cached(struct result *result, const struct imported_rate *figure)
+{
+    const char *tool = figure->method.imported;
+    struct finding *finding = finding_add(
+        &result->findings, FINDING_UNVERIFIED, figure->host, figure->path,
         "%s's output does not show that it used direct I/O, so this may be the page cache's rate",
         tool);
-    doc_set_str(finding, "remedy",
-                text_equal(tool, "dd") ? "Put dd's command line above its output."
-                                       : "Measure again with fio 3 and --direct=1.");
+    finding->remedy = text_equal(tool, "dd") ? "Put dd's command line above its output."
+                                             : "Measure again with fio 3 and --direct=1.";
 }
 
-static void add_missing_total(json_t *node, const char *direction)
+static void add_missing_total(struct jbod_node *node, enum io io)
 {
     double sum = 0;
-    bool failed = false;
-    DOC_EACH(drive, doc_get(node, "drives")) {
-        sum += doc_rate_of(drive, direction);
-        failed |= doc_get(doc_get(drive, direction), "error") != NULL;
+    EACH(drive, node->drives) {
+        if (drive->io[io].error) {
+            node->io[io] = figures_failure("a drive failed");
+            return;
+        }
+        sum += drive->io[io].bytes_per_second;
     }
-    if (failed)
-        doc_set(node, direction, figures_failure("a drive failed"));
-    else if (sum > 0 && !doc_get(node, direction))
-        doc_set(node, direction, figures_bare_rate(sum));
+    if (sum > 0 && !figure_present(&node->io[io]))
+        node->io[io] = figures_bare_rate(sum);
 }
 
 int figures_store(struct source *source)
 {
-    if (json_array_size(source->figures) > (size_t)LIMIT_DRIVES * 3)
+    if (source->figures.count > MOST_FIGURES)
         return source_refuse(source, "it holds more than the limit of %d drives", LIMIT_DRIVES);
     int rc = apply_labels(source);
     if (rc < 0)
         return rc;
-    drop_lesser_tests(source->figures);
-    json_auto_t *index = json_object();
-    json_auto_t *reported = json_object();
-    DOC_EACH(figure, source->figures) {
-        rc = store_figure(source, index, figure);
+    struct imported_rates figures = without_lesser_tests(&source->figures);
+    AUTO_MAP struct map alone = {0};
+    AUTO_MAP struct map together = {0};
+    AUTO_MAP struct map failed = {0}; /* a drive gets one finding for both directions */
+    AUTO_MAP struct map doubted = {0};
+    EACH(figure, figures) {
+        rc = labels_check("host", figure->host, source->err);
+        if (rc == 0 && figure->path)
+            rc = labels_check("path", figure->path, source->err);
         if (rc < 0)
             return rc;
-        report_figure(source, reported, figure);
+        if (figure->together)
+            store_together(source->result, &together, figure);
+        else
+            store_alone(source->result, &alone, figure);
+        if (figure->rate.error) {
+            if (map_add(&failed, figure->host, figure->path))
+                report_failure(source->result, figure);
+        } else if (figure->maybe_cached && map_add(&doubted, figure->host, figure->path)) {
+            report_maybe_cached(source->result, figure);
+        }
     }
-    DOC_EACH(node, doc_get(source->doc, "jbod")) {
-        add_missing_total(node, "write");
-        add_missing_total(node, "read");
+    EACH(node, source->result->jbod) {
+        add_missing_total(node, IO_WRITE);
+        add_missing_total(node, IO_READ);
     }
     return 0;
 }

@@ -6,15 +6,33 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/map.h"
 #include "core/units.h"
 #include "report/import/source.h"
 
 enum order { GROUP_BY_GROUP, DIRECTION_BY_DIRECTION, ALL_AT_ONCE };
 
+/* What the jobs of a phase did to one drive, or to all. */
+struct tally {
+    const char *path, *error;
+    double bytes, seconds;
+};
+
+/* The jobs that one host has begun since it last waited for all to end. */
+struct phase {
+    struct imported_rate shared; /* what all of its figures have in common */
+    int64_t group;
+    bool spread; /* a job used several drives, so only the total is known */
+    struct tally total;
+    struct LIST_OF(struct tally) drives;
+    struct map drive_by_path;
+};
+
 struct reader {
     struct source *source;
     const char *prompt_host;
-    json_t *phases;     /* host: the tallies of its current phase */
+    struct LIST_OF(struct phase) phases;
+    struct map phase_by_host;
     bool drives_hidden; /* group_reporting has folded several drives into one job */
     enum order order;
 };
@@ -61,15 +79,20 @@ static long major_version(const json_t *root)
     return strtol(version + strcspn(version, "0123456789"), NULL, 10);
 }
 
-/* NULL for a job that both read and wrote. Verifying what was written does not count. */
-static const char *direction_of(const struct job *job)
+static const char *mode_of(const struct job *job)
 {
-    const char *mode = option(job, "rw") ? option(job, "rw") : option(job, "readwrite");
-    mode = mode && text_starts(mode, "rand") ? mode + 4 : mode;
-    bool read = bytes_of(job, "read") > 0, wrote = bytes_of(job, "write") > 0;
-    if (mode && text_starts(mode, "write"))
-        return "write";
-    return read && wrote ? NULL : wrote ? "write" : "read";
+    return doc_str(job->options, "rw", doc_str(job->options, "readwrite", ""));
+}
+
+/* IO_UNKNOWN for a job that both read and wrote. Verifying what was written does not count. */
+static enum io direction_of(const struct job *job)
+{
+    const char *mode = mode_of(job);
+    if (text_starts(mode, "write") || text_starts(mode, "randwrite"))
+        return IO_WRITE;
+    if (bytes_of(job, "write") <= 0)
+        return IO_READ;
+    return bytes_of(job, "read") > 0 ? IO_UNKNOWN : IO_WRITE;
 }
 
 static int check_job(struct source *source, const struct job *job)
@@ -96,7 +119,7 @@ static int check_job(struct source *source, const struct job *job)
                                  "fio's job '%.80s' was held back by --%s, so it does not show "
                                  "what the drive can do; measure again without it",
                                  job->name, brakes[i]);
-    if (bytes_of(job, "trim") > 0 || !direction_of(job))
+    if (bytes_of(job, "trim") > 0 || direction_of(job) == IO_UNKNOWN)
         return source_refuse(source,
                              "fio's job '%.80s' did not only read or only write; measure again "
                              "with --rw=write, then with --rw=read",
@@ -134,74 +157,70 @@ static void drives_of(const struct job *job, struct strlist *drives)
         add_drives(file ? file : "", false, drives);
 }
 
-static json_t *settings_of(const struct job *job)
+static struct drive_method method_of(const struct job *job)
 {
-    json_t *settings = json_object();
-    const char *size = option(job, "bs") ? option(job, "bs") : option(job, "blocksize");
+    struct drive_method method = {.engine = arena_text(option(job, "ioengine"))};
+    const char *size = doc_str(job->options, "bs", option(job, "blocksize"));
     struct error ignored;
     double number;
-    doc_set_str(settings, "engine", option(job, "ioengine"));
     if (size && units_parse_size(size, &number, &ignored) == 0)
-        doc_set_whole(settings, "block_size", number);
+        SET(&method, block_size, number);
     if (option(job, "iodepth") && units_parse_count(option(job, "iodepth"), &number, &ignored) == 0)
-        doc_set_whole(settings, "depth", number);
-    const char *mode = option(job, "rw") ? option(job, "rw") : option(job, "readwrite");
-    if (mode)
-        doc_set_str(settings, "pattern", text_starts(mode, "rand") ? "random" : "sequential");
-    return settings;
+        SET(&method, depth, (uint64_t)number);
+    if (*mode_of(job))
+        method.pattern = text_starts(mode_of(job), "rand") ? "random" : "sequential";
+    return method;
 }
 
 /* As in fio's own group totals: all the bytes, over the longest job's time. */
-static void tally(json_t *sum, const struct job *job, const char *direction)
+static void tally(struct tally *sum, const struct job *job)
 {
-    double seconds = doc_real(doc_get(job->json, direction), "runtime", 0) / 1000;
-    doc_set_real(sum, "bytes", doc_real(sum, "bytes", 0) + bytes_of(job, direction));
-    doc_set_real(sum, "seconds", fmax(doc_real(sum, "seconds", 0), seconds));
+    const char *side = io_keys[direction_of(job)];
+    sum->bytes += bytes_of(job, side);
+    sum->seconds = fmax(sum->seconds, doc_real(doc_get(job->json, side), "runtime", 0) / 1000);
     int64_t error = doc_int(job->json, "error", 0);
     if (error)
-        doc_set_format(sum, "error", "job '%.80s': %s", job->name, strerror((int)error));
+        sum->error = arena_printf("job '%.80s': %s", job->name, strerror((int)error));
     else if (doc_int(job->json, "total_err", 0))
-        doc_set_format(sum, "error", "job '%.80s' went on after I/O errors", job->name);
+        sum->error = arena_printf("job '%.80s' went on after I/O errors", job->name);
 }
 
-static void add_figure(struct reader *reader, const json_t *phase, const char *path,
-                       const json_t *sum, bool together)
+static void add_figure(struct source *source, struct imported_rate figure, const struct tally *sum)
 {
-    const char *why = doc_str(sum, "error", NULL);
-    figures_add(reader->source, &(struct imported_rate){
-                                    .host = doc_str(phase, "host", reader->prompt_host),
-                                    .path = path && *path ? path : NULL,
-                                    .direction = doc_str(phase, "direction", NULL),
-                                    .together = together,
-                                    .total = !path,
-                                    .maybe_cached = doc_bool(phase, "maybe_cached"),
-                                    .rate = why ? figures_failure(why)
-                                                : figures_rate(doc_real(sum, "bytes", 0),
-                                                               doc_real(sum, "seconds", 0)),
-                                    .settings = json_incref(doc_get(phase, "settings")),
-                                });
+    figure.total = !sum->path;
+    figure.path = sum->path && *sum->path ? sum->path : NULL;
+    figure.rate = sum->error ? figures_failure(sum->error) : figures_rate(sum->bytes, sum->seconds);
+    figures_add(source, &figure);
 }
 
-static void finish_phase(struct reader *reader, json_t *phase)
+static void finish_phase(struct source *source, struct phase *phase)
 {
-    json_t *drives = doc_get(phase, "drives"), *sum;
-    bool spread = doc_bool(phase, "spread"), together = spread || json_object_size(drives) > 1;
-    const char *path;
-    if (!spread)
-        json_object_foreach(drives, path, sum)
-            add_figure(reader, phase, path, sum, together);
-    if (together)
-        add_figure(reader, phase, NULL, doc_get(phase, "total"), true);
-    json_object_clear(phase);
+    phase->shared.together = phase->spread || phase->drives.count > 1;
+    if (!phase->spread)
+        EACH(sum, phase->drives)
+            add_figure(source, phase->shared, sum);
+    if (phase->shared.together)
+        add_figure(source, phase->shared, &phase->total);
+    map_free(&phase->drive_by_path);
+    *phase = (struct phase){.shared.io = IO_UNKNOWN};
 }
 
-static bool starts_phase(const struct reader *reader, const json_t *phase, const struct job *job)
+/* The phase that the job belongs to. The one before it is finished if the job waited for it. */
+static struct phase *phase_of(struct reader *reader, const struct job *job)
 {
-    if (doc_int(phase, "group", 0) == doc_int(job->json, "groupid", 0) ||
-        reader->order == ALL_AT_ONCE)
-        return false;
-    return reader->order == GROUP_BY_GROUP ||
-           !text_equal(doc_str(phase, "direction", NULL), direction_of(job));
+    const char *host = doc_str(job->json, "hostname", NULL);
+    struct phase *phase = map_get(&reader->phase_by_host, host, NULL);
+    if (!phase) {
+        phase = APPEND(reader->phases);
+        phase->shared.io = IO_UNKNOWN;
+        map_put(&reader->phase_by_host, host, NULL, phase);
+    }
+    int64_t group = doc_int(job->json, "groupid", 0);
+    bool turned = reader->order == DIRECTION_BY_DIRECTION && phase->shared.io != direction_of(job);
+    if (group != phase->group && (turned || reader->order == GROUP_BY_GROUP))
+        finish_phase(reader->source, phase);
+    phase->group = group;
+    return phase;
 }
 
 /*
@@ -233,27 +252,32 @@ static int read_job(struct reader *reader, const struct job *job)
     int rc = check_job(reader->source, job);
     if (rc < 0)
         return rc;
-    const char *direction = direction_of(job);
-    json_t *phase = doc_object(reader->phases, doc_str(job->json, "hostname", ""));
-    if (starts_phase(reader, phase, job))
-        finish_phase(reader, phase);
-    if (!text_equal(doc_str(phase, "direction", direction), direction))
+    struct phase *phase = phase_of(reader, job);
+    if (phase->shared.io != IO_UNKNOWN && phase->shared.io != direction_of(job))
         return source_refuse(reader->source,
                              "fio read and wrote at the same time, so neither rate is a drive's "
                              "limit; put --stonewall between the jobs");
-    doc_set_str(phase, "host", doc_str(job->json, "hostname", NULL));
-    doc_set_str(phase, "direction", direction);
-    doc_set_int(phase, "group", doc_int(job->json, "groupid", 0));
-    doc_set_bool(phase, "maybe_cached", !json_object_size(job->options));
-    doc_set(phase, "settings", settings_of(job));
+    phase->shared = (struct imported_rate){
+        .host = doc_str(job->json, "hostname", reader->prompt_host),
+        .io = direction_of(job),
+        .maybe_cached = !json_object_size(job->options),
+        .method = method_of(job),
+    };
+    tally(&phase->total, job);
 
     AUTO_STRLIST struct strlist drives = {0};
     drives_of(job, &drives);
-    if (drives.count != 1 || reader->drives_hidden)
-        doc_set_bool(phase, "spread", true);
-    else
-        tally(doc_object(doc_object(phase, "drives"), drives.items[0]), job, direction);
-    tally(doc_object(phase, "total"), job, direction);
+    if (drives.count != 1 || reader->drives_hidden) {
+        phase->spread = true;
+        return 0;
+    }
+    struct tally *sum = map_get(&phase->drive_by_path, drives.items[0], NULL);
+    if (!sum) {
+        sum = APPEND(phase->drives);
+        sum->path = arena_text(drives.items[0]);
+        map_put(&phase->drive_by_path, sum->path, NULL, sum);
+    }
+    tally(sum, job);
     return 0;
 }
 
@@ -264,13 +288,13 @@ static int read_job(struct reader *reader, const struct job *job)
  */
 static bool hides_drives(const json_t *root)
 {
-    json_auto_t *named = json_object();
+    AUTO_MAP struct map named = {0};
     DOC_EACH(json, doc_get(root, "jobs")) {
         json_auto_t *options = options_of(root, json);
         AUTO_STRLIST struct strlist drives = {0};
         drives_of(&(struct job){.json = json, .options = options}, &drives);
         for (size_t i = 0; i < drives.count; i++)
-            doc_set_bool(named, drives.items[i], true);
+            map_add(&named, drives.items[i], NULL);
     }
     size_t layers[2] = {0, 0}; /* a volume on an array is one drive, not two */
     DOC_EACH(device, doc_get(root, "disk_util"))
@@ -278,7 +302,7 @@ static bool hides_drives(const json_t *root)
             doc_get(device, "aggr_util") != NULL;
     size_t stacked = layers[0] > layers[1] ? layers[0] : layers[1];
     size_t devices = stacked ? stacked : json_array_size(doc_get(root, "disk_util"));
-    return json_object_size(named) && devices > json_object_size(named);
+    return map_count(&named) && devices > map_count(&named);
 }
 
 int fio_import(struct source *source, const json_t *root, const struct text *preamble)
@@ -292,23 +316,22 @@ int fio_import(struct source *source, const json_t *root, const struct text *pre
     while (pasted_next_line(&cursor, preamble->data + preamble->length, &line))
         pasted_command(line.data, "fio", &command);
 
-    json_auto_t *phases = json_object();
     const json_t *jobs = doc_get(root, doc_get(root, "jobs") ? "jobs" : "client_stats");
-    struct reader reader = {source, command.host, phases, hides_drives(root), order_of(jobs)};
+    struct reader reader = {.source = source,
+                            .prompt_host = command.host,
+                            .drives_hidden = hides_drives(root),
+                            .order = order_of(jobs)};
+    int rc = 0;
     DOC_EACH(json, jobs) {
         json_auto_t *options = options_of(root, json);
         struct job job = {json, options, doc_str(json, "jobname", NULL), major_version(root)};
-        if (!job.name || text_equal(job.name, "All clients"))
-            continue;
-        int rc = read_job(&reader, &job);
-        if (rc < 0)
-            return rc;
+        if (rc == 0 && job.name && !text_equal(job.name, "All clients"))
+            rc = read_job(&reader, &job);
     }
-    if (!json_object_size(phases))
+    EACH(phase, reader.phases)
+        finish_phase(source, phase);
+    map_free(&reader.phase_by_host);
+    if (rc == 0 && !reader.phases.count)
         return source_refuse(source, "fio ran no job, so there is no figure");
-    const char *host;
-    json_t *phase;
-    json_object_foreach(phases, host, phase)
-        finish_phase(&reader, phase);
-    return 0;
+    return rc;
 }

@@ -186,12 +186,11 @@ static int read_bytes(struct source *source, const struct text *raw)
     return read_text(source, &text);
 }
 
-int import_file(const char *name, const struct text *raw, const json_t *options, json_t *doc,
-                struct error *err)
+int import_file(const char *name, const struct text *raw, const struct import_options *options,
+                struct result *result, struct error *err)
 {
-    json_auto_t *labels = labels_for_file(name, options);
-    json_auto_t *figures = json_array();
-    struct source source = {.labels = labels, .figures = figures, .doc = doc, .err = err};
+    struct source source = {.labels = *options, .result = result, .err = err};
+    labels_from_name(&source.labels, name);
     int rc = read_bytes(&source, raw);
     if (rc == 0)
         rc = figures_store(&source);

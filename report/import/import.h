@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/options.h"
+#include "result/result.h"
 
 /* What a file cannot say: --host, --path, --direction, --peer and --name-pattern. */
 extern const struct opt_row import_options[];
@@ -10,13 +11,12 @@ extern const struct opt_row import_options[];
  * Takes the labels off an argument such as "host=n1,path=/mnt/d1,direction=write:FILE" and sets
  * them in `options`, the caller's copy for this one file. `*file` points into `argument`.
  */
-int import_split_argument(const char *argument, json_t *options, const char **file,
+int import_split_argument(const char *argument, struct import_options *options, const char **file,
                           struct error *err);
 
 /*
- * Adds the figures in `raw`, the bytes of the file `name` as read, to the fresh document `doc`.
- * `only_file` in `options` says that no other file will be merged with it.
+ * Adds the figures in `raw`, the bytes of the file `name` as read, to the fresh `result`.
  * Gives -ENOMSG when they are no known tool's output. Every error begins with `name`.
  */
-int import_file(const char *name, const struct text *raw, const json_t *options, json_t *doc,
-                struct error *err);
+int import_file(const char *name, const struct text *raw, const struct import_options *options,
+                struct result *result, struct error *err);

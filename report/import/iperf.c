@@ -6,16 +6,18 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/map.h"
 #include "report/import/source.h"
 
-#define PACED_SHARE 0.9 /* of the rate asked for with -b */
+/* A test that got this much of the rate asked for with -b was held by that, not by the link. */
+#define PACED_SHARE 0.9
 
 struct test {
     const json_t *start, *end, *settings;
     const char *here, *there; /* the host that wrote the file, and its peer */
     const char *own_name;     /* what `here` calls itself, if `here` is an address */
     bool loopback;
-    double streams;
+    uint64_t streams;
 };
 
 static bool is_address(const char *name)
@@ -38,60 +40,59 @@ static char *node_name(const json_t *start)
     return name ? xstrndup(name + 1, strcspn(name + 1, " ")) : xstrdup("");
 }
 
-static void add_duplex(struct source *source, json_t *index, const char *host,
-                       const char *direction, const json_t *rate)
+static void add_duplex(struct source *source, struct map *index, const char *host, enum way way,
+                       const struct figure *rate)
 {
-    json_t *node = doc_get(index, host);
+    struct net_node *node = map_get(index, host, NULL);
     if (!node) {
-        node = figures_record(source, doc_object(source->doc, "net"), "duplex");
-        doc_set_str(node, "host", host);
-        json_object_set(index, host, node);
+        node = APPEND(source->result->net.duplex);
+        *node = (struct net_node){.host = host, .imported = source->tool};
+        map_put(index, host, NULL, node);
     }
-    if (doc_real(rate, "bytes_per_second", 0) > doc_rate_of(node, direction))
-        doc_set(node, direction, json_deep_copy(rate));
+    if (rate->bytes_per_second > node->way[way].bytes_per_second)
+        node->way[way] = *rate;
 }
 
-static bool is_paced(const struct test *test, const json_t *rate)
+static bool is_paced(const struct test *test, const struct figure *rate)
 {
     double bits =
         fmax(doc_real(test->settings, "target_bitrate", 0), doc_real(test->settings, "fqrate", 0));
-    return bits > 0 &&
-           doc_real(rate, "bytes_per_second", 0) >= PACED_SHARE * test->streams * bits / 8;
+    return bits > 0 && rate->bytes_per_second >= PACED_SHARE * (double)test->streams * bits / 8;
 }
 
-static int add_link(struct source *source, json_t *index, const struct test *test, bool sending,
-                    bool duplex, json_t *rate)
+static int add_link(struct source *source, struct map *index, const struct test *test, bool sending,
+                    bool duplex, const struct figure *rate)
 {
-    if (doc_get(rate, "error"))
+    if (rate->error)
         return source_refuse(source, "iperf3 has no count of bytes received; give the client's "
                                      "output of a test that moved data");
-    const char *from = sending ? test->here : test->there, *to = sending ? test->there : test->here;
-    bool paced = is_paced(test, rate);
-    if (paced && !test->loopback)
+    if (is_paced(test, rate) && !test->loopback)
         return source_refuse(source, "iperf3 was held back by -b or --fq-rate, so it does not "
                                      "show what the network can do; measure again without it");
-    json_t *link = figures_record(source, doc_object(source->doc, "net"), "links");
-    doc_set_str(link, "from", from);
-    doc_set_str(link, "to", to);
-    json_object_update(link, rate);
-    doc_set_whole(link, "streams", test->streams);
-    doc_set_str(link, sending ? "from_name" : "to_name", test->own_name);
-    if (duplex)
-        doc_set_bool(link, "duplex", true);
-    else if (doc_get(doc_get(test->end, "sum_sent"), "retransmits"))
-        doc_set_uint(link, "retransmits",
-                     doc_uint(doc_get(test->end, "sum_sent"), "retransmits", 0));
-    if (test->loopback) {
-        doc_set_bool(link, "loopback", true);
-    } else if (duplex) {
-        add_duplex(source, index, from, "tx", rate);
-        add_duplex(source, index, to, "rx", rate);
+    struct net_link *link = APPEND(source->result->net.links);
+    const char *here = arena_text(test->here), *there = arena_text(test->there);
+    const char *own_name = arena_text(test->own_name);
+    if (sending)
+        *link = (struct net_link){.from = here, .to = there, .from_name = own_name};
+    else
+        *link = (struct net_link){.from = there, .to = here, .to_name = own_name};
+    link->rate = *rate;
+    link->rate.imported = source->tool;
+    link->rate.duplex = duplex;
+    link->rate.loopback = test->loopback;
+    SET(link, streams, test->streams);
+    const json_t *sent = doc_get(test->end, "sum_sent");
+    if (!duplex && doc_get(sent, "retransmits"))
+        SET(link, retransmits, doc_uint(sent, "retransmits", 0));
+    if (duplex && !test->loopback) {
+        add_duplex(source, index, link->from, WAY_TX, rate);
+        add_duplex(source, index, link->to, WAY_RX, rate);
     }
     return 0;
 }
 
 /* With --bidir, some versions give both directions' sums the same keys, so go by the streams. */
-static json_t *rate_of_streams(const struct test *test, bool sending, size_t *count)
+static struct figure rate_of_streams(const struct test *test, bool sending, size_t *count)
 {
     double bytes = 0, seconds = 0;
     *count = 0;
@@ -106,31 +107,31 @@ static json_t *rate_of_streams(const struct test *test, bool sending, size_t *co
     return figures_rate(bytes, seconds);
 }
 
-static int add_links(struct source *source, json_t *index, const struct test *test)
+static int add_links(struct source *source, struct map *index, const struct test *test)
 {
     size_t out_streams, in_streams;
-    json_auto_t *out = rate_of_streams(test, true, &out_streams);
-    json_auto_t *in = rate_of_streams(test, false, &in_streams);
+    struct figure out = rate_of_streams(test, true, &out_streams);
+    struct figure in = rate_of_streams(test, false, &in_streams);
     if (out_streams && in_streams) {
-        int rc = add_link(source, index, test, true, true, out);
-        return rc < 0 ? rc : add_link(source, index, test, false, true, in);
+        int rc = add_link(source, index, test, true, true, &out);
+        return rc < 0 ? rc : add_link(source, index, test, false, true, &in);
     }
     if (doc_int(test->settings, "bidir", 0))
         return source_refuse(source,
                              "iperf3 ran with --bidir, and its output does not tell the two "
                              "directions apart; measure one way, then with -R");
     const json_t *sum = doc_get(test->end, "sum_received");
-    json_auto_t *rate = figures_rate(doc_real(sum, "bytes", 0), doc_real(sum, "seconds", 0));
+    struct figure rate = figures_rate(doc_real(sum, "bytes", 0), doc_real(sum, "seconds", 0));
     bool client = !doc_get(test->start, "accepted_connection");
     bool reverse = doc_int(test->settings, "reverse", 0) != 0;
-    return add_link(source, index, test, client != reverse, false, rate);
+    return add_link(source, index, test, client != reverse, false, &rate);
 }
 
-static int read_test(struct source *source, json_t *index, const json_t *root)
+static int read_test(struct source *source, struct map *index, const json_t *root)
 {
     struct test test = {.start = doc_get(root, "start"), .end = doc_get(root, "end")};
     test.settings = doc_get(test.start, "test_start");
-    test.streams = doc_real(test.settings, "num_streams", 1);
+    test.streams = doc_uint(test.settings, "num_streams", 1);
     const char *protocol = doc_str(test.settings, "protocol", "TCP");
     if (!text_equal(protocol, "TCP"))
         return source_refuse(source,
@@ -145,8 +146,12 @@ static int read_test(struct source *source, json_t *index, const json_t *root)
     AUTO_FREE char *name = node_name(test.start);
     test.loopback = (*local && text_equal(local, remote)) || text_starts(remote, "127.");
     /* Both ends by name or both by address, so that files from the two ends agree. */
-    test.here = doc_str(source->labels, "host", is_address(asked) || !*name ? local : name);
-    test.there = doc_str(source->labels, "peer", test.loopback ? test.here : asked);
+    test.here = source->labels.host;
+    if (!test.here)
+        test.here = is_address(asked) || !*name ? local : name;
+    test.there = source->labels.peer;
+    if (!test.there)
+        test.there = test.loopback ? test.here : asked;
     if (!*test.here || !*test.there)
         return source_refuse(source, "iperf3's output does not name its hosts; give --host and "
                                      "--peer");
@@ -187,7 +192,7 @@ int iperf_import(struct source *source, const json_t *roots)
 {
     source->tool = "iperf3";
     json_auto_t *tests = gather_tests(roots);
-    json_auto_t *index = json_object();
+    AUTO_MAP struct map index = {0};
     int rc = -ENOMSG;
     DOC_EACH(test, tests) {
         const char *why = doc_str(test, "error", NULL);
@@ -196,7 +201,7 @@ int iperf_import(struct source *source, const json_t *roots)
             continue; /* an idle server was stopped after its tests */
         if (why)
             return source_refuse(source, "iperf3 failed, so there is no figure: %.300s", why);
-        rc = read_test(source, index, test);
+        rc = read_test(source, &index, test);
         if (rc < 0)
             break;
     }

@@ -117,39 +117,38 @@ const struct opt_row import_options[] = {
     {0},
 };
 
-static void match_name(const char *name, const char *text, json_t *labels)
+static void set_label(struct import_options *labels, const char *key, const char *value)
+{
+    *(const char **)field_in(record_field(import_options_type(), key), labels) = value;
+}
+
+void labels_from_name(struct import_options *labels, const char *name)
 {
     struct name_pattern pattern = {0};
     struct error ignored; /* the option's parser has already refused a bad pattern */
     regex_t regex;
     regmatch_t groups[2 + COUNT_OF(keys)];
-    if (translate_pattern(text, &pattern, &ignored) == 0 &&
+    if (labels->name_pattern && translate_pattern(labels->name_pattern, &pattern, &ignored) == 0 &&
         regcomp(&regex, pattern.regex.data, REG_EXTENDED) == 0) {
         bool matches = regexec(&regex, name, COUNT_OF(groups), groups, 0) == 0;
         for (size_t i = 0; matches && i < pattern.count; i++) {
             regmatch_t group = groups[2 + i];
-            doc_set_format(labels, pattern.fields[i], "%.*s", (int)(group.rm_eo - group.rm_so),
-                           name + group.rm_so);
+            set_label(labels, pattern.fields[i],
+                      arena_printf("%.*s", (int)(group.rm_eo - group.rm_so), name + group.rm_so));
         }
         regfree(&regex);
     }
     text_free(&pattern.regex);
 }
 
-json_t *labels_for_file(const char *name, const json_t *options)
+enum io labels_direction(const struct import_options *labels)
 {
-    json_t *labels = json_object();
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        doc_set_str(labels, keys[i], doc_str(options, keys[i], NULL));
-    const char *pattern = doc_str(options, "name_pattern", NULL);
-    if (pattern)
-        match_name(name, pattern, labels);
-    json_object_update(labels, doc_get(options, "labels"));
-    doc_set_bool(labels, "only_file", doc_bool(options, "only_file"));
-    return labels;
+    if (!labels->direction)
+        return IO_UNKNOWN;
+    return text_equal(labels->direction, io_keys[IO_READ]) ? IO_READ : IO_WRITE;
 }
 
-static int parse_labels(const char *list, json_t *labels, struct error *err)
+static int parse_labels(const char *list, struct import_options *labels, struct error *err)
 {
     AUTO_STRLIST struct strlist items = {0};
     strlist_split(&items, list, ",");
@@ -163,7 +162,7 @@ static int parse_labels(const char *list, json_t *labels, struct error *err)
         int rc = labels_check(key, value, err);
         if (rc < 0)
             return rc;
-        doc_set_str(labels, key, value);
+        set_label(labels, key, arena_text(value));
     }
     return 0;
 }
@@ -181,22 +180,21 @@ static const char *end_of_labels(const char *argument)
     return NULL;
 }
 
-int import_split_argument(const char *argument, json_t *options, const char **file,
+int import_split_argument(const char *argument, struct import_options *options, const char **file,
                           struct error *err)
 {
     *file = argument;
     const char *colon = key_at(argument, '=') ? end_of_labels(argument) : NULL;
     if (!colon)
         return 0;
-    AUTO_FREE char *list = xstrndup(argument, (size_t)(colon - argument));
-    json_auto_t *labels = json_object();
-    int rc = colon[1] ? parse_labels(list, labels, err)
-                      : error_set(err, EINVAL, "a file's name must follow the colon");
-    if (rc < 0) {
-        error_prefix(err, "%.300s", argument);
-        return rc;
-    }
-    json_object_set(options, "labels", labels);
     *file = colon + 1;
-    return 0;
+    /* A label beats --name-pattern, so the pattern has its one turn first. */
+    labels_from_name(options, *file);
+    options->name_pattern = NULL;
+    AUTO_FREE char *list = xstrndup(argument, (size_t)(colon - argument));
+    int rc = **file ? parse_labels(list, options, err)
+                    : error_set(err, EINVAL, "a file's name must follow the colon");
+    if (rc < 0)
+        error_prefix(err, "%.300s", argument);
+    return rc;
 }

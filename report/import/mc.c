@@ -2,9 +2,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/map.h"
 #include "report/import/source.h"
+#include "result/finding.h"
 
-#define AGREEING_SHARE 0.95 /* of all the bytes sent, those received */
+/* Of all the bytes sent, those received. The servers time their own windows, which differ a bit. */
+#define AGREEING_SHARE 0.95
 
 /* mc renames some of the API's fields. */
 static json_t *either(const json_t *object, const char *key, const char *other)
@@ -18,49 +21,59 @@ static const char *failure_of(const json_t *object, const char *other_key)
     return why && *why ? why : NULL;
 }
 
-static char *host_of(const json_t *server, bool with_port)
+static const char *host_of(const json_t *server, bool with_port)
 {
     const char *endpoint = doc_str(server, "endpoint", ""), *scheme = strstr(endpoint, "://");
     const char *start = scheme ? scheme + 3 : endpoint;
-    if (with_port)
-        return xstrndup(start, strcspn(start, "/"));
-    if (*start == '[')
-        return xstrndup(start + 1, strcspn(start + 1, "]"));
-    return xstrndup(start, strcspn(start, ":/"));
+    const char *ends = with_port ? "/" : ":/";
+    if (!with_port && *start == '[') {
+        start++;
+        ends = "]";
+    }
+    return arena_printf("%.*s", (int)strcspn(start, ends), start);
 }
 
 /* Whether some machine runs more than one of the servers, which only their ports tell apart. */
 static bool share_a_host(const json_t *servers)
 {
-    json_auto_t *seen = json_object();
+    AUTO_MAP struct map hosts = {0};
+    AUTO_MAP struct map endpoints = {0};
     DOC_EACH(server, servers) {
-        AUTO_FREE char *host = host_of(server, false);
-        AUTO_FREE char *full = host_of(server, true);
-        if (!text_equal(doc_str(seen, host, full), full))
-            return true;
-        doc_set_str(seen, host, full);
+        map_add(&hosts, host_of(server, false), NULL);
+        map_add(&endpoints, host_of(server, true), NULL);
     }
-    return false;
+    return map_count(&hosts) < map_count(&endpoints);
+}
+
+/* mc puts a server's rates under "perf"; the API does not. */
+static const json_t *perf_of(const json_t *holder)
+{
+    return doc_get(holder, "perf") ? doc_get(holder, "perf") : holder;
+}
+
+static struct figure rate_or_failure(const json_t *bytes_per_second, const char *why)
+{
+    if (why)
+        return figures_failure(why);
+    return figures_bare_rate(json_is_number(bytes_per_second) ? json_number_value(bytes_per_second)
+                                                              : NAN);
 }
 
 static void read_drives(struct source *source, const json_t *servers, bool serial)
 {
-    static const char *const sides[][2] = {{"write", "writeThroughput"},
-                                           {"read", "readThroughput"}};
+    static const char *const keys[IO_COUNT] = {"writeThroughput", "readThroughput"};
     bool with_port = share_a_host(servers);
     DOC_EACH(server, servers) {
-        AUTO_FREE char *host = host_of(server, with_port);
+        const char *host = host_of(server, with_port);
         const json_t *drives = either(server, "perf", "drivePerf");
         /* The API files a server's error under the key "string". */
         const char *server_failure = failure_of(server, "string");
-        for (size_t i = 0; i < COUNT_OF(sides); i++) {
-            struct imported_rate figure = {.host = *host ? host : NULL, .direction = sides[i][0]};
+        for (enum io io = 0; io < IO_COUNT; io++) {
+            struct imported_rate figure = {.host = *host ? host : NULL, .io = io};
             DOC_EACH(drive, drives) {
-                const char *why = failure_of(drive, "err");
                 figure.path = doc_str(drive, "path", NULL);
                 figure.together = !serial;
-                figure.rate = why ? figures_failure(why)
-                                  : figures_bare_rate(doc_real(drive, sides[i][1], NAN));
+                figure.rate = rate_or_failure(doc_get(drive, keys[io]), failure_of(drive, "err"));
                 figures_add(source, &figure);
             }
             if (server_failure || !json_array_size(drives)) {
@@ -73,39 +86,35 @@ static void read_drives(struct source *source, const json_t *servers, bool seria
     }
 }
 
-static void add_mesh_rate(struct source *source, json_t *node, const json_t *server,
-                          const char *direction)
+static void read_mesh_rates(struct result *result, struct net_node *node, const json_t *server)
 {
-    const json_t *perf = doc_get(server, "perf") ? doc_get(server, "perf") : server;
-    const char *why = failure_of(server, "err");
-    json_t *rate = why ? figures_failure(why) : figures_bare_rate(doc_real(perf, direction, NAN));
-    bool reported = doc_get(doc_get(node, "tx"), "error") != NULL;
-    doc_set_bool(rate, "duplex", true);
-    doc_set(node, direction, rate);
-    if (!doc_get(rate, "error") || reported)
+    for (enum way way = 0; way < WAY_COUNT; way++) {
+        node->way[way] =
+            rate_or_failure(doc_get(perf_of(server), way_keys[way]), failure_of(server, "err"));
+        node->way[way].duplex = true;
+    }
+    const char *why = node->tx.error ? node->tx.error : node->rx.error;
+    if (!why)
         return;
-    json_t *finding =
-        doc_add_finding(source->doc, SEVERITY_FAIL, "unreachable", doc_str(node, "host", ""), NULL,
-                        "mc's network test failed: %s", doc_str(rate, "error", ""));
-    doc_set_str(finding, "remedy", "Check that this server is up, and measure again.");
-    doc_mark_incomplete(source->doc);
+    struct finding *finding = finding_add(&result->findings, FINDING_UNREACHABLE, node->host, NULL,
+                                          "mc's network test failed: %s", why);
+    finding->remedy = "Check that this server is up, and measure again.";
+    result->incomplete = true;
 }
 
 /* MinIO counts what it sends as it goes into buffers. No more can have left than arrived. */
-static void discount_buffered(const json_t *nodes)
+static void discount_buffered(const struct net_node_list *nodes)
 {
     double sent = 0, received = 0;
-    DOC_EACH(node, nodes) {
-        if (doc_rate_of(node, "tx") <= 0 || doc_rate_of(node, "rx") <= 0)
+    EACH(node, *nodes) {
+        if (node->tx.error || node->rx.error)
             return;
-        sent += doc_rate_of(node, "tx");
-        received += doc_rate_of(node, "rx");
+        sent += node->tx.bytes_per_second;
+        received += node->rx.bytes_per_second;
     }
-    if (received >= AGREEING_SHARE * sent)
-        return;
-    DOC_EACH(node, nodes)
-        doc_set_real(doc_get(node, "tx"), "sustained_bytes_per_second",
-                     doc_rate_of(node, "tx") * received / sent);
+    if (received < AGREEING_SHARE * sent)
+        EACH(node, *nodes)
+            node->tx.sustained_bytes_per_second = node->tx.bytes_per_second * received / sent;
 }
 
 /*
@@ -116,83 +125,88 @@ static void discount_buffered(const json_t *nodes)
 static int read_network(struct source *source, const json_t *servers)
 {
     bool shared = share_a_host(servers), loopback = shared;
+    struct net_node_list nodes = {0};
     DOC_EACH(server, servers) {
-        AUTO_FREE char *host = host_of(server, false);
-        loopback |= text_starts(host, "127.") || text_equal(host, "localhost");
-    }
-    json_t *net = doc_object(source->doc, "net");
-    const char *list = loopback ? "duplex" : "nodes";
-    doc_set(net, list, json_array()); /* a later run replaces an earlier one */
-    DOC_EACH(server, servers) {
-        AUTO_FREE char *host = host_of(server, shared);
-        int rc = labels_check("host", host, source->err);
+        struct net_node *node = APPEND(nodes);
+        node->host = host_of(server, shared);
+        node->imported = source->tool;
+        int rc = labels_check("host", node->host, source->err);
         if (rc < 0)
             return rc;
-        json_t *node = figures_record(source, net, list);
-        doc_set_str(node, "host", host);
-        add_mesh_rate(source, node, server, "tx");
-        add_mesh_rate(source, node, server, "rx");
+        loopback |= text_starts(node->host, "127.") || text_equal(node->host, "localhost");
+        read_mesh_rates(source->result, node, server);
     }
-    discount_buffered(doc_get(net, list));
+    discount_buffered(&nodes);
+    /* A later run replaces an earlier one. */
+    if (loopback)
+        source->result->net.duplex = nodes;
+    else
+        source->result->net.nodes = nodes;
     return 0;
 }
 
-/* Go's durations are nanoseconds. NULL when none was recorded. */
-static json_t *latency_of(const json_t *timings)
+/* Go's durations are nanoseconds. Empty when none was recorded. */
+static struct latency latency_of(const json_t *timings)
 {
     static const char *const names[][2] = {{"min", "min"}, {"avg", "mean"},  {"p50", "p50"},
                                            {"p99", "p99"}, {"p999", "p999"}, {"max", "max"}};
-    if (!doc_uint(timings, "max", 0))
-        return NULL;
-    json_t *latency = json_object();
+    json_auto_t *renamed = json_object();
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (doc_get(timings, names[i][0]))
-            doc_set_uint(latency, names[i][1], doc_uint(timings, names[i][0], 0));
+        json_object_set(renamed, names[i][1], doc_get(timings, names[i][0]));
+    struct latency latency = {0};
+    struct error ignored;
+    if (doc_uint(timings, "max", 0))
+        latency_from_json(renamed, &latency, &ignored);
     return latency;
 }
 
-static void add_object_rates(json_t *record, const json_t *holder, const char *why)
+static struct s3_rate object_rate(const json_t *holder, const char *why)
 {
-    const json_t *perf = doc_get(holder, "perf") ? doc_get(holder, "perf") : holder;
+    const json_t *perf = perf_of(holder);
     double throughput = json_number_value(either(perf, "throughput", "throughputPerSec"));
-    json_auto_t *rate = why ? figures_failure(why) : figures_bare_rate(throughput);
-    json_object_update(record, rate);
-    doc_set_real(record, "objects_per_second", doc_real(perf, "objectsPerSec", 0));
-    doc_set(record, "latency_ns", latency_of(doc_get(perf, "responseTime")));
-    doc_set(record, "first_byte_ns", latency_of(doc_get(perf, "ttfb")));
+    struct s3_rate done = {.rate = why ? figures_failure(why) : figures_bare_rate(throughput)};
+    SET(&done, objects_per_second, doc_real(perf, "objectsPerSec", 0));
+    done.rate.latency_ns = latency_of(doc_get(perf, "responseTime"));
+    done.rate.imported = "mc";
+    return done;
 }
 
-static void read_operation(struct source *source, const char *op, const json_t *results)
+static void read_operation(struct result *result, const char *op, const json_t *results)
 {
-    json_t *record = figures_record(source, doc_object(source->doc, "s3"), "operations");
+    struct s3_op_record *record = APPEND(result->s3.operations);
     const char *failure = NULL;
-    doc_set_str(record, "op", op);
     DOC_EACH(server, doc_get(results, "servers")) {
-        json_t *endpoint = figures_record(source, record, "endpoints");
         const char *why = failure_of(server, "err");
-        failure = failure ? failure : why;
-        doc_set_str(endpoint, "endpoint", doc_str(server, "endpoint", ""));
-        add_object_rates(endpoint, server, why);
+        struct s3_share *share = APPEND(record->endpoints);
+        share->endpoint = arena_text(doc_str(server, "endpoint", ""));
+        share->done = object_rate(server, why);
+        share->first_byte_ns = latency_of(doc_get(perf_of(server), "ttfb"));
+        if (!failure)
+            failure = why;
     }
-    add_object_rates(record, results, failure);
-    if (doc_get(record, "error")) {
-        doc_add_finding(source->doc, SEVERITY_FAIL, "io-error", NULL, NULL,
-                        "mc's %s test failed: %s", op, doc_str(record, "error", ""));
-        doc_mark_incomplete(source->doc);
+    record->op = op;
+    record->done = object_rate(results, failure);
+    record->first_byte_ns = latency_of(doc_get(perf_of(results), "ttfb"));
+    if (record->done.rate.error) {
+        struct finding *finding =
+            finding_add(&result->findings, FINDING_IO_ERROR, NULL, NULL, "mc's %s test failed: %s",
+                        op, record->done.rate.error);
+        finding->remedy = NULL; /* the usual one is for a drive */
+        result->incomplete = true;
     }
 }
 
 static void read_objects(struct source *source, const json_t *test)
 {
-    json_t *s3 = doc_object(source->doc, "s3");
-    json_object_clear(s3);
-    doc_set_str(s3, "imported", source->tool);
-    doc_set_str(s3, "workload", "speedtest");
-    doc_set_str(s3, "clients", "builtin");
-    doc_set_whole(s3, "object_size", doc_real(test, "objectSize", doc_real(test, "size", NAN)));
-    doc_set_whole(s3, "concurrency", doc_real(test, "threads", doc_real(test, "concurrent", NAN)));
-    read_operation(source, "PUT", either(test, "PUT", "PUTStats"));
-    read_operation(source, "GET", either(test, "GET", "GETStats"));
+    source->result->s3 = (struct s3_section){
+        .imported = source->tool,
+        .workload = "speedtest",
+        .clients = "builtin",
+        .object_size = doc_real(test, "objectSize", doc_real(test, "size", 0)),
+        .concurrency = doc_uint(test, "threads", doc_uint(test, "concurrent", 0)),
+    };
+    read_operation(source->result, "PUT", either(test, "PUT", "PUTStats"));
+    read_operation(source->result, "GET", either(test, "GET", "GETStats"));
 }
 
 int mc_import(struct source *source, const json_t *root, const struct text *preamble)

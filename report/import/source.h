@@ -2,40 +2,46 @@
 #pragma once
 
 #include "core/doc.h"
+#include "result/result.h"
+
+#define IO_UNKNOWN IO_COUNT
+
+/* One rate of a drive or of a node, as a tool gave it. */
+struct imported_rate {
+    const char *host, *path; /* NULL where the file does not say */
+    enum io io;              /* or IO_UNKNOWN */
+    bool together;           /* the node's other drives were busy too */
+    bool total;              /* of the whole node, so it has no path */
+    bool maybe_cached;       /* the file does not show how the I/O was done */
+    struct figure rate;
+    struct drive_method method;
+};
+
+struct imported_rates LIST_OF(struct imported_rate);
 
 struct source {
-    const char *tool; /* whose output is being read: the value of `imported` */
-    json_t *labels;   /* the host, path, direction and peer that the user gave */
-    json_t *figures;  /* drive figures, until figures_store puts them in the document */
-    json_t *doc;
+    const char *tool;              /* whose output is being read: the value of `imported` */
+    struct import_options labels;  /* what the user said of this file */
+    struct imported_rates figures; /* until figures_store puts them in the result */
+    struct result *result;
     struct error *err;
 };
 
 #define source_refuse(source, ...) error_set((source)->err, EINVAL, __VA_ARGS__)
 
-/* labels.c. A new object; a label beats --name-pattern, which beats an option for all files. */
-json_t *labels_for_file(const char *name, const json_t *options);
+/* labels.c. Sets the labels that --name-pattern finds in a file's name. */
+void labels_from_name(struct import_options *labels, const char *name);
 /* Refuses a host name or path that is empty, too long or not printable. */
 int labels_check(const char *key, const char *value, struct error *err);
+enum io labels_direction(const struct import_options *labels);
 
-/* figures.c */
-struct imported_rate {
-    const char *host, *path, *direction; /* NULL where the file does not say */
-    bool together;                       /* the node's other drives were busy too */
-    bool total;                          /* of the whole node, so it has no path */
-    bool maybe_cached;                   /* the file does not show how the I/O was done */
-    json_t *rate;                        /* the reference is taken */
-    json_t *settings;                    /* more fields for the record, or NULL; likewise */
-};
-
+/* figures.c. Copies the figure, its host and its path. */
 void figures_add(struct source *source, const struct imported_rate *figure);
 int figures_store(struct source *source);
-/* These give a rate with an `error` when the numbers are not a measurement. */
-json_t *figures_rate(double bytes, double seconds);
-json_t *figures_bare_rate(double bytes_per_second);
-json_t *figures_failure(const char *why);
-/* A new record at the end of parent[key], marked as imported and owned by `parent`. */
-json_t *figures_record(const struct source *source, json_t *parent, const char *key);
+/* These give a figure with an `error` when the numbers are not a measurement. */
+struct figure figures_rate(double bytes, double seconds);
+struct figure figures_bare_rate(double bytes_per_second);
+struct figure figures_failure(const char *why);
 
 /* pasted.c: text from a terminal. */
 struct pasted_command {
@@ -82,7 +88,11 @@ struct warp_totals {
     double bytes, objects, operations, errors, seconds; /* the first three without failures */
 };
 
-void warp_store_totals(json_t *record, const struct warp_totals *totals);
+struct s3_op_record *warp_add_operation(struct source *source, const char *op,
+                                        const struct warp_totals *totals);
+/* `totals` is NULL where they are unusable. */
+void warp_add_endpoint(struct s3_op_record *operation, const char *name,
+                       const struct warp_totals *totals);
 /* Takes the workload and concurrency, and nothing else, from warp's command line. */
 void warp_store_command(struct source *source, const char *line);
 bool warp_parse_time(const char *text, int64_t *ns);

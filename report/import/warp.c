@@ -46,15 +46,37 @@ bool warp_parse_time(const char *text, int64_t *ns)
     return true;
 }
 
-void warp_store_totals(json_t *record, const struct warp_totals *totals)
+static struct s3_rate rate_of(const struct warp_totals *totals)
 {
-    json_auto_t *rate = doc_rate(totals->bytes, totals->seconds);
-    json_object_update(record, rate);
-    doc_set_whole(record, "operations", totals->operations);
-    doc_set_real(record, "operations_per_second", totals->operations / totals->seconds);
-    doc_set_whole(record, "objects", totals->objects);
-    doc_set_real(record, "objects_per_second", totals->objects / totals->seconds);
-    doc_set_whole(record, "errors", totals->errors);
+    struct s3_rate done = {.rate = figure_of(totals->bytes, totals->seconds)};
+    done.rate.imported = "warp";
+    SET(&done.rate, operations, round(totals->operations));
+    SET(&done.rate, operations_per_second, totals->operations / totals->seconds);
+    SET(&done, objects, round(totals->objects));
+    SET(&done, objects_per_second, totals->objects / totals->seconds);
+    SET(&done, errors, round(totals->errors));
+    return done;
+}
+
+struct s3_op_record *warp_add_operation(struct source *source, const char *op,
+                                        const struct warp_totals *totals)
+{
+    struct s3_section *s3 = &source->result->s3;
+    s3->imported = source->tool;
+    if ((text_equal(op, "PUT") || text_equal(op, "GET")) && totals->objects > 0)
+        SET(s3, object_size, round(totals->bytes / totals->objects));
+    struct s3_op_record *record = APPEND(s3->operations);
+    record->op = arena_text(op);
+    record->done = rate_of(totals);
+    return record;
+}
+
+void warp_add_endpoint(struct s3_op_record *operation, const char *name,
+                       const struct warp_totals *totals)
+{
+    struct s3_share *share = APPEND(operation->endpoints);
+    share->endpoint = arena_text(name);
+    share->done = totals ? rate_of(totals) : (struct s3_rate){.rate.imported = "warp"};
 }
 
 void warp_store_command(struct source *source, const char *line)
@@ -62,14 +84,15 @@ void warp_store_command(struct source *source, const char *line)
     AUTO_COMMAND struct pasted_command command = {0};
     if (!pasted_command(line, "warp", &command) || !command.words.count)
         return;
-    json_t *s3 = doc_object(source->doc, "s3");
+    struct s3_section *s3 = &source->result->s3;
     const char *workload = command.words.items[0];
-    if (*workload != '-' && !workload[strspn(workload, "abcdefghijklmnopqrstuvwxyz-")])
-        doc_set_str(s3, "workload", workload);
+    /* Only the first is kept, so that a log of nothing but comments takes no memory either. */
+    if (!s3->workload && *workload != '-' &&
+        !workload[strspn(workload, "abcdefghijklmnopqrstuvwxyz-")])
+        s3->workload = arena_text(workload);
     for (size_t i = 0; i < command.words.count; i++)
         if (text_starts(command.words.items[i], "--concurrent="))
-            doc_set_uint(s3, "concurrency",
-                         strtoull(strchr(command.words.items[i], '=') + 1, NULL, 10));
+            SET(s3, concurrency, strtoull(strchr(command.words.items[i], '=') + 1, NULL, 10));
 }
 
 static struct warp_totals totals_of(const json_t *throughput)
@@ -95,43 +118,36 @@ static struct warp_totals overall_totals(const json_t *results)
                                 .seconds = timed ? (double)(end_ns - start_ns) / 1e9 : 0};
 }
 
-/* warp's sums take in the operations that failed. Their share is taken out again. */
-static bool store_without_failures(json_t *record, struct warp_totals totals)
+/* warp's sums take in the operations that failed. Takes their share out, or gives false. */
+static bool leave_out_failures(struct warp_totals *totals)
 {
-    if (!(totals.seconds >= 1e-6) || totals.bytes < 0 || totals.objects < 0 || totals.errors < 0 ||
-        totals.operations < 0)
+    if (!(totals->seconds >= 1e-6) || totals->bytes < 0 || totals->objects < 0 ||
+        totals->errors < 0 || totals->operations < 0)
         return false;
-    if (totals.errors > 0) {
-        double share =
-            totals.operations > totals.errors ? 1 - totals.errors / totals.operations : 0;
-        totals.bytes *= share;
-        totals.objects *= share;
-        totals.operations *= share;
+    if (totals->errors > 0) {
+        double share = fmax(0, 1 - totals->errors / totals->operations);
+        totals->bytes *= share;
+        totals->objects *= share;
+        totals->operations *= share;
     }
-    warp_store_totals(record, &totals);
     return true;
 }
 
 static int read_operation(struct source *source, const char *op, const json_t *results)
 {
-    json_t *s3 = doc_object(source->doc, "s3");
-    json_t *record = figures_record(source, s3, "operations");
-    doc_set_str(record, "op", op);
     struct warp_totals totals = totals_of(doc_get(results, "throughput"));
     if (totals.seconds == 0)
         totals = overall_totals(results);
-    if (!store_without_failures(record, totals))
+    if (!leave_out_failures(&totals))
         return source_refuse(source, "warp's figures for %.40s are missing or impossible", op);
-    doc_set_whole(record, "errors", fmax(totals.errors, doc_real(results, "total_errors", 0)));
-    if ((text_equal(op, "PUT") || text_equal(op, "GET")) && totals.objects > 0)
-        doc_set_whole(s3, "object_size", totals.bytes / totals.objects);
+    totals.errors = fmax(totals.errors, doc_real(results, "total_errors", 0));
+    struct s3_op_record *record = warp_add_operation(source, op, &totals);
 
     const char *name;
     json_t *throughput;
     json_object_foreach(doc_get(results, "throughput_by_host"), name, throughput) {
-        json_t *endpoint = figures_record(source, record, "endpoints");
-        doc_set_str(endpoint, "endpoint", name);
-        store_without_failures(endpoint, totals_of(throughput));
+        totals = totals_of(throughput);
+        warp_add_endpoint(record, name, leave_out_failures(&totals) ? &totals : NULL);
     }
     return 0;
 }
@@ -144,9 +160,7 @@ int warp_json_import(struct source *source, const json_t *root)
     source->tool = "warp";
     if (!json_object_size(operations))
         return source_refuse(source, "warp recorded no operation, so there is no figure");
-    json_t *s3 = doc_object(source->doc, "s3");
-    json_object_clear(s3);
-    doc_set_str(s3, "imported", source->tool);
+    source->result->s3 = (struct s3_section){0}; /* a later run replaces an earlier one */
     warp_store_command(source, doc_str(root, "commandline", ""));
     const char *op;
     json_object_foreach(operations, op, results) {

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "core/limits.h"
+#include "core/map.h"
 #include "report/import/source.h"
 #include "result/hist.h"
 
@@ -20,13 +21,18 @@ enum column { OP, BYTES, FAILURE, START, END, OBJECTS, FIRST_BYTE, ENDPOINT, COL
 static const char *const column_names[COLUMNS] = {"op",  "bytes",     "error",      "start",
                                                   "end", "n_objects", "first_byte", "endpoint"};
 
+struct endpoint {
+    const char *name;
+    struct warp_totals totals;
+};
+
 struct kind {
     char *op;
     int64_t start_ns, end_ns;
     struct warp_totals totals;
     struct hist latency, first_byte;
-    json_t *endpoint_index; /* name: its place in `endpoints` */
-    struct warp_totals *endpoints;
+    struct LIST_OF(struct endpoint) endpoints;
+    struct map endpoint_by_name;
 };
 
 enum state { FIELD_START, PLAIN, QUOTED, QUOTE_SEEN, COMMENT };
@@ -69,8 +75,7 @@ void warp_csv_free(struct warp_csv *csv)
 {
     for (size_t i = 0; csv && i < csv->kind_count; i++) {
         free(csv->kinds[i]->op);
-        free(csv->kinds[i]->endpoints);
-        json_decref(csv->kinds[i]->endpoint_index);
+        map_free(&csv->kinds[i]->endpoint_by_name);
         free(csv->kinds[i]);
     }
     free(csv);
@@ -121,23 +126,21 @@ static struct kind *kind_of(struct warp_csv *csv, const char *op)
         *at = (char)toupper((unsigned char)*at);
     kind->start_ns = INT64_MAX;
     kind->end_ns = INT64_MIN;
-    kind->endpoint_index = json_object();
     return csv->kinds[csv->kind_count++] = kind;
 }
 
 static struct warp_totals *endpoint_of(struct kind *kind, const char *name)
 {
-    size_t count = json_object_size(kind->endpoint_index);
-    size_t place = doc_uint(kind->endpoint_index, name, count);
-    if (place == count) {
-        if (count == LIMIT_HOSTS || strlen(name) > 2 * (size_t)LIMIT_HOST_NAME_BYTES ||
-            !text_is_utf8(name))
+    struct endpoint *endpoint = map_get(&kind->endpoint_by_name, name, NULL);
+    if (!endpoint) {
+        if (kind->endpoints.count == LIMIT_HOSTS ||
+            strlen(name) > 2 * (size_t)LIMIT_HOST_NAME_BYTES || !text_is_utf8(name))
             return NULL;
-        doc_set_uint(kind->endpoint_index, name, place);
-        kind->endpoints = xreallocarray(kind->endpoints, count + 1, sizeof *kind->endpoints);
-        kind->endpoints[place] = (struct warp_totals){0};
+        endpoint = APPEND(kind->endpoints);
+        endpoint->name = arena_text(name);
+        map_put(&kind->endpoint_by_name, name, NULL, endpoint);
     }
-    return &kind->endpoints[place];
+    return &endpoint->totals;
 }
 
 static void count_operation(struct warp_totals *totals, bool failed, double bytes, double objects)
@@ -250,27 +253,18 @@ int warp_csv_feed(struct warp_csv *csv, const char *bytes, size_t length)
     return 0;
 }
 
-static int store_kind(struct source *source, json_t *s3, struct kind *kind)
+static int store_kind(struct source *source, struct kind *kind)
 {
     if (kind->end_ns == kind->start_ns)
         return source_refuse(source, "warp's %.40s operations took no time at all", kind->op);
-    json_t *record = figures_record(source, s3, "operations"), *place;
-    doc_set_str(record, "op", kind->op);
     kind->totals.seconds = (double)(kind->end_ns - kind->start_ns) / 1e9;
-    warp_store_totals(record, &kind->totals);
-    doc_set(record, "latency_ns", hist_summary(&kind->latency));
-    doc_set(record, "first_byte_ns", hist_summary(&kind->first_byte));
-    if ((text_equal(kind->op, "PUT") || text_equal(kind->op, "GET")) && kind->totals.objects > 0)
-        doc_set_whole(s3, "object_size", kind->totals.bytes / kind->totals.objects);
-    const char *name;
-    json_object_foreach(kind->endpoint_index, name, place) {
-        if (!*name)
-            continue;
-        struct warp_totals totals = kind->endpoints[json_integer_value(place)];
-        json_t *endpoint = figures_record(source, record, "endpoints");
-        doc_set_str(endpoint, "endpoint", name);
-        totals.seconds = kind->totals.seconds;
-        warp_store_totals(endpoint, &totals);
+    struct s3_op_record *record = warp_add_operation(source, kind->op, &kind->totals);
+    record->done.rate.latency_ns = hist_latency(&kind->latency);
+    record->first_byte_ns = hist_latency(&kind->first_byte);
+    EACH(endpoint, kind->endpoints) {
+        endpoint->totals.seconds = kind->totals.seconds;
+        if (*endpoint->name)
+            warp_add_endpoint(record, endpoint->name, &endpoint->totals);
     }
     return 0;
 }
@@ -282,9 +276,7 @@ int warp_csv_finish(struct warp_csv *csv)
         return rc;
     if (!csv->kind_count)
         return source_refuse(csv->source, "warp recorded no operation, so there is no figure");
-    json_t *s3 = doc_object(csv->source->doc, "s3");
-    doc_set_str(s3, "imported", "warp");
     for (size_t i = 0; rc == 0 && i < csv->kind_count; i++)
-        rc = store_kind(csv->source, s3, csv->kinds[i]);
+        rc = store_kind(csv->source, csv->kinds[i]);
     return rc;
 }

@@ -32,15 +32,13 @@ static void try_ranges(const char *word)
 
 static void try_labels(const char *word, const char *pattern)
 {
-    json_auto_t *options = json_object();
-    json_auto_t *doc = json_object();
+    struct import_options options = {.name_pattern = pattern};
     struct error err;
     const char *file;
-    doc_set_str(options, "name_pattern", pattern);
-    if (import_split_argument(word, options, &file, &err) < 0)
+    if (import_split_argument(word, &options, &file, &err) < 0)
         return;
     REQUIRE(text_ends(word, file));
-    REQUIRE(import_file(file, &(struct text){0}, options, doc, &err) < 0);
+    REQUIRE(import_file(file, &(struct text){0}, &options, &(struct result){0}, &err) < 0);
 }
 
 static void try_command(const struct command *command, char *const *argv)

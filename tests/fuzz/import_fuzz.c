@@ -4,47 +4,48 @@
 #include "report/import/import.h"
 #include "tests/fuzz/fuzz.h"
 
-static void check_drives(const json_t *drives)
+static void check_drive(const char *tool, const char *path, const struct figure rates[IO_COUNT])
 {
-    DOC_EACH(drive, drives) {
-        REQUIRE(doc_str(drive, "imported", NULL) && doc_str(drive, "path", NULL));
-        const json_t *sides[] = {doc_get(drive, "read"), doc_get(drive, "write")};
-        for (size_t i = 0; i < COUNT_OF(sides); i++)
-            REQUIRE(!sides[i] || (doc_get(sides[i], "error") != NULL) !=
-                                     (doc_real(sides[i], "bytes_per_second", 0) > 0));
-    }
+    REQUIRE(tool && path);
+    for (enum io io = 0; io < IO_COUNT; io++)
+        REQUIRE(!figure_present(&rates[io]) ||
+                (rates[io].error != NULL) != (rates[io].bytes_per_second > 0));
 }
 
-static void try_import(const struct text *raw, const json_t *options)
+static void try_import(const struct text *raw, const struct import_options *options)
 {
-    json_auto_t *doc = json_object();
+    struct result result = {0};
     struct error err = {""};
-    if (import_file("file", raw, options, doc, &err) < 0) {
+    if (import_file("file", raw, options, &result, &err) < 0) {
         REQUIRE(text_starts(err.text, "file: ") && !strpbrk(err.text, "\n\033"));
         return;
     }
-    check_drives(doc_get(doc, "drive"));
-    DOC_EACH(node, doc_get(doc, "jbod"))
-        check_drives(doc_get(node, "drives"));
+    EACH(drive, result.drive)
+        check_drive(drive->method.imported, drive->path, drive->io);
+    EACH(node, result.jbod)
+        EACH(drive, node->drives)
+            check_drive(drive->imported, drive->path, drive->io);
+    json_auto_t *json = result_to_json(&result);
     AUTO_TEXT struct text out = {0};
-    doc_dump(doc, false, &out);
+    doc_dump(json, false, &out);
     REQUIRE(fuzz_is_json(&out));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    json_auto_t *options =
-        size % 4 ? json_pack("{ssssss}", "host", "n1", "path", "/mnt/d1", "direction", "write")
-                 : json_object();
+    struct import_options options = {0};
+    if (size % 4)
+        options = (struct import_options){.host = "n1", .path = "/mnt/d1", .direction = "write"};
     AUTO_TEXT struct text raw = {0};
     text_add_bytes(&raw, data, size);
-    try_import(&raw, options);
+    try_import(&raw, &options);
     if (size % 8 == 1) {
         size_t room = ZSTD_compressBound(size);
         AUTO_FREE char *packed = xmalloc(room);
         raw.length = 0;
         text_add_bytes(&raw, packed, ZSTD_compress(packed, room, data, size, 1));
-        try_import(&raw, options);
+        try_import(&raw, &options);
     }
+    arena_reset();
     return 0;
 }

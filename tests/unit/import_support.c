@@ -15,7 +15,12 @@ int import_bytes(const void *bytes, size_t length, const char *options, json_t *
     AUTO_TEXT struct text raw = {0};
     text_add_bytes(&raw, bytes, length);
     json_auto_t *parsed = unit_json(options);
-    return import_file("sample", &raw, parsed, doc, err);
+    struct import_options labels = {0};
+    struct result result = {0};
+    CU_ASSERT(import_options_from_json(parsed, &labels, err) == 0);
+    int rc = import_file("sample", &raw, &labels, &result, err);
+    json_object_update_new(doc, result_to_json(&result));
+    return rc;
 }
 
 static json_t *must_import(const char *bytes, size_t length, const char *options)

@@ -102,26 +102,27 @@ static void dd_error_above_a_summary_is_no_figure(void)
 
 static void labels_beat_the_pattern_and_the_options(void)
 {
-    json_auto_t *options =
-        unit_json("{'host':'all','name_pattern':'{host}-{path}.{direction}*.txt'}");
-    json_auto_t *doc = json_object();
+    struct import_options options = {.host = "all",
+                                     .name_pattern = "{host}-{path}.{direction}*.txt"};
+    struct result result = {0};
     struct error err;
     const char *file;
     AUTO_TEXT struct text raw = {0};
     text_add(&raw, DD);
-    CU_ASSERT(import_split_argument("path=/mnt/x:a:b/node-1-d7.read2.txt", options, &file, &err) ==
+    CU_ASSERT(import_split_argument("path=/mnt/x:a:b/node-1-d7.read2.txt", &options, &file, &err) ==
               0);
     ASSERT_TEXT(file, "a:b/node-1-d7.read2.txt");
-    CU_ASSERT(import_file(file, &raw, options, doc, &err) == 0);
+    CU_ASSERT(import_file(file, &raw, &options, &result, &err) == 0);
+    json_auto_t *doc = result_to_json(&result);
     ASSERT_TEXT(text_at(doc, "drive.0.host"), "node-1");
     ASSERT_TEXT(text_at(doc, "drive.0.path"), "/mnt/x");
     CU_ASSERT(value_at(doc, "drive.0.read") != NULL);
 
-    CU_ASSERT(import_split_argument("./host=a:b", options, &file, &err) == 0);
+    CU_ASSERT(import_split_argument("./host=a:b", &options, &file, &err) == 0);
     ASSERT_TEXT(file, "./host=a:b");
     static const char *const bad[] = {"host=a,op=read:f", "direction=up:f", "host=:f", "host=a:"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        CU_ASSERT(import_split_argument(bad[i], options, &file, &err) == -EINVAL);
+        CU_ASSERT(import_split_argument(bad[i], &options, &file, &err) == -EINVAL);
 
     const struct opt_group groups[] = {{"", import_options}, {0}};
     static const char *const patterns[] = {"{disk}", "{host}{host}", "{host", "plain.txt"};
