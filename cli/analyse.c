@@ -2,41 +2,63 @@
 #include "cli/console.h"
 #include "report/report.h"
 
+/* LEGACY */
+void cli_from_legacy(struct invocation *inv)
+{
+    if (inv->doc) {
+        inv->result = result_of_doc(inv->doc);
+        inv->options = options_of_json(inv->options_json);
+    }
+}
+
+/* LEGACY */
+void cli_to_legacy(struct invocation *inv)
+{
+    if (inv->doc)
+        doc_replace(inv->doc, inv->result);
+}
+
+void cli_echo_options(struct invocation *inv)
+{
+    json_auto_t *all = options_to_json(inv->options);
+    inv->result->options =
+        arena_json(opt_without(inv->command->groups, all, OPT_SECRET | OPT_LOCAL));
+}
+
 int cli_analyse(struct invocation *inv)
 {
-    if (inv->analysed)
+    /* A dry run measured nothing, and would fail every requirement. */
+    if (inv->analysed || inv->options->run.dry_run)
         return 0;
     inv->analysed = true;
-    /* A dry run measured nothing, and would fail every requirement. */
-    if (doc_bool(inv->options, "dry_run"))
-        return 0;
-    return report_analyse_json(inv->doc, inv->options, &inv->err);
+    cli_from_legacy(inv);
+    int rc = report_analyse(inv->result, inv->options, &inv->err);
+    cli_to_legacy(inv);
+    return rc;
 }
 
-int cli_record_status(json_t *doc, int status)
+int cli_record_status(struct result *result, int status)
 {
     if (console_signals) {
-        doc_set_int(doc, "interrupted", console_first_signal);
+        result->interrupted = (uint64_t)console_first_signal;
         status = 128 + console_first_signal;
     }
-    doc_set_int(doc, "exit_status", status);
+    SET(result, exit_status, (uint64_t)status);
     return status;
-}
-
-static bool has_failed(const json_t *doc, bool strict)
-{
-    DOC_EACH(finding, doc_get(doc, "findings"))
-        if (doc_severity(finding) >= (strict ? SEVERITY_WARN : SEVERITY_FAIL))
-            return true;
-    return false;
 }
 
 int cli_conclude(struct invocation *inv)
 {
-    bool strict = text_equal(doc_str(inv->options, "fail_on", NULL), "warn");
-    const json_t *after = doc_get(doc_get(inv->doc, "compare"), "b");
-    int status = has_failed(after ? after : inv->doc, strict) ? STATUS_FAILED : STATUS_OK;
-    if (doc_bool(inv->doc, "incomplete") || inv->unsaved)
+    cli_from_legacy(inv);
+    bool strict = text_equal(inv->options->report.fail_on, "warn");
+    const struct result *judged = inv->result->compare.b ? inv->result->compare.b : inv->result;
+    int status = STATUS_OK;
+    EACH(finding, judged->findings)
+        if (finding->severity >= (strict ? SEVERITY_WARN : SEVERITY_FAIL))
+            status = STATUS_FAILED;
+    if (inv->result->incomplete || inv->unsaved)
         status = STATUS_INCOMPLETE;
-    return cli_record_status(inv->doc, status);
+    status = cli_record_status(inv->result, status);
+    cli_to_legacy(inv);
+    return status;
 }

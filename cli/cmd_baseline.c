@@ -51,8 +51,8 @@ static const struct opt_group accept_groups[] = {{"Baseline", baseline_state_opt
 static int open_store(struct invocation *inv, struct store *store, enum store_mode mode)
 {
     static const char *const settings[] = {"/etc/default/hwceil", "/etc/sysconfig/hwceil", NULL};
-    settings_find_store(settings, inv->options);
-    int rc = store_open(store, doc_str(inv->options, "state_dir", ""), mode, &inv->err);
+    settings_find_store(settings, inv->options_json);
+    int rc = store_open(store, doc_str(inv->options_json, "state_dir", ""), mode, &inv->err);
     for (size_t i = 0; i < store->damaged.count; i++)
         cli_notice("%s; skipping it", store->damaged.items[i]);
     return rc;
@@ -60,9 +60,9 @@ static int open_store(struct invocation *inv, struct store *store, enum store_mo
 
 static char *metrics_path(const struct invocation *inv)
 {
-    const char *given = doc_str(inv->options, "metrics_file", NULL);
+    const char *given = doc_str(inv->options_json, "metrics_file", NULL);
     return given ? xstrdup(given)
-                 : xasprintf("%s/hwceil.prom", doc_str(inv->options, "state_dir", ""));
+                 : xasprintf("%s/hwceil.prom", doc_str(inv->options_json, "state_dir", ""));
 }
 
 /* What was measured is still reported, and the exit status says that it was not kept. */
@@ -86,7 +86,7 @@ static void keep(struct invocation *inv, struct store *store)
 {
     struct error err;
     cli_conclude(inv);
-    if (baseline_keep(store, inv->doc, inv->options, &err) < 0)
+    if (baseline_keep(store, inv->doc, inv->options_json, &err) < 0)
         report_unsaved(inv, &err);
     write_metrics(inv, inv->doc);
     AUTO_TEXT struct text line = {0};
@@ -100,9 +100,9 @@ static void keep(struct invocation *inv, struct store *store)
 static int run(struct invocation *inv)
 {
     __attribute__((cleanup(baseline_free))) struct baseline baseline = {.store = STORE_INIT};
-    bool dry = doc_bool(inv->options, "dry_run");
+    bool dry = doc_bool(inv->options_json, "dry_run");
     if (!inv->words.count)
-        strlist_split(&inv->words, doc_str(inv->options, "paths", ""), " \t\r\n");
+        strlist_split(&inv->words, doc_str(inv->options_json, "paths", ""), " \t\r\n");
     if (!inv->words.count)
         return error_set(&inv->err, EINVAL,
                          "baseline run needs a PATH on each drive; for the timer, set HWCEIL_PATHS "
@@ -132,7 +132,7 @@ static int open_to_view(struct invocation *inv, struct store *store, enum store_
     if (rc == 0 && mode == STORE_READ && !store->history.run_count)
         cli_notice("%s holds no runs; make one with hwceil baseline run, or see --state-dir",
                    store->folder);
-    reference_mark_runs(&store->history, baseline_min_effect(inv->options));
+    reference_mark_runs(&store->history, baseline_min_effect(inv->options_json));
     return rc;
 }
 
@@ -150,7 +150,7 @@ static int show(struct invocation *inv)
     AUTO_STORE struct store store = STORE_INIT;
     int rc = open_to_view(inv, &store, STORE_READ);
     if (rc == 0)
-        baseline_show(&store, inv->options, inv->doc);
+        baseline_show(&store, inv->options_json, inv->doc);
     return rc;
 }
 
@@ -165,8 +165,8 @@ static int accept_present(struct invocation *inv)
         rc = baseline_accept(&store, inv->doc, &inv->err);
     if (rc < 0)
         return rc;
-    reference_mark_runs(&store.history, baseline_min_effect(inv->options));
-    baseline_show(&store, inv->options, inv->doc);
+    reference_mark_runs(&store.history, baseline_min_effect(inv->options_json));
+    baseline_show(&store, inv->options_json, inv->doc);
     /* So that an alert ends now, and not with the next run. */
     write_metrics(inv, inv->doc);
     return 0;
@@ -184,6 +184,7 @@ const struct command cmd_baseline_run = {
                "  hwceil baseline run --hosts 'node{1...8}' --net-budget 4GiB '/mnt/drive{1...12}'",
     .groups = run_groups,
     .run = run,
+    .legacy = true, /* LEGACY */
 };
 
 const struct command cmd_baseline_list = {
@@ -193,6 +194,7 @@ const struct command cmd_baseline_list = {
     .details = "Lists the stored runs. `hwceil report STATE-DIR/FILE` opens one.",
     .groups = view_groups,
     .run = list,
+    .legacy = true, /* LEGACY */
 };
 
 const struct command cmd_baseline_show = {
@@ -204,6 +206,7 @@ const struct command cmd_baseline_show = {
                "  hwceil baseline show -o trends.html",
     .groups = view_groups,
     .run = show,
+    .legacy = true, /* LEGACY */
 };
 
 const struct command cmd_baseline_accept = {
@@ -215,4 +218,5 @@ const struct command cmd_baseline_accept = {
         "it did not measure. Earlier runs stay in the trends.",
     .groups = accept_groups,
     .run = accept_present,
+    .legacy = true, /* LEGACY */
 };

@@ -11,25 +11,25 @@ static const struct opt_group groups[] = {
 };
 
 /* A copy goes by its own machine's name, so that copies of several can be merged and compared. */
-static void name_after_copy(json_t *doc, const char *root)
+static void name_after_copy(struct result *result, const char *root)
 {
     AUTO_FREE char *name = sysfs_text(root, "/proc/sys/kernel", "hostname");
     if (!name)
         name = sysfs_text(root, "/etc", "hostname");
     if (!name)
         return;
-    doc_set_str(json_array_get(doc_get(doc, "inventory"), 0), "host", name);
-    DOC_EACH(pool, doc_get(doc_get(doc, "topology"), "pools"))
-        json_array_set_new(doc_get(pool, "hosts"), 0, doc_string(name));
+    result->inventory.items[0]->host = arena_text(name);
+    EACH(pool, result->topology.pools)
+        pool->hosts.items[0] = arena_text(name);
 }
 
 static int run(struct invocation *inv)
 {
     int rc = cli_run_probe(inv, &inventory_probe, PATHS_OPTIONAL);
-    const char *root = doc_str(inv->options, "sysroot", NULL);
-    if (rc == 0 && !sysfs_is_live(root) && !doc_get(inv->options, "hosts") &&
-        json_array_size(doc_get(inv->doc, "inventory")) == 1)
-        name_after_copy(inv->doc, root);
+    const char *root = inv->options->inventory.sysroot;
+    if (rc == 0 && !sysfs_is_live(root) && !inv->options->cluster.hosts &&
+        inv->result->inventory.count == 1)
+        name_after_copy(inv->result, root);
     return rc;
 }
 

@@ -4,16 +4,18 @@
 
 static int run(struct invocation *inv)
 {
-    const json_t *options = inv->options;
+    const struct report_options *given = &inv->options->report;
     if (inv->words.count)
         return error_set(&inv->err, EINVAL,
                          "plan takes only options, not '%s'; for measured results, use report",
                          inv->words.items[0]);
-    const char *lacking = !doc_get(options, "nodes")    ? "--nodes N"
-                          : !doc_get(options, "drives") ? "--drives N, the drives in each node"
-                          : !doc_get(options, "drive_read") && !doc_get(options, "drive_write")
-                              ? "--drive-read RATE and --drive-write RATE"
-                              : NULL;
+    const char *lacking = NULL;
+    if (!given->nodes)
+        lacking = "--nodes N";
+    else if (!given->drives)
+        lacking = "--drives N, the drives in each node";
+    else if (given->drive_read <= 0 && given->drive_write <= 0)
+        lacking = "--drive-read RATE and --drive-write RATE";
     if (lacking)
         return error_set(&inv->err, EINVAL, "plan needs %s; hwceil plan --help has an example",
                          lacking);

@@ -9,10 +9,10 @@
 /* warp's clients are reached by ssh here, so the port of its own agent means nothing. */
 static int adopt_warp_clients(struct invocation *inv)
 {
-    const char *given = doc_str(inv->options, "warp_client", NULL);
+    const char *given = doc_str(inv->options_json, "warp_client", NULL);
     if (!given)
         return 0;
-    if (doc_get(inv->options, "hosts"))
+    if (doc_get(inv->options_json, "hosts"))
         return error_set(&inv->err, EINVAL, "give either --hosts or --warp-client, not both");
     AUTO_FREE char *list =
         text_starts(given, "file:") ? xasprintf("@%s", given + 5) : xstrdup(given);
@@ -30,20 +30,20 @@ static int adopt_warp_clients(struct invocation *inv)
     }
     if (!hosts.length)
         return error_set(&inv->err, EINVAL, "--warp-client names no host");
-    doc_set_str(inv->options, "hosts", hosts.data);
+    doc_set_str(inv->options_json, "hosts", hosts.data);
     return 0;
 }
 
 static int run(struct invocation *inv)
 {
     AUTO_STRLIST struct strlist notices = {0};
-    if (s3_complete_options(inv->options, &inv->words, &notices, &inv->err) < 0 ||
+    if (s3_complete_options(inv->options_json, &inv->words, &notices, &inv->err) < 0 ||
         adopt_warp_clients(inv) < 0)
         return -EINVAL;
     for (size_t i = 0; i < notices.count; i++)
         cli_notice("%s", notices.items[i]);
     doc_set(inv->doc, "options",
-            opt_without(inv->command->groups, inv->options, OPT_SECRET | OPT_LOCAL));
+            opt_without(inv->command->groups, inv->options_json, OPT_SECRET | OPT_LOCAL));
     strlist_free(&inv->words);
     return cli_run_probe(inv, &s3_probe, PATHS_NONE);
 }
@@ -76,4 +76,5 @@ const struct command cmd_s3 = {
         "  hwceil s3 mixed myalias --obj.size 1MiB --concurrent 64 --duration 1m",
     .groups = groups,
     .run = run,
+    .legacy = true, /* LEGACY */
 };

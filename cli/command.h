@@ -1,16 +1,17 @@
-/* What every command shares. A command fills in a document; main analyses it and prints it. */
+/* What every command shares. A command fills in a result; main analyses it and prints it. */
 #pragma once
 
 #include "measure/probe.h"
 
 struct invocation {
     const struct command *command;
-    json_t *options;
+    struct options *options;
     struct strlist words; /* the arguments that are not options */
-    json_t *doc;
+    struct result *result;
+    json_t *options_json, *doc; /* LEGACY */
     struct error err;
     void *context; /* becomes the job's */
-    /* Set by a command that has called cli_analyse itself, or whose document must stay as it is. */
+    /* Set by a command that has called cli_analyse itself, or whose result must stay as it is. */
     bool analysed;
     bool unsaved; /* a result could not be written, which is exit status 3 */
 };
@@ -23,6 +24,7 @@ struct command {
     const struct opt_group *groups;
     /* A negative result refuses the command with `err`: exit status 2, and no file is written. */
     int (*run)(struct invocation *inv);
+    bool legacy; /* LEGACY: it uses inv->options_json and inv->doc */
 };
 
 /* Every command and every probe. Both end with NULL. */
@@ -47,11 +49,18 @@ int cli_run_targets(struct invocation *inv, const struct probe *probe,
 /* Derives the ceiling, the findings and the verdict, once. */
 int cli_analyse(struct invocation *inv);
 
-/* Works out the exit status, and records it in the document. */
+/* Works out the exit status, and records it in the result. */
 int cli_conclude(struct invocation *inv);
 
 /* Records and returns `status`, or 128 + N after signal N. */
-int cli_record_status(json_t *doc, int status);
+int cli_record_status(struct result *result, int status);
+
+/* Records the options in the result again, after the command has changed them. */
+void cli_echo_options(struct invocation *inv);
+
+/* LEGACY */
+void cli_from_legacy(struct invocation *inv);
+void cli_to_legacy(struct invocation *inv);
 
 /* One line on standard error, clear of the progress line. */
 void cli_notice(const char *format, ...) PRINTF_LIKE(1);

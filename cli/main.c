@@ -9,6 +9,8 @@
 #include "cli/output.h"
 #include "cluster/agent.h"
 #include "core/file.h"
+#include "result/file.h"
+#include "result/redact.h"
 
 static bool has_flag(char *const *argv, const char *flag)
 {
@@ -63,14 +65,14 @@ static int refuse(const struct invocation *inv, bool json)
 {
     const char *message = console_signals ? "interrupted" : inv->err.text;
     console_line(message);
-    json_auto_t *doc = doc_new(inv->command ? inv->command->name : NULL);
-    doc_set_str(doc_object(doc, "error"), "message", message);
-    int status = cli_record_status(doc, STATUS_REFUSED);
-    if (doc_bool(inv->options, "redact"))
-        output_redact(inv, doc);
+    struct result *result = result_new(inv->command ? inv->command->name : NULL);
+    result->error.message = message;
+    int status = cli_record_status(result, STATUS_REFUSED);
+    if (inv->options->files.redact)
+        result_redact(result, inv->options, &inv->words);
     if (json) {
         AUTO_TEXT struct text text = {0};
-        doc_dump(doc, true, &text);
+        result_dump(result, true, &text);
         file_write_all(STDOUT_FILENO, text.data, text.length);
     }
     return status;
@@ -79,16 +81,24 @@ static int refuse(const struct invocation *inv, bool json)
 static int run_command(struct invocation *inv, char *const *argv)
 {
     const struct command *command = inv->command;
-    int rc = opt_parse(command->groups, argv, inv->options, &inv->words, &inv->err);
+    json_t *given = arena_json(json_object());
+    int rc = opt_parse(command->groups, argv, given, &inv->words, &inv->err);
+    /* Also after an error, which is to be told as --json and --redact ask. */
+    options_from_json(given, inv->options, &inv->err);
     if (rc == 0)
         rc = output_check(inv);
     if (rc < 0)
         return rc;
-    console_set_quiet(doc_bool(inv->options, "quiet"));
-    inv->doc = doc_new(command->name);
-    doc_set(inv->doc, "options",
-            opt_without(command->groups, inv->options, OPT_SECRET | OPT_LOCAL));
+    console_set_quiet(inv->options->files.quiet);
+    inv->result = result_new(command->name);
+    inv->result->options = arena_json(opt_without(command->groups, given, OPT_SECRET | OPT_LOCAL));
+    if (command->legacy) { /* LEGACY */
+        inv->doc = doc_of_result(inv->result);
+        inv->options_json = given;
+    }
     rc = command->run(inv);
+    cli_from_legacy(inv);
+    inv->doc = NULL; /* LEGACY */
     return rc < 0 ? rc : cli_analyse(inv);
 }
 
@@ -96,8 +106,8 @@ static int run_command(struct invocation *inv, char *const *argv)
 static int deliver(struct invocation *inv)
 {
     cli_conclude(inv);
-    if (doc_bool(inv->options, "redact"))
-        output_redact(inv, inv->doc);
+    if (inv->options->files.redact)
+        result_redact(inv->result, inv->options, &inv->words);
     inv->unsaved |= output_write_files(inv) < 0;
     int status = cli_conclude(inv);
     int rc = output_print(inv);
@@ -120,7 +130,6 @@ static void fill_standard_descriptors(void)
 
 int main(int argc, char **arguments)
 {
-    /* Static, and never freed: releasing a large document piece by piece takes seconds. */
     static struct invocation inv;
     char *const *argv = arguments + (argc > 0);
     console_catch_signals();
@@ -129,7 +138,7 @@ int main(int argc, char **arguments)
     if (text_equal(*argv, "agent"))
         _exit(agent_serve(cli_probes));
     if (text_equal(*argv, "--version") || text_equal(*argv, "version") || text_equal(*argv, "-V")) {
-        printf("hwceil %s\n", doc_version());
+        printf("hwceil %s\n", hwceil_version());
         return STATUS_OK;
     }
     bool help = wants_help(argv) || text_equal(*argv, "help");
@@ -142,8 +151,8 @@ int main(int argc, char **arguments)
             help_overview(is_family(*argv) ? *argv : NULL);
         return STATUS_OK;
     }
-    inv.options = json_object();
+    inv.options = ARENA_NEW(struct options);
     if ((inv.command ? run_command(&inv, argv) : unknown_command(*argv, &inv.err)) < 0)
-        return refuse(&inv, has_flag(argv, "--json") || doc_bool(inv.options, "json"));
+        return refuse(&inv, has_flag(argv, "--json") || inv.options->files.json);
     return deliver(&inv);
 }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "core/file.h"
-#include "report/render/redact.h"
 #include "report/render/render.h"
 
 const struct opt_row cli_output_options[] = {
@@ -61,33 +60,28 @@ static struct render_style style_of(const struct invocation *inv)
 
 int output_check(struct invocation *inv)
 {
-    DOC_EACH(file, doc_get(inv->options, "output")) {
+    EACH(file, inv->options->files.output) {
         enum render_format format;
-        int rc = render_format_of(json_string_value(file), &format, &inv->err);
+        int rc = render_format_of(file, &format, &inv->err);
         if (rc == 0)
-            rc = file_check_writable(json_string_value(file), &inv->err);
+            rc = file_check_writable(file, &inv->err);
         if (rc < 0)
             return rc;
     }
     return 0;
 }
 
-void output_redact(const struct invocation *inv, json_t *doc)
-{
-    redact_document(doc, inv->options, &inv->words);
-}
-
 int output_write_files(struct invocation *inv)
 {
     int result = 0;
-    DOC_EACH(file, doc_get(inv->options, "output")) {
+    EACH(file, inv->options->files.output) {
         AUTO_TEXT struct text text = {0};
         struct error err;
         enum render_format format;
-        int rc = render_format_of(json_string_value(file), &format, &err);
+        int rc = render_format_of(file, &format, &err);
         if (rc == 0) {
-            render_document(doc_of_result(result_of_doc(inv->doc)), format, style_of(inv), &text);
-            rc = file_write_atomic(json_string_value(file), text.data, text.length, 0666, &err);
+            render_document(doc_of_result(inv->result), format, style_of(inv), &text);
+            rc = file_write_atomic(file, text.data, text.length, 0666, &err);
         }
         if (rc < 0) {
             cli_notice("%s", err.text);
@@ -100,8 +94,7 @@ int output_write_files(struct invocation *inv)
 int output_print(struct invocation *inv)
 {
     AUTO_TEXT struct text text = {0};
-    render_document(doc_of_result(result_of_doc(inv->doc)),
-                    doc_bool(inv->options, "json") ? RENDER_JSON : RENDER_TERMINAL, style_of(inv),
-                    &text);
+    render_document(doc_of_result(inv->result),
+                    inv->options->files.json ? RENDER_JSON : RENDER_TERMINAL, style_of(inv), &text);
     return file_write_all(STDOUT_FILENO, text.data, text.length);
 }

@@ -6,9 +6,6 @@
 /* Refuses a file that could not be written, before anything is measured. */
 int output_check(struct invocation *inv);
 
-/* For --redact: hides the names in `doc`, and those on the command line. */
-void output_redact(const struct invocation *inv, json_t *doc);
-
 /* Writes every -o file. One that fails is named on standard error, and the rest are still tried. */
 int output_write_files(struct invocation *inv);
 

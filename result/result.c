@@ -50,6 +50,13 @@ struct options result_options(const struct result *result)
     return options;
 }
 
+void result_adopt_options(struct result *result, const json_t *options)
+{
+    result->options = arena_json(result->options ? json_copy(result->options) : json_object());
+    json_object_update(result->options, (json_t *)options);
+    json_object_del(result->options, "compare");
+}
+
 bool result_unfinished(const struct result *result)
 {
     return result->incomplete || HAS(result, interrupted);

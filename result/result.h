@@ -29,6 +29,9 @@ struct result *result_new(const char *command);
 /* The options that it was made with, or that a later `report` gave it. */
 struct options result_options(const struct result *result);
 
+/* Records `options` over those that it has, so that it reads the same later. */
+void result_adopt_options(struct result *result, const json_t *options);
+
 /* Whether the run was cut short, which explains a part that moved nothing. */
 bool result_unfinished(const struct result *result);
 

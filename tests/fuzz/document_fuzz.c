@@ -3,6 +3,7 @@
 #include "report/load.h"
 #include "report/render/render.h"
 #include "report/report.h"
+#include "result/merge.h"
 #include "tests/fuzz/fuzz.h"
 
 static void render_all(const json_t *doc)
@@ -17,29 +18,33 @@ static void render_all(const json_t *doc)
     }
 }
 
-static json_t *merged_with_a_copy(json_t *doc)
+static struct result *merged_with_a_copy(struct result *result)
 {
-    json_t *copy = json_deep_copy(doc), *merged = NULL;
-    doc_set_str(copy, "started", "2030-01-01T00:00:00Z");
-    json_auto_t *both = json_pack("[Oo]", doc, copy);
     struct error err;
-    return load_merge(both, &merged, &err) == 0 ? merged : NULL;
+    struct result_list both = {0};
+    json_auto_t *json = result_to_json(result);
+    struct result *copy = APPEND(both), *merged = NULL;
+    REQUIRE(result_from_json(json, copy, &err) == 0);
+    copy->started = "2030-01-01T00:00:00Z";
+    PUSH(both, result);
+    return result_merge(both, &merged, &err) == 0 ? merged : NULL;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_TEXT struct text raw = {0};
     text_add_bytes(&raw, data, size);
-    json_auto_t *options = json_object();
-    json_auto_t *loaded = NULL;
+    struct result *result = NULL;
     struct error err = {""};
-    if (load_buffer("file", &raw, options, &loaded, &err) < 0) {
+    arena_reset();
+    if (load_buffer("file", &raw, &(struct import_options){0}, &result, &err) < 0) {
         REQUIRE(text_starts(err.text, "file: ") && !strpbrk(err.text, "\n\033"));
         return 0;
     }
-    json_auto_t *doc = size % 4 ? json_incref(loaded) : merged_with_a_copy(loaded);
-    if (doc && report_analyse_json(doc, options, &err) == 0)
-        render_all(doc);
+    if (size % 4 == 0)
+        result = merged_with_a_copy(result);
+    if (result && report_analyse(result, NULL, &err) == 0)
+        render_all(doc_of_result(result)); /* LEGACY */
     return 0;
 }
 

@@ -4,9 +4,9 @@
 #include <wchar.h>
 
 #include "core/file.h"
-#include "report/render/redact.h"
 #include "report/render/render.h"
 #include "report/render/words.h"
+#include "result/redact.h"
 #include "tests/unit/unit.h"
 
 #define ASSERT_LACKS(text, part) CU_ASSERT(lacks(text, part))
@@ -312,6 +312,15 @@ static void metrics_are_escaped_and_single(void)
     ASSERT_LACKS(text, " 7000000000");
 }
 
+static void redact(json_t *doc)
+{
+    struct result *result = unit_result(doc);
+    /* One record in two places must be renamed once. */
+    PUSH(result->drive, result->drive.items[0]);
+    result_redact(result, &(struct options){0}, &(struct strlist){0});
+    json_object_update_new(doc, result_to_json(result));
+}
+
 static void redaction_leaves_no_name(void)
 {
     static const char *const secrets[] = {
@@ -319,9 +328,7 @@ static void redaction_leaves_no_name(void)
         "1b:21", "corp", "operator", "admin",     "payroll",  "filer",   "/home",  "0a1b2c",
     };
     json_auto_t *doc = plain_sample();
-    /* One object in two places must be renamed once. */
-    json_array_append(doc_get(doc, "drive"), json_array_get(doc_get(doc, "drive"), 0));
-    redact_document(doc, NULL, NULL);
+    redact(doc);
     AUTO_FREE char *json = render(doc, RENDER_JSON);
     for (size_t i = 0; i < COUNT_OF(secrets); i++)
         ASSERT_LACKS(json, secrets[i]);
@@ -340,7 +347,7 @@ static void redaction_spares_the_vocabulary(void)
     json_auto_t *doc = sample((const char *const[]){"fail", "drive", "/mnt/it's: mine", "m", "50"});
     json_t *finding = json_array_get(doc_get(doc, "findings"), 1);
     doc_set_str(finding, "reproduce", "fio --directory='/mnt/it'\\''s\\: mine'");
-    redact_document(doc, NULL, NULL);
+    redact(doc);
     finding = json_array_get(doc_get(doc, "findings"), 1);
     ASSERT_TEXT(doc_str(doc, "verdict", ""), "fail");
     ASSERT_TEXT(doc_str(finding, "code", ""), "slow-drive");

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/load.h"
+#include "result/file.h"
 #include "tests/unit/report_support.h"
 
 static struct error err;
@@ -13,10 +14,10 @@ static json_t *load(const char *json)
     text_add(&raw, json);
     for (char *quote = raw.data; (quote = strchr(quote, '\''));)
         *quote = '"';
-    json_t *doc = NULL;
+    struct result *result = NULL;
     err.text[0] = '\0';
-    load_buffer("f.json", &raw, NULL, &doc, &err);
-    return doc;
+    load_buffer("f.json", &raw, &(struct import_options){0}, &result, &err);
+    return result ? result_to_json(result) : NULL;
 }
 
 static void bad_documents_are_refused_in_one_line(void)
@@ -64,7 +65,7 @@ static void assert_limit(size_t hosts, size_t paths, const char *words)
         json_array_append_new(doc_array(pool, "hosts"), json_sprintf("n%zu", i));
     for (size_t i = 0; i < paths; i++)
         json_array_append_new(doc_array(pool, "paths"), json_sprintf("/d%zu", i));
-    ASSERT_CONTAINS(load_validate(doc, &err) < 0 ? err.text : "accepted", words);
+    ASSERT_CONTAINS(result_validate(unit_result(doc), &err) < 0 ? err.text : "accepted", words);
 }
 
 static void the_limits_are_exact(void)
@@ -105,8 +106,7 @@ static void the_least_documents_work(void)
 static json_t *merge(json_t *a, json_t *b)
 {
     json_auto_t *docs = json_pack("[o, o]", a, b);
-    json_t *merged = NULL;
-    CU_ASSERT(load_merge(docs, &merged, &err) == 0);
+    json_t *merged = unit_merge(docs);
     sample_analyse(merged, "{}");
     return merged;
 }
@@ -205,6 +205,20 @@ static void s3_runs_join_the_hardware(void)
     ASSERT_NEAR(sample_number(doc, "ceiling.get.achieved_fraction"), 0.25, 0.001);
 }
 
+static void s3_runs_of_every_object_size_are_kept(void)
+{
+    static const char *const run = "{'format': 1, 'started': '2026-01-0%dT00:00:00Z', 's3': "
+                                   "{'object_size': %d, 'operations': [{'op': 'PUT', "
+                                   "'bytes_per_second': %d}]}}";
+    json_t *runs =
+        merge(load(arena_printf(run, 1, 64 << 20, 900)), load(arena_printf(run, 2, 4096, 7)));
+    json_auto_t *doc = merge(runs, load(arena_printf(run, 3, 4096, 8)));
+    CU_ASSERT(json_array_size(sample_at(doc, "s3.operations")) == 2);
+    ASSERT_NEAR(sample_number(doc, "s3.operations.0.bytes_per_second"), 900, 0);
+    ASSERT_NEAR(sample_number(doc, "s3.operations.1.object_size"), 4096, 0);
+    ASSERT_NEAR(sample_number(doc, "s3.operations.1.bytes_per_second"), 8, 0);
+}
+
 static void a_start_in_another_zone_is_ordered_by_its_time(void)
 {
     static const char *const spellings[] = {"2026-01-31T08:00:00Z", "2026-01-31 08:00:00",
@@ -231,7 +245,7 @@ static void tests_of_pairs_do_not_blame_the_common_partner(void)
         sample_link(doc, servers[i], "n1", mb);
         json_array_append_new(docs, doc);
     }
-    CU_ASSERT_FATAL(load_merge(docs, &merged, &err) == 0);
+    merged = unit_merge(docs);
     sample_analyse(merged, "{}");
     ASSERT_TEXT(sample_blame(merged), "slow-nic n4 tx; slow-nic n4 rx");
 }
@@ -288,4 +302,5 @@ UNIT_MAIN(CASE(loopback_under_a_node_s_name_is_no_nic),
           CASE(bad_documents_are_refused_in_one_line), CASE(the_limits_are_exact),
           CASE(the_least_documents_work), CASE(the_better_founded_then_the_newer_figure_wins),
           CASE(a_write_and_a_read_from_two_files_join), CASE(single_nodes_add_up_to_one_pool),
-          CASE(nothing_is_dropped_or_replaced_in_silence), CASE(s3_runs_join_the_hardware))
+          CASE(nothing_is_dropped_or_replaced_in_silence), CASE(s3_runs_join_the_hardware),
+          CASE(s3_runs_of_every_object_size_are_kept))

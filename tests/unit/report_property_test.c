@@ -1,6 +1,5 @@
 /* What must hold of every cluster, tried on seeded random ones. */
 #include "core/random.h"
-#include "report/load.h"
 #include "tests/unit/report_support.h"
 
 #define SEEDS 120
@@ -139,7 +138,7 @@ static void report_on(const json_t *docs, uint64_t *random, struct text *out)
         json_array_remove(pile, pick);
     }
     struct error err;
-    CU_ASSERT_FATAL(load_merge(shuffled, &merged, &err) == 0);
+    merged = unit_merge(shuffled);
     sample_analyse(merged, "{}");
     doc_dump(merged, false, out);
 }

@@ -1,5 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include "result/merge.h"
+
 #include <CUnit/Basic.h>
 #include <math.h>
 #include <stdio.h>
@@ -56,4 +58,25 @@ json_t *unit_json(const char *text)
         abort();
     }
     return value;
+}
+
+struct result *unit_result(const json_t *doc)
+{
+    struct result *result = ARENA_NEW(struct result);
+    struct error err = {""};
+    result_from_json(doc, result, &err);
+    ASSERT_TEXT(err.text, "");
+    return result;
+}
+
+json_t *unit_merge(const json_t *docs)
+{
+    struct result_list results = {0};
+    DOC_EACH(doc, docs)
+        PUSH(results, unit_result(doc));
+    struct result *merged = NULL;
+    struct error err = {""};
+    result_merge(results, &merged, &err);
+    ASSERT_TEXT(err.text, "");
+    return result_to_json(merged);
 }

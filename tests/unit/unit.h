@@ -5,6 +5,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "result/result.h"
+
 #define CASE(function)      \
     {                       \
 #function, function \
@@ -29,3 +31,7 @@ bool unit_contains(const char *got, const char *part);
 
 /* Parses JSON written with ' in place of ", and aborts if it is not JSON. */
 json_t *unit_json(const char *text);
+
+/* The result that `doc` holds; and the result of merging an array of them, as new JSON. */
+struct result *unit_result(const json_t *doc);
+json_t *unit_merge(const json_t *docs);

@@ -1,11 +1,11 @@
-#include "report/render/pseudonyms.h"
+#include "result/pseudonyms.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/render/words.h"
+#include "core/list.h"
 
 #define DIGITS "0123456789"
 #define HEX DIGITS "abcdefABCDEF"
@@ -104,17 +104,25 @@ static void list_lengths(struct pseudonyms *names)
     names->lengths = lengths;
 }
 
+static int in_natural_order(const void *a, const void *b)
+{
+    return strverscmp(a, b);
+}
+
 void pseudonyms_number(struct pseudonyms *names)
 {
+    const char *name;
+    json_t *pseudonym;
     names->spellings = json_object();
     for (enum secret kind = 0; kind < SECRET_KINDS; kind++) {
-        AUTO_FREE const char **sorted = words_sorted_keys(table_of(names, kind));
-        for (size_t i = 0; sorted[i]; i++)
-            add_spelling(names, sorted[i], assign(names, kind, sorted[i], i + 1));
+        struct texts sorted = {0};
+        json_object_foreach(table_of(names, kind), name, pseudonym)
+            PUSH(sorted, name);
+        list_sort(&sorted, in_natural_order);
+        EACH(each, sorted)
+            add_spelling(names, each, assign(names, kind, each, each_index + 1));
     }
     for (enum secret kind = 0; kind < SECRET_KINDS; kind++) {
-        const char *name;
-        json_t *pseudonym;
         json_object_foreach(table_of(names, kind), name, pseudonym)
             add_other_spellings(names, kind, name, json_string_value(pseudonym));
     }
