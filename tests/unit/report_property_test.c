@@ -137,7 +137,6 @@ static void report_on(const json_t *docs, uint64_t *random, struct text *out)
         json_array_append(shuffled, json_array_get(pile, pick));
         json_array_remove(pile, pick);
     }
-    struct error err;
     merged = unit_merge(shuffled);
     sample_analyse(merged, "{}");
     doc_dump(merged, false, out);

@@ -1,7 +1,5 @@
 #include "tests/unit/unit.h"
 
-#include "result/merge.h"
-
 #include <CUnit/Basic.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,6 +7,8 @@
 #include <string.h>
 
 #include "core/alloc.h"
+#include "core/doc.h"
+#include "result/merge.h"
 
 int unit_run(const char *name, CU_TestInfo *cases)
 {
