@@ -1,0 +1,192 @@
+/* Bonds, and each tested interface against the speed of its link. */
+#include <math.h>
+
+#include "core/units.h"
+#include "report/judge/hardware/bus_link.h"
+#include "report/judge/hardware/checks.h"
+
+#define FAR_BELOW_SHARE 0.7      /* headers alone cost 6% */
+#define ABOVE_LINK_SHARE 1.02    /* socket buffers that drain into a window can add a little */
+#define IDLE_SHARE 0.02          /* acknowledgements and LACP's own frames stay under this */
+#define ENOUGH_TRAFFIC_BYTES 1e8 /* less may be no more than a host's background traffic */
+#define SMALL_SLOT_SHARE 0.9     /* TCP gets little more than this out of a port anyway */
+
+static double speed_of(const struct part *nic)
+{
+    return nic->nic->speed_bytes_per_second;
+}
+
+/* Over the whole run if that was watched, since one window's few streams can miss a member. */
+static double carried(const struct part *bond, const struct bond_member *member, enum way way)
+{
+    const struct part *port = part_sibling(bond, PART_NIC, member->name);
+    if (port && nic_counters_present(&bond->nic->rose))
+        return (double)(way == WAY_TX ? port->nic->rose.tx_bytes : port->nic->rose.rx_bytes);
+    EACH(tested, part_net_node(bond)->members)
+        if (text_equal(tested->interface, member->name))
+            return (double)(way == WAY_TX ? tested->tx_bytes : tested->rx_bytes);
+    return 0;
+}
+
+static bool was_idle(const struct part *bond, const struct bond_member *member, enum way way)
+{
+    double total = 0;
+    EACH(other, bond->nic->bond.members)
+        total += carried(bond, other, way);
+    return total >= ENOUGH_TRAFFIC_BYTES && carried(bond, member, way) < total * IDLE_SHARE;
+}
+
+static struct finding *blame_member(const struct part *bond, const struct bond_member *member,
+                                    const char *fault)
+{
+    struct finding *finding = part_blame(bond, FINDING_BOND_DEGRADED, "its member %s %s",
+                                         member->name ? member->name : "?", fault);
+    const struct part *port = part_sibling(bond, PART_NIC, member->name);
+    if (port)
+        part_identify(port, finding);
+    return finding;
+}
+
+static void check_idle(const struct part *part, const struct bond_member *member)
+{
+    const struct bond *bond = &part->nic->bond;
+    if (text_equal(bond->mode, "active-backup") ||
+        !part_nic_uses(part_tested_nic(part), part->name))
+        return;
+    /* In the two balancing modes that need no help from the switch, it sends to one member. */
+    bool one_receives = text_equal(bond->mode, "balance-tlb") || text_equal(bond->mode, "balance-alb");
+    struct finding *finding = NULL;
+    if (was_idle(part, member, WAY_TX)) {
+        finding = blame_member(part, member, "sent almost nothing during the test");
+        finding->remedy = "Hash on ports too: set xmit_hash_policy to layer3+4, here and on the "
+                          "switch. With few hosts, more --streams also spread better.";
+    } else if (!one_receives && was_idle(part, member, WAY_RX)) {
+        finding = blame_member(part, member, "received almost nothing during the test");
+        finding->remedy = "Have the switch's port channel hash on TCP ports, not only on addresses.";
+    }
+    if (finding)
+        finding_add_evidence(finding, "the bond's mode is %s and its hash policy is %s",
+                             bond->mode ? bond->mode : "",
+                             bond->hash_policy ? bond->hash_policy : "unknown");
+}
+
+static void check_bond(const struct part *part, const struct bond *bond)
+{
+    double fastest = 0;
+    EACH(member, bond->members)
+        fastest = fmax(fastest, member->speed_bytes_per_second);
+    EACH(member, bond->members) {
+        double speed = member->speed_bytes_per_second;
+        bool apart = HAS(member, aggregator) && HAS(bond, aggregator) &&
+                     member->aggregator != bond->aggregator;
+        if (IS_FALSE(member, up)) /* just as real on emulated hardware */
+            blame_member(part, member, "is down")->severity = SEVERITY_WARN;
+        else if (speed > 0 && speed < fastest)
+            blame_member(part, member,
+                         arena_printf("runs at %s, and another at %s", units_bit_rate(speed).text,
+                                      units_bit_rate(fastest).text))
+                ->remedy = "Check its cable, its optics and the speed set on its switch port.";
+        else if (text_equal(bond->mode, "802.3ad") && (apart || IS_FALSE(member, active)))
+            blame_member(part, member, "is idle, outside the active LACP group")->remedy =
+                "Put all of the bond's switch ports in one LACP port channel.";
+        else
+            check_idle(part, member);
+    }
+}
+
+static void check_adapter(const struct part *part)
+{
+    if (text_equal(part->nic->duplex, "half"))
+        part_blame(part, FINDING_HALF_DUPLEX, "its link is half duplex");
+    const struct bus_link *link = NULL;
+    double bus = link_rate_of(part, &link);
+    if (bus <= 0 || bus >= speed_of(part) * SMALL_SLOT_SHARE)
+        return;
+    const char *sentence =
+        arena_printf("its PCIe link can carry at most %s of the port's %s",
+                     units_bit_rate(bus).text, units_bit_rate(speed_of(part)).text);
+    PUSH(part->first->causes, sentence);
+    /* A link that trained down has its own finding. This one is for a slot that is too small. */
+    const struct link_lanes *now = link_lanes_in_use(link);
+    const struct link_lanes *port = &link->port_max, *device = &link->device_max;
+    bool narrow = now->width < port->width && now->width < device->width;
+    bool slow = now == &link->under_load &&
+                now->lane_gigabits < fmin(port->lane_gigabits, device->lane_gigabits);
+    if (link_lanes_present(port) && !narrow && !slow)
+        part_report(part, FINDING_PCIE_SLOT, "%s", sentence);
+}
+
+/* Of the tested interfaces. No host can outrun the best link of the others, so none passes this. */
+static double second_fastest_link(const struct part_index *index)
+{
+    double first = 0, second = 0;
+    EACH(node, index->result->net.nodes) {
+        const struct part *nic = map_get(&index->by_name[PART_NIC], node->host, node->interface);
+        double speed = nic && nic->real && speed_of(nic) > 0 ? speed_of(nic) : INFINITY;
+        second = fmax(second, fmin(first, speed));
+        first = fmax(first, speed);
+    }
+    return second > 0 ? second : INFINITY;
+}
+
+static void check_figure(const struct part *nic, enum way way, double others_speed)
+{
+    const struct figure *figure = &part_net_node(nic)->way[way];
+    double speed = speed_of(nic), rate = figure_mean(figure);
+    const char *verb = way == WAY_TX ? "sent" : "received";
+    struct finding *finding;
+    if (rate > speed * ABOVE_LINK_SHARE) {
+        finding = part_report(nic, FINDING_ABOVE_LINK_SPEED, "it %s more than its %s link can carry",
+                              verb, units_bit_rate(speed).text);
+        finding->remedy = "Do not rely on this figure: some bytes took another way. Check the "
+                          "routes, and that the hosts are separate machines.";
+    } else if (rate > 0 && rate < fmin(speed, others_speed) * FAR_BELOW_SHARE) {
+        finding = part_report(nic, FINDING_UNDER_LINK_SPEED, "it %s far less than its %s link can carry",
+                              verb, units_bit_rate(speed).text);
+    } else {
+        return;
+    }
+    finding->direction = way_keys[way];
+    finding_add_evidence(finding, "it measured %s, %.0f%% of the link", units_bit_rate(rate).text,
+                         100 * rate / speed);
+    if (figure->cpu_bound_host)
+        finding_add_evidence(finding, "the probe itself ran out of CPU");
+}
+
+/* Looks for a faster interface that shares no adapter with the tested one. */
+static void check_choice(const struct part *tested, bool chosen_by_user)
+{
+    const struct part *best = tested;
+    EACH(record, tested->machine->nics) {
+        const struct part *nic = part_sibling(tested, PART_NIC, record->name);
+        const char *adapter = record->ports.count ? record->ports.items[0] : record->name;
+        if (nic && nic->real && speed_of(nic) > speed_of(best) && !IS_FALSE(record, up) &&
+            !part_nic_uses(tested, adapter))
+            best = nic;
+    }
+    if (best == tested)
+        return;
+    struct finding *finding = part_blame(
+        tested, FINDING_FASTER_INTERFACE, "the test used this %s interface, while %s (%s) sat unused",
+        units_bit_rate(speed_of(tested)).text, best->name, units_bit_rate(speed_of(best)).text);
+    if (chosen_by_user)
+        finding->severity = SEVERITY_INFO;
+}
+
+void hardware_check_nics(struct part_index *index)
+{
+    double others_speed = second_fastest_link(index);
+    bool chosen_by_user = result_options(index->result).net.data_net != NULL;
+    EACH(part, index->parts) {
+        if (!part->nic)
+            continue;
+        check_bond(part, &part->nic->bond);
+        if (part->real && !IS_FALSE(part->nic, up))
+            check_adapter(part);
+        if (!part->real || speed_of(part) <= 0 || part != part_tested_nic(part))
+            continue;
+        check_figure(part, WAY_TX, others_speed);
+        check_figure(part, WAY_RX, others_speed);
+        check_choice(part, chosen_by_user);
+    }
+}
