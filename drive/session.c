@@ -48,7 +48,8 @@ struct session *session_new(const struct drive_settings *settings, const json_t 
         const struct member *member = &session->members[i];
         if (member->failed)
             continue;
-        blockdev_identify(&member->volume->device, member->record);
+        struct drive_identity identity = blockdev_identify(&member->volume->device);
+        json_object_update_new(member->record, drive_identity_to_json(&identity)); /* LEGACY */
         if (member->volume->kind == VOLUME_FILES)
             doc_set_uint(member->record, "free_bytes", member->volume->room_bytes);
     }

@@ -328,19 +328,19 @@ const struct blockdev_disk *blockdev_shared_disk(const struct blockdev *a, const
     return NULL;
 }
 
-void blockdev_identify(const struct blockdev *dev, json_t *record)
+struct drive_identity blockdev_identify(const struct blockdev *dev)
 {
     if (!dev->device)
-        return;
-    doc_set_format(record, "device", "/dev/%s", dev->device);
-    if (dev->size_bytes)
-        doc_set_uint(record, "capacity_bytes", dev->size_bytes);
+        return (struct drive_identity){0};
+    struct drive_identity identity = {.device = arena_printf("/dev/%s", dev->device),
+                                      .capacity_bytes = (double)dev->size_bytes};
     bool one = dev->disk_count > 0;
     for (size_t i = 1; i < dev->disk_count; i++)
         one = one && same_disk(&dev->disks[0], &dev->disks[i]);
-    if (!one)
-        return;
-    doc_set_str(record, "model", dev->disks[0].model);
-    doc_set_str(record, "serial", dev->disks[0].serial);
-    doc_set_str(record, "wwn", dev->disks[0].wwn);
+    if (one) {
+        identity.model = arena_text(dev->disks[0].model);
+        identity.serial = arena_text(dev->disks[0].serial);
+        identity.wwn = arena_text(dev->disks[0].wwn);
+    }
+    return identity;
 }

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "core/doc.h"
+#include "result/result.h"
 
 struct blockdev_disk {
     char *name;         /* nvme0n1, sdb, loop3 */
@@ -57,8 +57,8 @@ void blockdev_free(struct blockdev *dev);
 const struct blockdev_disk *blockdev_shared_disk(const struct blockdev *a,
                                                  const struct blockdev *b);
 
-/* Sets `device` (/dev/NAME), `capacity_bytes`, and for one disk `model`, `serial` and `wwn`. */
-void blockdev_identify(const struct blockdev *dev, json_t *record);
+/* Gives `device` (/dev/NAME), `capacity_bytes`, and for one disk `model`, `serial` and `wwn`. */
+struct drive_identity blockdev_identify(const struct blockdev *dev);
 
 /* Completed I/O since boot, by every process. */
 struct blockdev_counters {

@@ -2,7 +2,7 @@
 
 #include "report/analysis.h"
 #include "report/findings.h"
-#include "report/hardware/hardware.h"
+#include "report/judge/hardware/hardware.h"
 
 int report_check_layout_json(const json_t *doc, const json_t *options, struct error *err)
 {
@@ -53,7 +53,9 @@ static int derive(struct analysis *analysis, struct error *err)
     findings_derive_net(analysis);
     findings_derive_requirements(analysis);
     achieved_derive(analysis);
-    hardware_findings(analysis->doc);
+    struct result *typed = result_of_doc(analysis->doc); /* LEGACY */
+    hardware_findings(typed);
+    doc_replace(analysis->doc, typed); /* LEGACY */
     note_quick_profile(analysis->doc);
     soften_peer_findings(analysis->doc);
     return 0;

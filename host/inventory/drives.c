@@ -136,7 +136,8 @@ static json_t *add_drive(const struct scan *scan, const char *path, const struct
     json_t *drive = json_object();
     json_array_append_new(doc_array(scan->record, "drives"), drive);
     doc_set_str(drive, "path", path);
-    blockdev_identify(dev, drive);
+    struct drive_identity identity = blockdev_identify(dev);
+    json_object_update_new(drive, drive_identity_to_json(&identity)); /* LEGACY */
     set_mount(scan, dev, path, drive);
     if (dev->holds_root)
         doc_set_bool(drive, "os_disk", true);

@@ -3,7 +3,7 @@
 
 #include "core/clock.h"
 #include "core/doc.h"
-#include "report/hardware/hardware.h"
+#include "report/judge/hardware/hardware.h"
 #include "report/report.h"
 #include "tests/unit/unit.h"
 

@@ -76,7 +76,7 @@ struct finding *link_blame(const struct part *part, const struct bus_link *link,
     if (link_is_pcie(link))
         finding->pci_address = link->address;
     else
-        finding->sas.port = link->address;
+        finding->port = link->address;
     finding->slot = link->slot;
     return finding;
 }

@@ -133,7 +133,8 @@ void hardware_check_links(struct part_index *index)
         EACH(link, part->links)
             if (device_kind(part, link) &&
                 link->found.lane_gigabits > fastest_alike(&fastest, part, link))
-                map_put(&fastest, device_kind(part, link), link_is_pcie(link) ? "pcie" : "scsi", link);
+                map_put(&fastest, device_kind(part, link), link_is_pcie(link) ? "pcie" : "scsi",
+                        link);
     EACH(part, index->parts)
         EACH(link, part->links)
             check_link(part, link, fastest_alike(&fastest, part, link), &seen);

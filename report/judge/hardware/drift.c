@@ -1,6 +1,6 @@
 /* Configuration drift: firmware and settings that differ from those of most like parts. */
-#include <stdlib.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/units.h"

@@ -145,7 +145,8 @@ static void check_path(const struct part *part, struct map *owners)
                               "it is on the operating system's disk, unlike the other paths");
         finding->remedy = "Mount the drive that belongs here, and check /etc/fstab.";
     } else if (owner && !text_equal(owner, part->name)) {
-        finding = part_report(part, FINDING_SHARED_DEVICE, "it is on the same disk as another path");
+        finding =
+            part_report(part, FINDING_SHARED_DEVICE, "it is on the same disk as another path");
         finding->remedy = "Give each path a disk of its own, or leave one out.";
         finding_add_evidence(finding, "%s is on %s too", owner, disk);
     } else {

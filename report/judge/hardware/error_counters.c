@@ -40,20 +40,23 @@ static const struct family families[] = {
     {PART_DISK, FINDING_ERRORS_ROSE, "its error counters rose during the run",
      .counters = {{DISK(media_errors), "media errors", 1},
                   {DISK(command_timeouts), "commands that timed out", 1},
-                  {DISK(command_errors), "failed commands, which include a monitor's refused queries", 100}}},
+                  {DISK(command_errors),
+                   "failed commands, which include a monitor's refused queries", 100}}},
     {PART_NIC, FINDING_ERRORS_ROSE, "its error counters rose during the run",
      .counters = {{NIC(rx_errors), "receive errors", 1},
                   {NIC(rx_crc_errors), "frames with a bad checksum", 1},
                   {NIC(tx_errors), "transmit errors", 1},
                   {NIC(carrier_changes), "changes of carrier", 1}},
-     .remedy = "Clean or replace the cable and optics, and check that both ends use the same FEC and MTU."},
+     .remedy = "Clean or replace the cable and optics, and check that both ends use the same FEC "
+               "and MTU."},
     {PART_NIC, FINDING_DROPS_ROSE, "it dropped received packets during the run",
      .counters = {{NIC(rx_dropped), "packets dropped", 1000},
                   {NIC(rx_missed), "packets missed by the adapter", 1000}},
      .per = NIC(rx_packets)},
     {PART_NIC, FINDING_DROPS_ROSE, "it dropped outgoing packets during the run",
      .counters = {{NIC(tx_dropped), "packets dropped", 1000}}, .per = NIC(tx_packets),
-     .remedy = "Check its queueing discipline with tc -s qdisc, and the length of its transmit queue."},
+     .remedy =
+         "Check its queueing discipline with tc -s qdisc, and the length of its transmit queue."},
 };
 
 static const struct family link_family = {

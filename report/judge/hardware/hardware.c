@@ -59,10 +59,13 @@ static void add_nic_causes(struct finding *finding, const struct part *nic)
 /* Gives a finding its part's identity and, if it says that the part is slow, the likely causes. */
 static void join(const struct part *host, struct finding *finding)
 {
-    bool slow_drive = finding_is(finding, FINDING_SLOW_DRIVE) || finding_is(finding, FINDING_WRITE_CLIFF) ||
+    bool slow_drive = finding_is(finding, FINDING_SLOW_DRIVE) ||
+                      finding_is(finding, FINDING_WRITE_CLIFF) ||
                       finding_is(finding, FINDING_STALLED) || finding_is(finding, FINDING_IO_ERROR);
-    bool slow_nic = finding_is(finding, FINDING_SLOW_NIC) || finding_is(finding, FINDING_UNDER_LINK_SPEED);
-    bool slow_network = slow_nic || finding_is(finding, FINDING_SLOW_LINK) || finding_is(finding, FINDING_MTU);
+    bool slow_nic =
+        finding_is(finding, FINDING_SLOW_NIC) || finding_is(finding, FINDING_UNDER_LINK_SPEED);
+    bool slow_network =
+        slow_nic || finding_is(finding, FINDING_SLOW_LINK) || finding_is(finding, FINDING_MTU);
     bool controller = finding_is(finding, FINDING_CONTROLLER);
     const struct part *disk = part_sibling(host, PART_DISK, finding->path);
     const struct part *nic = part_sibling(host, PART_NIC, finding->interface);

@@ -54,7 +54,8 @@ static void check_idle(const struct part *part, const struct bond_member *member
         !part_nic_uses(part_tested_nic(part), part->name))
         return;
     /* In the two balancing modes that need no help from the switch, it sends to one member. */
-    bool one_receives = text_equal(bond->mode, "balance-tlb") || text_equal(bond->mode, "balance-alb");
+    bool one_receives =
+        text_equal(bond->mode, "balance-tlb") || text_equal(bond->mode, "balance-alb");
     struct finding *finding = NULL;
     if (was_idle(part, member, WAY_TX)) {
         finding = blame_member(part, member, "sent almost nothing during the test");
@@ -62,7 +63,8 @@ static void check_idle(const struct part *part, const struct bond_member *member
                           "switch. With few hosts, more --streams also spread better.";
     } else if (!one_receives && was_idle(part, member, WAY_RX)) {
         finding = blame_member(part, member, "received almost nothing during the test");
-        finding->remedy = "Have the switch's port channel hash on TCP ports, not only on addresses.";
+        finding->remedy =
+            "Have the switch's port channel hash on TCP ports, not only on addresses.";
     }
     if (finding)
         finding_add_evidence(finding, "the bond's mode is %s and its hash policy is %s",
@@ -136,13 +138,15 @@ static void check_figure(const struct part *nic, enum way way, double others_spe
     const char *verb = way == WAY_TX ? "sent" : "received";
     struct finding *finding;
     if (rate > speed * ABOVE_LINK_SHARE) {
-        finding = part_report(nic, FINDING_ABOVE_LINK_SPEED, "it %s more than its %s link can carry",
-                              verb, units_bit_rate(speed).text);
+        finding =
+            part_report(nic, FINDING_ABOVE_LINK_SPEED, "it %s more than its %s link can carry",
+                        verb, units_bit_rate(speed).text);
         finding->remedy = "Do not rely on this figure: some bytes took another way. Check the "
                           "routes, and that the hosts are separate machines.";
     } else if (rate > 0 && rate < fmin(speed, others_speed) * FAR_BELOW_SHARE) {
-        finding = part_report(nic, FINDING_UNDER_LINK_SPEED, "it %s far less than its %s link can carry",
-                              verb, units_bit_rate(speed).text);
+        finding =
+            part_report(nic, FINDING_UNDER_LINK_SPEED, "it %s far less than its %s link can carry",
+                        verb, units_bit_rate(speed).text);
     } else {
         return;
     }
@@ -167,7 +171,8 @@ static void check_choice(const struct part *tested, bool chosen_by_user)
     if (best == tested)
         return;
     struct finding *finding = part_blame(
-        tested, FINDING_FASTER_INTERFACE, "the test used this %s interface, while %s (%s) sat unused",
+        tested, FINDING_FASTER_INTERFACE,
+        "the test used this %s interface, while %s (%s) sat unused",
         units_bit_rate(speed_of(tested)).text, best->name, units_bit_rate(speed_of(best)).text);
     if (chosen_by_user)
         finding->severity = SEVERITY_INFO;

@@ -19,8 +19,8 @@ struct part {
     const struct inventory_nic *nic;
     struct bus_link_list links;
 
-    struct part *first; /* of this name. It keeps what follows for all of a drive's disks. */
-    struct texts causes;       /* sentences that would explain why it is slow */
+    struct part *first;  /* of this name. It keeps what follows for all of a drive's disks. */
+    struct texts causes; /* sentences that would explain why it is slow */
     struct texts shared_causes; /* of a host: the same for its drives together */
 };
 
