@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
-#include "core/doc.h"
+#include "core/map.h"
 #include "report/judge/hardware/hardware.h"
 #include "report/report.h"
 #include "tests/unit/unit.h"
@@ -14,16 +14,24 @@
 #define NODE(host, name, rate) \
     "{'host': '" host "', 'interface': '" name "', 'tx': {'bytes_per_second': " #rate "}}"
 
+static struct result *read_result(const char *document)
+{
+    json_auto_t *json = unit_json(document);
+    struct result *result = ARENA_NEW(struct result);
+    struct error err;
+    CU_ASSERT_EQUAL(result_from_json(json, result, &err), 0);
+    return result;
+}
+
 /* Checks "severity code: message" of each finding, one a line. */
 static void assert_found(const char *document, const char *expected)
 {
-    json_auto_t *doc = unit_json(document);
-    hardware_findings(doc);
+    struct result *result = read_result(document);
+    hardware_findings(result);
     AUTO_TEXT struct text lines = {0};
-    DOC_EACH(finding, doc_get(doc, "findings"))
+    EACH(finding, result->findings)
         text_printf(&lines, "%s%s %s: %s", lines.length ? "\n" : "",
-                    doc_str(finding, "severity", ""), doc_str(finding, "code", ""),
-                    doc_str(finding, "message", ""));
+                    severity_names[finding->severity], finding->code, finding->message);
     ASSERT_TEXT(text_string(&lines), expected);
 }
 
@@ -133,72 +141,85 @@ static void an_idle_bond_member_is_named(void)
     assert_pair(BOND("802.3ad"), "", "", "");
 }
 
-/* The last drive of every host has a link of one lane, and is slow. */
-static json_t *cluster(int hosts, int drives)
+static void a_shared_link_is_named_once_and_by_its_port(void)
 {
-    json_t *doc = json_object();
-    json_auto_t *good = unit_json("[{" X4_ENDS ", 'width': 4, 'lane_gigabits': 16}]");
-    json_auto_t *bad = unit_json("[{" X4_ENDS ", 'width': 1, 'lane_gigabits': 16}]");
+#define BEHIND_EXPANDER(path)                                                           \
+    "{'path': '" path "', 'transport': 'sas', 'serial': 'S', 'links': [{'bus': 'sas', " \
+    "'address': 'port-0:0', 'shared': true, 'width': 3, 'port_max': {'width': 4}}]}"
+    struct result *result = read_result("{'inventory': [{'host': 'a', 'drives': [" BEHIND_EXPANDER(
+        "/d") "," BEHIND_EXPANDER("/e") "]}]}");
+    hardware_findings(result);
+    CU_ASSERT_EQUAL_FATAL(result->findings.count, 1);
+    ASSERT_TEXT(result->findings.items[0]->port, "port-0:0");
+    CU_ASSERT(!result->findings.items[0]->path && !result->findings.items[0]->serial);
+}
+
+/* The last drive of every host has a link of one lane, and is slow. */
+static struct result *cluster(int hosts, int drives)
+{
+    const struct link_lanes x4 = {.width = 4, .lane_gigabits = 16};
+    struct result *result = ARENA_NEW(struct result);
     for (int h = 0; h < hosts; h++) {
-        AUTO_FREE char *host = xasprintf("n%d", h);
-        json_t *machine = json_pack("{ss s{ss}}", "host", host, "chassis", "serial", "CH1");
-        json_array_append_new(doc_array(doc, "inventory"), machine);
+        struct inventory_host *machine = APPEND(result->inventory);
+        machine->host = arena_printf("n%d", h);
+        machine->chassis.serial = "CH1";
         for (int d = 1; d <= drives; d++) {
-            AUTO_FREE char *path = xasprintf("/d%d", d);
-            json_array_append_new(doc_array(machine, "drives"),
-                                  json_pack("{ss ss ss ss ss ss sO}", "path", path, "transport",
-                                            "nvme", "model", "M", "firmware", "1", "serial",
-                                            path + 1, "bay", path + 2, "links",
-                                            d == drives ? bad : good));
-            json_array_append_new(doc_array(doc, "drive"),
-                                  json_pack("{ss ss so}", "host", host, "path", path, "write",
-                                            doc_rate(d == drives ? 1e9 : 3e9, 1)));
+            const char *path = arena_printf("/d%d", d);
+            struct inventory_drive *drive = APPEND(machine->drives);
+            drive->path = path;
+            drive->only = (struct inventory_disk){.transport = "nvme",
+                                                  .model = "M",
+                                                  .firmware = "1",
+                                                  .serial = path + 1,
+                                                  .bay = path + 2};
+            struct bus_link *link = APPEND(drive->only.links);
+            *link = (struct bus_link){.bus = "pcie", .found = x4, .device_max = x4, .port_max = x4};
+            link->found.width = d == drives ? 1 : 4;
+            struct drive_record *record = APPEND(result->drive);
+            record->host = machine->host;
+            record->path = path;
+            record->write = figure_of(d == drives ? 1e9 : 3e9, 1);
         }
     }
-    return doc;
+    return result;
 }
 
 static void the_cause_joins_the_measurement(void)
 {
-    json_auto_t *doc = cluster(1, 4);
+    struct result *result = cluster(1, 4);
     struct error err;
-    CU_ASSERT_EQUAL(report_analyse_json(doc, NULL, &err), 0);
-    json_auto_t *once = json_deep_copy(doc);
-    const json_t *finding = json_array_get(doc_get(once, "findings"), 0);
-    AUTO_FREE char *evidence = json_dumps(doc_get(finding, "evidence"), 0);
-    ASSERT_TEXT(doc_str(finding, "code", NULL), "slow-drive");
-    ASSERT_CONTAINS(evidence, "its PCIe link is x1 of x4");
-    ASSERT_TEXT(doc_str(finding, "serial", NULL), "d4");
-    ASSERT_TEXT(doc_str(finding, "bay", NULL), "4");
-    ASSERT_TEXT(doc_str(finding, "chassis_serial", NULL), "CH1");
-    CU_ASSERT_EQUAL(report_analyse_json(doc, NULL, &err), 0);
-    CU_ASSERT(json_equal(doc, once));
+    CU_ASSERT_EQUAL(report_analyse(result, NULL, &err), 0);
+    json_auto_t *once = result_to_json(result);
+    const struct finding *finding = result->findings.items[0];
+    ASSERT_TEXT(finding->code, "slow-drive");
+    CU_ASSERT(texts_have(&finding->evidence, "its PCIe link is x1 of x4"));
+    ASSERT_TEXT(finding->serial, "d4");
+    ASSERT_TEXT(finding->bay, "4");
+    ASSERT_TEXT(finding->chassis_serial, "CH1");
+    CU_ASSERT_EQUAL(report_analyse(result, NULL, &err), 0);
+    json_auto_t *twice = result_to_json(result);
+    CU_ASSERT(json_equal(twice, once));
 
-    json_auto_t *net =
-        unit_json("{'findings': [{'code': 'slow-nic', 'host': 'a'}], 'net': {'nodes': [" NODE(
-            "a", "b", 0) "]},"
-                         " 'inventory': [{'host': 'a', 'nics': [{" NIC(
-                             "b", 1e9) ", 'ports': ['p']},"
-                                       " {" NIC("p",
-                                                1e9) ", 'links': [{" X4_ENDS
-                                                     ", 'width': 2, 'lane_gigabits': 16}]}]}]}");
-    hardware_findings(net);
-    finding = json_array_get(doc_get(net, "findings"), 0);
-    ASSERT_TEXT(json_string_value(json_array_get(doc_get(finding, "evidence"), 0)),
-                "p: its PCIe link is x2 of x4");
+#define NARROW_PORT "{" NIC("p", 1e9) ", 'links': [{" X4_ENDS ", 'width': 2, 'lane_gigabits': 16}]}"
+#define ITS_BOND "{" NIC("b", 1e9) ", 'ports': ['p']}"
+    result = read_result("{'findings': [{'code': 'slow-nic', 'severity': 'fail', 'host': 'a'}],"
+                         " 'inventory': [{'host': 'a', 'nics': [" ITS_BOND "," NARROW_PORT "]}],"
+                         " 'net': {'nodes': [{'host': 'a', 'interface': 'b'}]}}");
+    hardware_findings(result);
+    CU_ASSERT(texts_have(&result->findings.items[0]->evidence, "p: its PCIe link is x2 of x4"));
 }
 
 static double cpu_seconds_for(int hosts)
 {
-    json_auto_t *doc = cluster(hosts, 24);
+    struct result *result = cluster(hosts, 24);
     double start = clock_thread_cpu_seconds();
-    hardware_findings(doc);
+    hardware_findings(result);
     double seconds = clock_thread_cpu_seconds() - start;
-    json_auto_t *messages = json_object();
-    DOC_EACH(finding, doc_get(doc, "findings"))
-        doc_set_bool(messages, doc_str(finding, "message", ""), true);
-    CU_ASSERT_EQUAL(json_array_size(doc_get(doc, "findings")), (size_t)hosts);
-    CU_ASSERT_EQUAL(json_object_size(messages), 1);
+    AUTO_MAP struct map messages = {0};
+    EACH(finding, result->findings)
+        map_add(&messages, finding->message, NULL);
+    CU_ASSERT_EQUAL(result->findings.count, (size_t)hosts);
+    CU_ASSERT_EQUAL(map_count(&messages), 1);
     return seconds;
 }
 
@@ -210,12 +231,10 @@ static void ten_times_the_hosts_is_not_a_hundred_times_the_work(void)
 static void odd_documents_are_harmless(void)
 {
     assert_found(
-        "{'inventory': [1, null, {'host': 7, 'drives': [2, {'path': 3}, {'path': '/d', 'disks': "
-        "[4],"
-        " 'layers': [5]}, {'path': '/e', 'layers': [5], 'links': [6, {'width': 'x'}]}], "
-        "'unchecked': [8],"
-        " 'nics': [{'name': 'a', 'lowers': ['a', 9], 'ports': 1, 'bond': {'members': [1]}}]}],"
-        " 'net': {'nodes': [3, {'interface': 'a'}]}}",
+        "{'inventory': [{'host': 'a', 'drives': [{'path': 3}, {'path': '/d', 'disks': [4],"
+        " 'layers': [5]}, {'path': '/e', 'links': [{'width': 'x'}]}], 'unchecked': [8], 'nics':"
+        " [{}, {'name': 'a', 'lowers': ['a'], 'ports': 1, 'bond': {'members': [{}]}}]}],"
+        " 'net': {'nodes': [{'host': 'a', 'interface': 'a'}, {'host': 'b'}]}}",
         "");
 }
 
@@ -231,6 +250,6 @@ static void what_was_not_read_is_put_down_to_its_cause(void)
 UNIT_MAIN(CASE(what_was_not_read_is_put_down_to_its_cause), CASE(an_idle_link_is_not_a_fault),
           CASE(counters_that_rose_are_named), CASE(only_real_data_drives_warn),
           CASE(figures_are_held_against_their_links), CASE(an_idle_bond_member_is_named),
-          CASE(the_cause_joins_the_measurement),
+          CASE(a_shared_link_is_named_once_and_by_its_port), CASE(the_cause_joins_the_measurement),
           CASE(ten_times_the_hosts_is_not_a_hundred_times_the_work),
           CASE(odd_documents_are_harmless))
