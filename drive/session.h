@@ -1,7 +1,7 @@
 /* The drives that one agent has in hand, from their inspection to their closing. */
 #pragma once
 
-#include "drive/load.h"
+#include "drive/load/load.h"
 
 struct member {
     struct volume *volume;

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "drive/futex.h"
-#include "drive/thread.h"
+#include "drive/load/futex.h"
+#include "drive/load/thread.h"
 
 #define LOOK_NS (100 * NS_PER_MS)
 #define STOP_GRACE_NS NS_PER_SECOND

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "drive/load.h"
+#include "drive/load/load.h"
 #include "measure/payload.h"
 
 #define KEY 1

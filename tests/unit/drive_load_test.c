@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "drive/load.h"
+#include "drive/load/load.h"
 #include "tests/unit/unit.h"
 
 #define BLOCK 8192

@@ -1,4 +1,4 @@
-#include "drive/pace.h"
+#include "drive/load/pace.h"
 
 #include "core/clock.h"
 

@@ -1,9 +1,10 @@
-/* The threads that do the I/O, and what they share with the supervisor in load.c. */
+/* What the threads that do the I/O share with the one that supervises them. */
 #pragma once
 
 #include <pthread.h>
 
-#include "drive/load.h"
+#include "drive/load/outcome.h"
+#include "drive/load/plan.h"
 
 enum stage {
     STAGE_PREPARING,
@@ -68,9 +69,9 @@ struct stream {
     struct error error;
 };
 
-void *stream_main(void *stream);
-
-/* Does for a stream whose thread could not start what that thread would have done on failing. */
-void stream_abort(struct stream *stream, int errnum);
-
+/* With a lane for each volume. No thread is started yet. */
+struct load *load_new(const struct load_plan *plan, struct volume *const *volumes, size_t count);
 void load_release(struct load *load);
+
+/* Only forwards, since a stream and the supervisor may both end the window. */
+void load_advance(struct load *load, enum stage to);

@@ -1,21 +1,21 @@
 /* The measured loop, which every engine shares. */
-#include "drive/stream.h"
+#include "drive/load/stream.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "drive/futex.h"
-#include "drive/order.h"
+#include "drive/load/futex.h"
+#include "drive/load/order.h"
+#include "drive/load/thread.h"
 #include "host/placement.h"
-#include "host/sysfs.h"
+#include "measure/busy.h"
 #include "measure/payload.h"
 
 #define WAIT_NS NS_PER_SECOND
 #define BATCH_NS 500000 /* a completion waits about this long, at most, for others to join it */
 #define RETRIES_BEFORE_PAUSE 64
 #define MOST_HALVINGS 8
-#define BUSY_LEAST_NS (200 * NS_PER_MS) /* a shorter life says nothing about the CPU */
 
 struct slot {
     uint64_t offset, start_ns;
@@ -87,10 +87,7 @@ static unsigned take_blocks(struct worker *worker, unsigned wanted)
     if (left > wanted)
         return wanted;
     worker->spent = true;
-    unsigned stage = stream->load->stage;
-    while (stage < STAGE_CLOSING &&
-           !atomic_compare_exchange_weak(&stream->load->stage, &stage, STAGE_CLOSING))
-        continue;
+    load_advance(stream->load, STAGE_CLOSING);
     tell_supervisor(stream->load);
     return left > 0 ? (unsigned)left : 0;
 }
@@ -311,14 +308,6 @@ static int prepare(struct worker *worker)
     return rc;
 }
 
-/* Time spent running or waiting for a CPU, which also shows a quota and greedy neighbours. */
-static double wanted_cpu_seconds(void)
-{
-    AUTO_FREE char *line = sysfs_text(NULL, "/proc/thread-self", "schedstat");
-    const char *waited = line ? strchr(line, ' ') : NULL;
-    return clock_thread_cpu_seconds() + (waited ? clock_seconds(strtoull(waited, NULL, 10)) : 0);
-}
-
 static void flush(struct lane *lane)
 {
     const struct volume *volume = lane->volume;
@@ -356,15 +345,7 @@ static void await_stage(struct load *load, enum stage wanted)
         futex_wait(&load->stage, stage, WAIT_NS);
 }
 
-void stream_abort(struct stream *stream, int errnum)
-{
-    error_format(&stream->error, errnum, "cannot start a thread (see ulimit -u and ulimit -v)");
-    halt(stream, LOAD_NO_RESOURCES);
-    report_ready(stream);
-    report_done(stream);
-}
-
-void *stream_main(void *argument)
+static void *stream_main(void *argument)
 {
     struct stream *stream = argument;
     struct worker worker = {.stream = stream};
@@ -373,13 +354,11 @@ void *stream_main(void *argument)
     report_ready(stream);
     await_stage(stream->load, STAGE_RAMP);
 
-    double cpu_before = wanted_cpu_seconds();
+    struct busy_mark before = busy_mark_self();
     worker.start_ns = worker.now_ns = clock_now_ns();
     if (worker.opened)
         pump(&worker);
-    uint64_t lasted_ns = clock_now_ns() - worker.start_ns;
-    if (lasted_ns >= BUSY_LEAST_NS)
-        stream->busy_share = (wanted_cpu_seconds() - cpu_before) / clock_seconds(lasted_ns);
+    stream->busy_share = busy_share(before, busy_mark_self());
     report_done(stream);
     await_stage(stream->load, STAGE_OVER);
 
@@ -392,4 +371,18 @@ void *stream_main(void *argument)
     free(worker.completions);
     load_release(stream->load);
     return NULL;
+}
+
+void stream_start(struct stream *stream)
+{
+    stream->load->references++;
+    int errnum = thread_start(&stream->thread, stream_main, stream);
+    stream->started = errnum == 0;
+    if (stream->started)
+        return;
+    stream->load->references--;
+    error_format(&stream->error, errnum, "cannot start a thread (see ulimit -u and ulimit -v)");
+    halt(stream, LOAD_NO_RESOURCES);
+    report_ready(stream);
+    report_done(stream);
 }
