@@ -24,6 +24,7 @@ void error_format(struct error *err, int errnum, const char *format, ...)
         snprintf(err->text, sizeof err->text, "%.*s...%.*s", half, whole, half,
                  whole + length - half);
     text_make_printable(err->text);
+    err->errnum = errnum;
 }
 
 void error_prefix(struct error *err, const char *format, ...)
@@ -32,5 +33,7 @@ void error_prefix(struct error *err, const char *format, ...)
     va_start(args, format);
     AUTO_FREE char *prefix = xvasprintf(format, args);
     va_end(args);
+    int errnum = err->errnum;
     error_format(err, 0, "%s: %s", prefix, err->text);
+    err->errnum = errnum;
 }

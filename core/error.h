@@ -17,6 +17,7 @@ enum status {
 
 struct error {
     char text[1024];
+    int errnum; /* the cause, for an error that is kept or passed on without its return value */
 };
 
 void error_format(struct error *err, int errnum, const char *format, ...) PRINTF_LIKE(3);
@@ -31,7 +32,12 @@ static inline int error_code(int errnum)
 }
 
 /* Sets the text and gives -errnum: `return error_set(err, EINVAL, "...")`. */
-#define error_set(err, errnum, ...) (error_format(err, 0, __VA_ARGS__), error_code(errnum))
+#define error_set(err, number, ...)               \
+    __extension__({                               \
+        int error_number = (number);              \
+        error_format(err, 0, __VA_ARGS__);        \
+        error_code((err)->errnum = error_number); \
+    })
 
 /* The same, with ": " and the system's words for errnum at the end. errnum may be `errno`. */
 #define error_system(err, errnum, ...)                \

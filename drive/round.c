@@ -1,101 +1,77 @@
 #include "drive/round.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#define SWEEP_MOST_DEPTH 256 /* the deepest queue that SAS and most HBAs give a drive */
+
+/* These only shape the estimate that --dry-run gives. */
 #define EDGE_SECONDS 1.5 /* a typical ramp, drain and flush */
 #define TYPICAL_SWEEP_POINTS 5
 #define SLOW_NVME_BYTES_PER_SECOND 500e6
 #define SLOW_NVME_LATENCY_SECONDS 200e-6
 
-static json_t *paths_of(const struct target_host *host, size_t index)
-{
-    json_t *paths = json_array();
-    for (size_t i = 0; i < host->paths.count; i++)
-        if (index == ROUND_ALL_PATHS || index == i)
-            json_array_append_new(paths, doc_string(host->paths.items[i]));
-    return paths;
-}
+struct round {
+    struct job *job;
+    const struct drive_style *style;
+    struct drive_settings settings;
+    size_t path_index;
+    struct jbod_node **nodes; /* by host */
+    bool *active;             /* by host: whether it takes part in the next step */
+};
 
-size_t round_most_paths(const struct targets *targets)
+static struct round round_new(struct job *job, const struct drive_style *style, size_t path_index)
 {
-    size_t most = 0;
-    for (size_t i = 0; i < targets->count; i++)
-        most = targets->hosts[i].paths.count > most ? targets->hosts[i].paths.count : most;
-    return most;
-}
-
-struct round round_new(struct job *job, const struct drive_style *style, size_t path_index)
-{
-    size_t hosts = job->targets->count;
-    struct round round = {.job = job,
-                          .style = style,
-                          .path_index = path_index,
-                          .nodes = xcalloc(hosts + 1, sizeof(json_t *)),
-                          .active = xcalloc(hosts + 1, sizeof(bool))};
+    size_t hosts = job->targets->count, first = path_index == ROUND_ALL_PATHS ? 0 : path_index;
+    struct round round = {.job = job, .style = style, .path_index = path_index};
+    round.nodes = arena_alloc(hosts * sizeof(struct jbod_node *));
+    round.active = arena_alloc(hosts * sizeof(bool));
     struct error ignored; /* `check` has refused them already, and each agent would again */
-    drive_settings_read(style, job->options_json, &round.settings, &ignored);
+    drive_settings_read(style, job->options, &round.settings, &ignored);
     for (size_t i = 0; i < hosts; i++)
-        round.active[i] =
-            job->targets->hosts[i].paths.count > (path_index == ROUND_ALL_PATHS ? 0 : path_index);
+        round.active[i] = job->targets->hosts[i].paths.count > first;
     return round;
 }
 
-void round_free(struct round *round)
-{
-    for (size_t i = 0; i < round->job->targets->count; i++)
-        json_decref(round->nodes[i]);
-    free(round->nodes);
-    free(round->active);
-}
-
-static struct step prepare_step(const struct round *round, const char *op, const char *label,
-                                double seconds, bool with_paths)
+/* Asks the same of every active host, about its own paths. */
+static struct step prepare_step(const struct round *round, struct drive_request asked,
+                                const char *label, double seconds)
 {
     struct step step = step_new(round->job, round->style->name, label, seconds);
     /* A drive may take nearly the stall timeout at the ramp, each edge, the drain and the flush. */
     step.deadline_seconds =
         90 + 6 * round->settings.stall_seconds + round->settings.longest_seconds;
-    for (size_t i = 0; i < step.count; i++) {
-        if (!round->active[i] || !job_host_alive(round->job, i))
+    for (size_t host = 0; host < step.count; host++) {
+        if (!round->active[host] || !job_host_alive(round->job, host))
             continue;
-        json_t *request = step_request_json(&step, i, op);
-        if (with_paths)
-            doc_set(request, "paths", paths_of(&round->job->targets->hosts[i], round->path_index));
+        struct drive_request *request = step_request(&step, host);
+        *request = asked;
+        const struct strlist *paths = &round->job->targets->hosts[host].paths;
+        for (size_t i = 0; i < paths->count && asked.op <= DRIVE_OPEN; i++)
+            if (round->path_index == ROUND_ALL_PATHS || round->path_index == i)
+                PUSH(request->paths, paths->items[i]);
     }
     return step;
 }
 
-/* Each window and each probe would say the same of a tmpfs, for one. */
-static void drop_repeated_findings(const json_t *doc, const char *host, json_t *reply)
+static void run_step(struct round *round, struct drive_request asked, const char *label,
+                     double seconds)
 {
-    json_t *fresh = doc_get(reply, "findings");
-    for (size_t i = json_array_size(fresh); i--;) {
-        doc_set_str(json_array_get(fresh, i), "host", host);
-        const json_t *known = doc_get(doc, "findings");
-        /* Only the latest are compared, or a large cluster would take quadratic time. */
-        size_t count = json_array_size(known), first = count > 512 ? count - 512 : 0;
-        while (count > first &&
-               !json_equal(json_array_get(known, count - 1), json_array_get(fresh, i)))
-            count--;
-        if (count > first)
-            json_array_remove(fresh, i);
-    }
-}
-
-static void run_step(struct round *round, struct step *step)
-{
-    job_run(round->job, step);
-    for (size_t i = 0; i < step->count; i++) {
-        json_t *reply = step->calls[i].received, *node = doc_get(reply, "node");
-        if (json_is_object(node)) {
-            json_decref(round->nodes[i]);
-            round->nodes[i] = json_incref(node);
+    AUTO_STEP struct step step = prepare_step(round, asked, label, seconds);
+    step.cleanup = asked.op == DRIVE_CLOSE;
+    job_run(round->job, &step);
+    job_collect(round->job, &step, FINDING_IO_ERROR);
+    for (size_t host = 0; host < step.count; host++) {
+        const struct drive_reply *reply = step.calls[host].reply;
+        if (reply && reply->node) {
+            round->nodes[host] = reply->node;
+            reply->node->host = arena_text(job_host_name(round->job, host));
         }
-        drop_repeated_findings(round->job->doc, job_host_name(round->job, i), reply);
+        if (asked.op == DRIVE_OPEN)
+            round->active[host] = reply != NULL;
+        else if (asked.depth)
+            round->active[host] = reply && reply->gaining;
     }
-    job_collect_json(round->job, step, "io-error");
 }
 
 /* A drive that is not NVMe may well need the whole --duration for its count. */
@@ -115,96 +91,80 @@ static double planned_seconds(const struct drive_settings *settings, bool writes
 
 int round_check(struct job *job, const struct drive_style *style, struct error *err)
 {
-    AUTO_ROUND struct round round = round_new(job, style, ROUND_ALL_PATHS);
-    int rc = drive_settings_read(style, job->options_json, &round.settings, err);
+    struct round round = round_new(job, style, ROUND_ALL_PATHS);
+    int rc = drive_settings_read(style, job->options, &round.settings, err);
     if (rc)
         return rc;
-    AUTO_STEP struct step step = prepare_step(&round, "check", "checking the drives", 0, true);
-    step.deadline_seconds =
-        60 + round.settings.stall_seconds + doc_real(job->options_json, "busy_sample", 0);
+    AUTO_STEP struct step step =
+        prepare_step(&round, (struct drive_request){.op = DRIVE_CHECK}, "checking the drives", 0);
+    step.deadline_seconds = 60 + round.settings.stall_seconds + job->options->drive.busy_sample;
     job_run(job, &step);
     rc = job_require(job, &step, err);
     if (rc)
         return rc;
     bool writes = false, all_nvme = true;
-    for (size_t i = 0; i < step.count; i++) {
-        DOC_EACH(item, doc_get(step.calls[i].received, "items")) {
-            json_object_update_missing(job_plan_item_json(job, style->name, job_host_name(job, i),
-                                                          doc_str(item, "path", NULL)),
-                                       item);
-            writes |= doc_get(item, "space_bytes") != NULL;
-            all_nvme &= text_starts(doc_str(item, "device", ""), "/dev/nvme");
+    for (size_t host = 0; host < step.count; host++) {
+        const struct drive_reply *reply = step.calls[host].reply;
+        if (!reply)
+            continue;
+        EACH(item, reply->items) {
+            record_overlay(plan_item_type(),
+                           job_plan_item(job, style->name, job_host_name(job, host), NULL), item);
+            writes |= item->space_bytes > 0;
+            all_nvme &= item->identity.device && text_starts(item->identity.device, "/dev/nvme");
         }
     }
-    size_t rounds = round_most_paths(job->targets);
-    job_plan_seconds(job, planned_seconds(&round.settings, writes, all_nvme) *
-                              (double)(style->together && rounds ? 1 : rounds));
+    size_t rounds = targets_most_paths(job->targets);
+    if (style->total && rounds)
+        rounds = 1;
+    job_plan_seconds(job, planned_seconds(&round.settings, writes, all_nvme) * (double)rounds);
     return 0;
 }
 
-void round_survey(struct job *job, const struct drive_style *style)
+void round_locate(struct job *job, const struct drive_style *style)
 {
-    AUTO_ROUND struct round round = round_new(job, style, ROUND_ALL_PATHS);
-    AUTO_STEP struct step step = prepare_step(&round, "survey", "checking the drives", 0, true);
-    run_step(&round, &step);
-}
-
-static void open_drives(struct round *round)
-{
-    AUTO_STEP struct step step = prepare_step(round, "open", "opening the drives", 0, true);
-    run_step(round, &step);
-    for (size_t i = 0; i < step.count; i++)
-        round->active[i] = step.calls[i].received != NULL;
+    struct round round = round_new(job, style, ROUND_ALL_PATHS);
+    run_step(&round, (struct drive_request){.op = DRIVE_LOCATE}, "checking the drives", 0);
 }
 
 /* With a depth it is a point of a sweep, and leaves active the hosts that are still gaining. */
-static void run_load(struct round *round, bool write, unsigned depth)
+static void run_load(struct round *round, enum io io, unsigned depth)
 {
     const struct drive_settings *settings = &round->settings;
-    if (job_interrupted(round->job) || (write && settings->read_only))
+    if (job_interrupted(round->job) || (io == IO_WRITE && settings->read_only))
         return;
+    size_t rounds = targets_most_paths(round->job->targets);
     AUTO_TEXT struct text label = {0};
-    text_printf(&label, "%s %s", round->style->name, write ? "write" : "read");
-    if (round->path_index != ROUND_ALL_PATHS && round_most_paths(round->job->targets) > 1)
-        text_printf(&label, " %zu/%zu", round->path_index + 1,
-                    round_most_paths(round->job->targets));
+    text_printf(&label, "%s %s", round->style->name, io_keys[io]);
+    if (round->path_index != ROUND_ALL_PATHS && rounds > 1)
+        text_printf(&label, " %zu/%zu", round->path_index + 1, rounds);
     if (depth)
         text_printf(&label, ", depth %u", depth);
-    AUTO_STEP struct step step = prepare_step(
-        round, "load", label.data, depth ? settings->sweep_seconds : settings->seconds, false);
-    for (size_t i = 0; i < step.count; i++) {
-        if (!step.calls[i].sent)
-            continue;
-        doc_set_bool(step.calls[i].sent, "write", write);
-        doc_set_uint(step.calls[i].sent, "depth", depth);
-    }
-    run_step(round, &step);
-    for (size_t i = 0; i < step.count && depth; i++)
-        round->active[i] = doc_bool(step.calls[i].received, "gaining");
+    struct drive_request asked = {.op = DRIVE_LOAD, .write = io == IO_WRITE, .depth = depth};
+    run_step(round, asked, label.data, depth ? settings->sweep_seconds : settings->seconds);
 }
 
-static void sweep(struct round *round, bool write)
+/* On a copy of the round, since hosts drop out of a sweep as their drives saturate. */
+static void sweep(struct round round, enum io io)
 {
-    size_t bytes = round->job->targets->count * sizeof(bool);
-    AUTO_FREE bool *opened = memcpy(xmalloc(bytes + 1), round->active, bytes);
-    for (unsigned depth = 1;
-         depth <= SETTINGS_SWEEP_MOST_DEPTH && memchr(round->active, true, bytes); depth *= 2)
-        run_load(round, write, depth);
-    memcpy(round->active, opened, bytes);
+    size_t bytes = round.job->targets->count * sizeof(bool);
+    round.active = memcpy(arena_alloc(bytes), round.active, bytes);
+    for (unsigned depth = 1; depth <= SWEEP_MOST_DEPTH && memchr(round.active, true, bytes);
+         depth *= 2)
+        run_load(&round, io, depth);
 }
 
-void round_measure(struct round *round)
+struct jbod_node **round_measure(struct job *job, const struct drive_style *style,
+                                 size_t path_index)
 {
-    if (job_interrupted(round->job))
-        return;
-    open_drives(round);
-    run_load(round, true, 0);
-    run_load(round, false, 0);
-    if (round->settings.sweep) {
-        sweep(round, true);
-        sweep(round, false);
-    }
-    AUTO_STEP struct step step = prepare_step(round, "close", "closing the drives", 0, false);
-    step.cleanup = true;
-    run_step(round, &step);
+    struct round round = round_new(job, style, path_index);
+    if (job_interrupted(job))
+        return round.nodes;
+    run_step(&round, (struct drive_request){.op = DRIVE_OPEN}, "opening the drives", 0);
+    for (enum io io = 0; io < IO_COUNT; io++)
+        run_load(&round, io, 0);
+    for (enum io io = 0; io < IO_COUNT && round.settings.sweep; io++)
+        sweep(round, io);
+    run_step(&round, (struct drive_request){.op = DRIVE_CLOSE}, "closing the drives", 0);
+    return round.nodes;
 }

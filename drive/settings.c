@@ -2,11 +2,12 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "core/units.h"
 
-#define SWEEP_SECONDS 2.0
+#define SWEEP_SECONDS 2.0 /* for each point: there are up to nine in each direction */
+
+#define OPTION_OR(options, field, fallback) (HAS(options, field) ? (options)->field : (fallback))
 
 static int check_room(const char *flag, uint64_t bytes, const struct drive_settings *settings,
                       struct error *err)
@@ -39,32 +40,34 @@ static int check(const struct drive_settings *settings, struct error *err)
     return rc ? rc : check_room("--write-limit", settings->write_limit_bytes, settings, err);
 }
 
-int drive_settings_read(const struct drive_style *style, const json_t *options,
+int drive_settings_read(const struct drive_style *style, const struct options *options,
                         struct drive_settings *settings, struct error *err)
 {
+    const struct drive_options *given = &options->drive;
     *settings = (struct drive_settings){
-        .together = style->together,
-        .random = text_equal(doc_str(options, "pattern", NULL), "random"),
-        .verify = doc_bool(options, "verify"),
-        .destroy = doc_bool(options, "destroy_data"),
-        .poll = doc_bool(options, "poll"),
-        .steady = doc_bool(options, "steady"),
-        .sweep = doc_bool(options, "sweep"),
-        .passthrough = text_equal(doc_str(options, "engine", NULL), "nvme"),
-        .block_bytes = (uint32_t)doc_uint(options, "block_size", style->block_bytes),
-        .depth = (unsigned)doc_uint(options, "depth", 1),
-        .threads = style->threads ? (unsigned)doc_uint(options, "threads", style->threads) : 1,
-        .size_bytes = doc_uint(options, "size", 0),
-        .write_limit_bytes = doc_uint(options, "write_limit", 0),
-        .seconds = doc_real(options, "duration", 10),
-        .stall_seconds = doc_real(options, "stall_timeout", 30),
+        .together = style->total != NULL,
+        .engine = given->engine ? given->engine : "auto",
+        .random = text_equal(given->pattern, "random"),
+        .verify = given->verify,
+        .destroy = given->destroy_data,
+        .poll = given->poll,
+        .steady = given->steady,
+        .sweep = given->sweep,
+        .passthrough = text_equal(given->engine, "nvme"),
+        .block_bytes = (uint32_t)OPTION_OR(given, block_size, style->block_bytes),
+        .depth = (unsigned)OPTION_OR(given, depth, 1),
+        .threads = style->threads ? (unsigned)OPTION_OR(given, threads, style->threads) : 1,
+        .size_bytes = given->size,
+        .write_limit_bytes = given->write_limit,
+        .seconds = OPTION_OR(&options->run, duration, 10),
+        .stall_seconds = OPTION_OR(given, stall_timeout, 30),
     };
-    snprintf(settings->engine, sizeof settings->engine, "%s", doc_str(options, "engine", "auto"));
-    settings->read_only = doc_bool(options, "read_only") || settings->passthrough;
-    if (style->count && !settings->steady)
-        settings->count = doc_uint(options, "count", style->count);
+    settings->read_only = given->read_only || settings->passthrough;
     settings->sweep_seconds = fmin(settings->seconds, SWEEP_SECONDS);
-    settings->longest_seconds =
-        fmax(settings->seconds, settings->steady ? doc_real(options, "steady_limit", 300) : 0);
+    settings->longest_seconds = settings->seconds;
+    if (settings->steady)
+        settings->longest_seconds = fmax(settings->seconds, OPTION_OR(given, steady_limit, 300));
+    else if (style->count)
+        settings->count = OPTION_OR(given, count, style->count);
     return check(settings, err);
 }

@@ -1,22 +1,23 @@
 /* The options as one probe understands them. Both halves of the probe work them out alike. */
 #pragma once
 
-#include "core/doc.h"
+#include "result/result.h"
+
+struct pass;
 
 /* What tells drive from jbod. */
 struct drive_style {
     const char *name;
-    bool together; /* all of a host's drives at once, or else one at a time */
     uint32_t block_bytes;
     unsigned threads; /* 0: one stream, whatever --threads says */
     uint64_t count;   /* 0: timed, whatever --count says */
+    /* For all of a host's drives at once: the node's figure. NULL: one drive at a time. */
+    struct figure (*total)(const struct pass *pass);
 };
-
-#define SETTINGS_SWEEP_MOST_DEPTH 256
 
 struct drive_settings {
     bool together;
-    char engine[16];
+    const char *engine;
     bool random, verify, read_only, destroy, poll, steady, sweep, passthrough;
     uint32_t block_bytes;
     unsigned depth, threads;
@@ -25,5 +26,5 @@ struct drive_settings {
 };
 
 /* Fills `settings` even when it refuses them. */
-int drive_settings_read(const struct drive_style *style, const json_t *options,
+int drive_settings_read(const struct drive_style *style, const struct options *options,
                         struct drive_settings *settings, struct error *err);

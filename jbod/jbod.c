@@ -1,10 +1,11 @@
 #include "jbod/jbod.h"
 
-#include "drive/agent.h"
+#include "drive/agent/steps.h"
 #include "drive/round.h"
+#include "jbod/total.h"
 
 static const struct drive_style style = {
-    .name = "jbod", .together = true, .block_bytes = 4 << 20, .threads = 64};
+    .name = "jbod", .block_bytes = 4 << 20, .threads = 64, .total = jbod_total};
 
 const struct opt_row jbod_options[] = {
     {.name = "threads",
@@ -21,28 +22,16 @@ static int check(struct job *job, struct error *err)
     return round_check(job, &style, err);
 }
 
-static void append_nodes(const struct round *round)
-{
-    struct job *job = round->job;
-    for (size_t host = 0; host < job->targets->count; host++) {
-        if (!round->nodes[host])
-            continue;
-        json_t *record = json_object();
-        doc_set_str(record, "host", job_host_name(job, host));
-        json_object_update_missing(record, round->nodes[host]);
-        json_array_append_new(doc_array(job->doc, "jbod"), record);
-    }
-}
-
 static void measure(struct job *job)
 {
-    AUTO_ROUND struct round round = round_new(job, &style, ROUND_ALL_PATHS);
-    round_survey(job, &style);
-    round_measure(&round);
-    append_nodes(&round);
+    round_locate(job, &style);
+    struct jbod_node **nodes = round_measure(job, &style, ROUND_ALL_PATHS);
+    for (size_t host = 0; host < job->targets->count; host++)
+        if (nodes[host])
+            PUSH(job->result->jbod, nodes[host]);
 }
 
-static int step(struct agent *agent, void **state, const json_t *request, json_t *reply,
+static int step(struct agent *agent, void **state, const void *request, void *reply,
                 struct error *err)
 {
     return drive_agent_step(&style, agent, state, request, reply, err);
@@ -50,8 +39,11 @@ static int step(struct agent *agent, void **state, const json_t *request, json_t
 
 const struct probe jbod_probe = {
     .name = "jbod",
+    .typed = true,
+    .request = drive_request_type,
+    .reply = drive_reply_type,
     .check = check,
     .measure = measure,
-    .step_json = step,
+    .step = step,
     .finish = drive_agent_finish,
 };

@@ -338,3 +338,12 @@ void targets_free(struct targets *targets)
     free(targets->hosts);
     *targets = (struct targets){0};
 }
+
+size_t targets_most_paths(const struct targets *targets)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < targets->count; i++)
+        if (targets->hosts[i].paths.count > most)
+            most = targets->hosts[i].paths.count;
+    return most;
+}

@@ -34,4 +34,5 @@ void targets_copy_paths(const struct targets *from, struct targets *to, size_t h
 size_t targets_find(const struct targets *targets, const char *name);
 
 size_t targets_path_count(const struct targets *targets);
+size_t targets_most_paths(const struct targets *targets); /* on any one host */
 void targets_free(struct targets *targets);

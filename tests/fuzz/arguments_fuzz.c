@@ -16,7 +16,7 @@ static void try_quantities(const char *word)
         units_parse_size,    units_parse_object_size, units_parse_rate, units_parse_duration,
         units_parse_percent, units_parse_number,      units_parse_count};
     for (size_t i = 0; i < COUNT_OF(parsers); i++) {
-        struct error err = {""};
+        struct error err = {0};
         double value = NAN;
         REQUIRE(parsers[i](word, &value, &err) < 0 ? err.text[0] != '\0' : isfinite(value));
     }
@@ -46,7 +46,7 @@ static void try_command(const struct command *command, char *const *argv)
     json_auto_t *options = json_object();
     AUTO_STRLIST struct strlist words = {0};
     AUTO_TARGETS struct targets targets = {0};
-    struct error err = {""};
+    struct error err = {0};
     if (opt_parse(command->groups, argv, options, &words, &err) < 0 ||
         targets_parse(doc_str(options, "hosts", NULL), &words, &targets, &err) < 0)
         REQUIRE(err.text[0]);

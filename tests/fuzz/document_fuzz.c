@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_TEXT struct text raw = {0};
     text_add_bytes(&raw, data, size);
     struct result *result = NULL;
-    struct error err = {""};
+    struct error err = {0};
     arena_reset();
     if (load_buffer("file", &raw, &(struct import_options){0}, &result, &err) < 0) {
         REQUIRE(text_starts(err.text, "file: ") && !strpbrk(err.text, "\n\033"));

@@ -15,7 +15,7 @@ static void check_drive(const char *tool, const char *path, const struct figure 
 static void try_import(const struct text *raw, const struct import_options *options)
 {
     struct result result = {0};
-    struct error err = {""};
+    struct error err = {0};
     if (import_file("file", raw, options, &result, &err) < 0) {
         REQUIRE(text_starts(err.text, "file: ") && !strpbrk(err.text, "\n\033"));
         return;

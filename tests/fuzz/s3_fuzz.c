@@ -45,7 +45,7 @@ static void try_config(const uint8_t *data, size_t size)
     REQUIRE(file_write_all(fd, data, size) == 0 && ftruncate(fd, (off_t)size) == 0);
     /* With an endpoint given, the alias's own cannot be a list in a file that the fuzzer names. */
     json_auto_t *options = json_pack("{ssss}", "alias", "lab", "endpoint", "127.0.0.1:9000");
-    struct error err = {""};
+    struct error err = {0};
     if (s3_credentials_find(options, &err) < 0)
         REQUIRE(err.text[0] && !strstr(err.text, "never-shown"));
 }

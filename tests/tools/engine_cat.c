@@ -74,7 +74,7 @@ int main(int argc, char **argv)
                                       .block_bytes = (uint32_t)strtoul(argv[4], NULL, 10),
                                       .depth = DEPTH,
                                       .seconds = 1};
-    snprintf(settings.engine, sizeof settings.engine, "%s", argv[2]);
+    settings.engine = argv[2];
     struct volume *volume = volume_new(argv[1], &settings);
     int status = read_volume(volume, strtoull(argv[5], NULL, 10));
     if (status)

@@ -17,7 +17,7 @@ int main(int argc, char **argv)
     json_auto_t *doc = argc == 4 ? json_load_file(argv[3], 0, NULL) : NULL;
     json_auto_t *original = json_incref(doc_get(doc, "summary"));
     AUTO_STORE struct store store = STORE_INIT;
-    struct error err = {"usage: make_history DIR RUNS DOCUMENT"};
+    struct error err = {.text = "usage: make_history DIR RUNS DOCUMENT"};
     int rc = original ? store_open(&store, argv[1], STORE_CREATE, &err) : -EINVAL;
     uint64_t seed = 1;
     for (long left = rc == 0 ? strtol(argv[2], NULL, 10) : 0; left > 0 && rc == 0; left--) {

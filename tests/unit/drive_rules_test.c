@@ -7,11 +7,11 @@
 
 #include "core/clock.h"
 #include "core/random.h"
-#include "drive/figures.h"
-#include "drive/findings.h"
+#include "drive/agent/depth_sweep.h"
+#include "drive/agent/figures.h"
+#include "drive/agent/findings.h"
 #include "drive/load/order.h"
 #include "drive/load/pace.h"
-#include "drive/sweep.h"
 #include "result/trend.h"
 #include "tests/unit/unit.h"
 
@@ -104,32 +104,27 @@ static void a_drive_that_settled_stays_steady_while_the_window_closes(void)
     SERIES(wavering, 100, 100, 100, 100, 79);
     static struct load_result result = {.windowed = true, .seconds = 5, .operations = 479};
     struct volume volume = {0};
-    struct member member = {.volume = &volume}, *members = &member;
-    struct trial trial = {.plan.settings = {.block_bytes = 1000000, .steady = true, .seconds = 5},
-                          .count = 1,
-                          .members = &members,
-                          .results = &result,
-                          .tallies = &(struct tally){0}};
+    struct pass pass = {.plan.settings = {.block_bytes = 1000000, .steady = true, .seconds = 5}};
+    struct pass_drive drive = {.volume = &volume, .result = &result};
     result.series = wavering;
-    json_auto_t *at_the_limit = figures_drive(&trial, 0);
-    CU_ASSERT(json_is_false(doc_get(at_the_limit, "steady")));
+    struct figure at_the_limit = figures_drive(&pass, &drive);
+    CU_ASSERT(HAS(&at_the_limit, steady) && !at_the_limit.steady);
     result.settled = true;
-    json_auto_t *settled = figures_drive(&trial, 0);
-    CU_ASSERT(doc_bool(settled, "steady"));
+    CU_ASSERT(figures_drive(&pass, &drive).steady);
 }
 
 static void a_sweep_stops_after_two_flat_doublings(void)
 {
     static const double rates[] = {100, 190, 300, 305, 310};
-    json_auto_t *record = json_object();
+    struct depth_sweep depths = {0};
     for (unsigned i = 0; i < COUNT_OF(rates); i++) {
-        CU_ASSERT(sweep_is_gaining(record, "read"));
-        sweep_add(record, 1U << i, "read", doc_rate(rates[i], 1));
+        CU_ASSERT(depth_sweep_is_gaining(&depths, IO_READ));
+        depth_sweep_add(&depths, 1U << i, IO_READ, figure_of(rates[i], 1));
     }
-    CU_ASSERT_FALSE(sweep_is_gaining(record, "read"));
-    CU_ASSERT_EQUAL(doc_int(doc_get(record, "saturation_depth"), "read", 0), 4);
-    sweep_add(record, 1, "write", doc_rate(50, 1));
-    CU_ASSERT_EQUAL(json_array_size(doc_get(record, "sweep")), 5);
+    CU_ASSERT_FALSE(depth_sweep_is_gaining(&depths, IO_READ));
+    CU_ASSERT_EQUAL(depths.saturation_depth.read, 4);
+    depth_sweep_add(&depths, 1, IO_WRITE, figure_of(50, 1));
+    CU_ASSERT_EQUAL(depths.sweep.count, 5);
 }
 
 /* 0 if it is refused. */
@@ -176,7 +171,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 }
 
 /* The finding for a read of `bytes` from a disk whose controller has this driver, or NULL. */
-static json_t *working_set_finding(const char *driver, uint64_t bytes)
+static const struct finding *working_set_finding(const char *driver, uint64_t bytes)
 {
     char root[] = "/tmp/hwceil-cache-XXXXXX";
     CU_ASSERT_PTR_NOT_NULL(mkdtemp(root));
@@ -189,36 +184,25 @@ static json_t *working_set_finding(const char *driver, uint64_t bytes)
     AUTO_FREE char *link = xasprintf("%s/sys/devices/pci/hba/driver", root);
     CU_ASSERT_EQUAL(symlink(driver, link), 0);
 
-    static struct load_result result;
-    result.all_operations = bytes / MIB;
     struct blockdev_disk disk = {.hardware_dir = "/sys/devices/pci/hba/disk"};
-    struct extent extent = {.blocks = bytes / MIB, .writes = bytes / MIB};
     struct volume volume = {
         .path = "/d",
         .direct = true,
-        .extents = &extent,
-        .extent_count = 1,
         .device = {.root = root, .device = "sda", .disks = &disk, .disk_count = 1}};
-    struct member member = {.volume = &volume}, *members = &member;
-    struct tally tally = {.counted = true};
-    struct trial trial = {.plan.settings.block_bytes = MIB,
-                          .count = 1,
-                          .members = &members,
-                          .results = &result,
-                          .tallies = &tally};
-    json_auto_t *reply = json_object();
-    findings_doubts(reply, &trial, 0, NULL);
+    struct pass_drive drive = {.volume = &volume, .counted = true, .working_set_bytes = bytes};
+    struct notes notes = {0};
+    findings_doubts(&notes, &(struct pass){0}, &drive);
     CU_ASSERT_EQUAL(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
-    return json_incref(json_array_get(doc_get(reply, "findings"), 0));
+    return notes.findings.count ? notes.findings.items[0] : NULL;
 }
 
 static void a_working_set_that_fits_a_raid_cache_is_a_warning(void)
 {
-    json_auto_t *raid = working_set_finding("megaraid_sas", GIB);
-    json_auto_t *unknown = working_set_finding("virtio-pci", GIB);
-    ASSERT_TEXT(doc_str(raid, "code", NULL), "small-working-set");
-    ASSERT_TEXT(doc_str(raid, "severity", NULL), "warn");
-    ASSERT_TEXT(doc_str(unknown, "severity", NULL), "info");
+    const struct finding *raid = working_set_finding("megaraid_sas", GIB);
+    const struct finding *unknown = working_set_finding("virtio-pci", GIB);
+    CU_ASSERT(raid && finding_is(raid, FINDING_SMALL_WORKING_SET));
+    CU_ASSERT(raid && raid->severity == SEVERITY_WARN);
+    CU_ASSERT(unknown && unknown->severity == SEVERITY_INFO);
     CU_ASSERT_PTR_NULL(working_set_finding("megaraid_sas", 9 * GIB));
     CU_ASSERT_PTR_NULL(working_set_finding("nvme", GIB));
 }

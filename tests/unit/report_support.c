@@ -104,7 +104,7 @@ json_t *sample_node(const json_t *doc, size_t node)
 void sample_analyse(json_t *doc, const char *options)
 {
     json_auto_t *parsed = unit_json(options);
-    struct error err = {""};
+    struct error err = {0};
     int rc = report_analyse_json(doc, parsed, &err);
     ASSERT_TEXT(rc < 0 ? err.text : "", "");
 }

@@ -63,7 +63,7 @@ json_t *unit_json(const char *text)
 struct result *unit_result(const json_t *doc)
 {
     struct result *result = ARENA_NEW(struct result);
-    struct error err = {""};
+    struct error err = {0};
     result_from_json(doc, result, &err);
     ASSERT_TEXT(err.text, "");
     return result;
@@ -75,7 +75,7 @@ json_t *unit_merge(const json_t *docs)
     DOC_EACH(doc, docs)
         PUSH(results, unit_result(doc));
     struct result *merged = NULL;
-    struct error err = {""};
+    struct error err = {0};
     result_merge(results, &merged, &err);
     ASSERT_TEXT(err.text, "");
     return result_to_json(merged);
