@@ -29,7 +29,7 @@ static void run(const double *rates, double until_seconds, enum window_phase unt
 {
     while (window.phase < until && now_seconds() < until_seconds) {
         uint64_t next_ns = window_next_ns(&window);
-        for (size_t i = 0; i < window.count; i++) {
+        for (size_t i = 0; i < window.count && i < STEADY_MOST_PARTS; i++) {
             struct window_part *part = &window.parts[i];
             part->bytes +=
                 (uint64_t)llround(rates[i] * MB * clock_seconds(next_ns - window.now_ns));
@@ -40,7 +40,7 @@ static void run(const double *rates, double until_seconds, enum window_phase unt
     }
 }
 
-#define RATES(...) ((const double[]){__VA_ARGS__})
+#define RATES(...) ((const double[STEADY_MOST_PARTS]){__VA_ARGS__})
 
 static void only_the_window_is_counted_and_it_lasts_as_planned(void)
 {
