@@ -1,4 +1,4 @@
-/* Turns the figures in a document into a ceiling, findings and a verdict. Never sees hardware. */
+/* Turns the figures in a result into a ceiling, findings and a verdict. Never sees hardware. */
 #pragma once
 
 #include "core/options.h"
@@ -27,10 +27,6 @@ int report_analyse(struct result *result, const struct options *given, struct er
  * After report_analyse they are there already, and this does nothing.
  */
 void report_compare_peers(struct result *result);
-
-/* LEGACY */
-int report_check_layout_json(const json_t *doc, const json_t *options, struct error *err);
-int report_analyse_json(json_t *doc, const json_t *options, struct error *err);
 
 /*
  * The drives of the JBOD window to measure alone before the document is analysed, as a new array

@@ -6,11 +6,11 @@
 
 #include "core/limits.h"
 #include "core/units.h"
-#include "report/layout.h"
 #include "report/report.h"
 
+/* Healthy drives of one model differ by up to about a tenth, so twice that is a fault. */
 #define DEFAULT_TOLERANCE_PERCENT 20
-#define MOST_PARITY 8
+#define MOST_PARITY (LAYOUT_MAX_SET / 2)
 
 const char *const clients_names[] = {"external", "builtin", "colocated", "separate"};
 
@@ -89,11 +89,6 @@ static const struct opt_row *row_of(const char *key)
     return opt_find(groups, flag);
 }
 
-bool settings_has_key(const char *key)
-{
-    return row_of(key) != NULL;
-}
-
 static bool row_allows(const struct opt_row *row, const json_t *value)
 {
     if (row->type == OPT_CHOICE) {
@@ -128,28 +123,27 @@ static enum clients clients_named(const char *name)
     return CLIENTS_EXTERNAL;
 }
 
-void settings_read(const json_t *doc, const json_t *options, struct settings *settings)
+struct settings settings_read(const struct result *result, const struct options *given)
 {
-    json_auto_t *all = json_object();
-    json_object_update(all, doc_get(doc, "options"));
-    json_object_update(all, (json_t *)options);
-    const char *s3_clients = doc_str(doc_get(doc, "s3"), "clients", NULL);
-    *settings = (struct settings){
-        .parity = (int)doc_int(all, "parity", LAYOUT_DEFAULT_PARITY),
-        .set_size = (unsigned)doc_uint(all, "set_size", 0),
-        .nodes = doc_uint(all, "nodes", 0),
-        .drives_per_node = doc_uint(all, "drives", 0),
-        .clients = clients_named(doc_str(all, "clients", s3_clients)),
-        .nic = doc_real(all, "nic", 0),
-        .client_bandwidth = doc_real(all, "client_bandwidth", 0),
-        .planned_drive = {doc_real(all, "drive_write", 0), doc_real(all, "drive_read", 0)},
-        .drive_capacity_bytes = doc_real(all, "drive_capacity", 0),
-        .layout_asked = doc_get(options, "parity") || doc_get(options, "set_size") ||
-                        doc_get(options, "nodes") || doc_get(options, "drives"),
-        .require_ceiling = {doc_real(all, "require_put", 0), doc_real(all, "require_get", 0)},
-        .require_drive = {doc_real(all, "require_drive_write", 0),
-                          doc_real(all, "require_drive_read", 0)},
-        .require_nic = doc_real(all, "require_nic", 0),
-        .floor = 1 - doc_real(all, "tolerance", DEFAULT_TOLERANCE_PERCENT) / 100,
+    struct report_options all = result_options(result).report, asked = {0};
+    if (given)
+        asked = given->report;
+    record_overlay(report_options_type(), &all, &asked);
+    enum clients clients = clients_named(all.clients ? all.clients : result->s3.clients);
+    return (struct settings){
+        .parity = HAS(&all, parity) ? (int)all.parity : LAYOUT_DEFAULT_PARITY,
+        .set_size = (unsigned)all.set_size,
+        .nodes = all.nodes,
+        .drives_per_node = all.drives,
+        .workloads = {{IO_WRITE, clients}, {IO_READ, clients}},
+        .nic = all.nic,
+        .client_bandwidth = all.client_bandwidth,
+        .planned_drive = {all.drive_write, all.drive_read},
+        .drive_capacity_bytes = all.drive_capacity,
+        .layout_asked = HAS(&asked, parity) || asked.set_size || asked.nodes || asked.drives,
+        .require_ceiling = {all.require_put, all.require_get},
+        .require_drive = {all.require_drive_write, all.require_drive_read},
+        .require_nic = all.require_nic,
+        .floor = 1 - (HAS(&all, tolerance) ? all.tolerance : DEFAULT_TOLERANCE_PERCENT) / 100,
     };
 }

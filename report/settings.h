@@ -1,9 +1,7 @@
-/* The options that shape a report, from the command line or else from the document itself. */
+/* The options that shape a report, from the command line or else from the result itself. */
 #pragma once
 
-#include "result/result.h"
-
-enum clients { CLIENTS_EXTERNAL, CLIENTS_BUILTIN, CLIENTS_COLOCATED, CLIENTS_SEPARATE };
+#include "report/model/demand.h"
 
 extern const char *const clients_names[];
 
@@ -12,7 +10,7 @@ struct settings {
     int parity; /* or LAYOUT_DEFAULT_PARITY */
     unsigned set_size;
     size_t nodes, drives_per_node;
-    enum clients clients;
+    struct workload workloads[IO_COUNT];
     double nic, client_bandwidth;
     double planned_drive[IO_COUNT];
     double drive_capacity_bytes;
@@ -22,10 +20,8 @@ struct settings {
     double floor; /* a part under this share of its peers is slow */
 };
 
-void settings_read(const json_t *doc, const json_t *options, struct settings *settings);
-
-/* Whether `key` names one of these options, which a merged document keeps. */
-bool settings_has_key(const char *key);
+/* `given` may be NULL. */
+struct settings settings_read(const struct result *result, const struct options *given);
 
 /* Refuses a value in a document's `options` that the same option could not have been given. */
 int settings_check(const json_t *options, struct error *err);

@@ -54,3 +54,8 @@ void peers_compare(struct peers *peers)
     free(peers->items);
     *peers = (struct peers){0};
 }
+
+bool peers_lags(const struct peer_view *view, double floor)
+{
+    return view->rate < floor * view->median;
+}

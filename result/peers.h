@@ -14,3 +14,6 @@ void peers_add(struct peers *peers, char *group, double rate, struct peer_view *
 
 /* Fills in every view, and empties the list. */
 void peers_compare(struct peers *peers);
+
+/* Whether the part is under `floor`, a share, of its peers. One without peers never is. */
+bool peers_lags(const struct peer_view *view, double floor);

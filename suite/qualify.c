@@ -60,7 +60,8 @@ static int check(struct job *job, struct error *err)
     struct job jbod = *job;
     jbod.options_json = options;
 
-    int rc = report_check_layout_json(job->doc, job->options_json, err);
+    /* LEGACY */
+    int rc = report_check_layout(result_of_doc(job->doc), options_of_json(job->options_json), err);
     if (rc == 0)
         rc = check_probe(job, "drive", err);
     double before = planned_seconds(job);

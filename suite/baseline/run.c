@@ -98,7 +98,8 @@ static int check(struct job *job, struct error *err)
     json_auto_t *options = probe_options_of(job);
     struct job limited = *job;
     limited.options_json = options;
-    int rc = report_check_layout_json(job->doc, job->options_json, err);
+    /* LEGACY */
+    int rc = report_check_layout(result_of_doc(job->doc), options_of_json(job->options_json), err);
     if (rc == 0)
         rc = check_drives(&limited, job->context, err);
     return rc == 0 && tests_network(job) ? probe_check(job_probe(job, "net"), &limited, err) : rc;

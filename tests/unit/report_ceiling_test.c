@@ -1,7 +1,7 @@
 /* The layout, the ceiling and the what-ifs, against figures worked out by hand. */
 #include <stdio.h>
 
-#include "report/layout.h"
+#include "report/model/model.h"
 #include "report/report.h"
 #include "tests/unit/report_support.h"
 
@@ -15,7 +15,7 @@ static const char *layout_of(struct layout_request request)
 {
     static struct error err;
     struct layout layout;
-    if (layout_choose(&request, &layout, &err) == 0)
+    if (minio_store.lay_out(&request, &layout, &err) == 0)
         snprintf(err.text, sizeof err.text, "%u+%u", layout.data, layout.parity);
     return err.text;
 }
@@ -47,8 +47,12 @@ static void sets_are_those_of_minio(void)
 static void shards_carry_padding_and_checksums(void)
 {
     struct layout layout = {16, 12, 4};
-    ASSERT_NEAR(layout_read_factor(&layout), 12.0 * (87382 + 32) / 1048576, 1e-12);
-    ASSERT_NEAR(layout_write_factor(&layout), 16.0 * (87382 + 32) / 1048576, 1e-12);
+    ASSERT_NEAR(
+        minio_store.demand(&layout, 4, &(struct workload){.io = IO_READ}).on[RESOURCE_DRIVE],
+        12.0 * (87382 + 32) / 1048576, 1e-12);
+    ASSERT_NEAR(
+        minio_store.demand(&layout, 4, &(struct workload){.io = IO_WRITE}).on[RESOURCE_DRIVE],
+        16.0 * (87382 + 32) / 1048576, 1e-12);
 }
 
 static void the_published_cluster(void)
@@ -308,11 +312,12 @@ static void a_refused_layout_is_an_error_only_when_asked_for(void)
 
     json_auto_t *planned =
         unit_json("{'topology': {'pools': [{'hosts': ['a'], 'paths': ['/1']}]}}");
-    json_auto_t *bad = unit_json("{'nodes': 17}"), *good = unit_json("{'nodes': 8, 'parity': 4}");
+    const struct options *bad = sample_options("{'nodes': 17}"),
+                         *good = sample_options("{'nodes': 8, 'parity': 4}");
     struct error err;
-    CU_ASSERT(report_analyse_json(doc, bad, &err) == -EINVAL);
-    CU_ASSERT(report_check_layout_json(planned, bad, &err) == -EINVAL);
-    CU_ASSERT(report_check_layout_json(planned, good, &err) == 0);
+    CU_ASSERT(report_analyse(sample_result(doc), bad, &err) == -EINVAL);
+    CU_ASSERT(report_check_layout(sample_result(planned), bad, &err) == -EINVAL);
+    CU_ASSERT(report_check_layout(sample_result(planned), good, &err) == 0);
 }
 
 static void what_ifs(void)
@@ -378,7 +383,69 @@ static void one_tested_pair_bounds_a_larger_cluster(void)
     ASSERT_TEXT(sample_text(doc, "ceiling.missing.0"), "nic");
 }
 
-UNIT_MAIN(CASE(one_tested_pair_bounds_a_larger_cluster), CASE(sets_are_those_of_minio),
+static void only_the_first_of_several_s3_runs_meets_the_ceiling(void)
+{
+    json_auto_t *doc = sample_cluster(1, 4, 100, 0);
+    doc_set(
+        doc, "s3",
+        unit_json(
+            "{'object_size': 4096, 'workload': 'mixed', 'working_set_bytes': 1e6, 'operations': ["
+            "{'op': 'GET', 'error': 'refused', 'object_size': 1e8, 'workload': 'get'},"
+            "{'op': 'GET', 'bytes_per_second': 5e8, 'object_size': 6e7, 'workload': 'get'},"
+            "{'op': 'GET', 'bytes_per_second': 9e8, 'object_size': 4096, 'clients': 'builtin'}]}"));
+    const struct result *result = sample_analyse(doc, "{}");
+    ASSERT_NEAR(result->ceiling.get.achieved_bytes_per_second, 500 * MB, CLOSE);
+    CU_ASSERT_EQUAL(result->findings.count, 1);
+    ASSERT_TEXT(sample_text(doc, "findings.0.code"), "page-cache");
+    CU_ASSERT(!sample_at(doc, "findings.0.evidence"));
+
+    json_array_remove(sample_at(doc, "s3.operations"), 1);
+    sample_analyse(doc, "{}");
+    CU_ASSERT(sample_finding(doc, "small-objects") && sample_finding(doc, "mixed-workload") &&
+              sample_finding(doc, "other-clients"));
+}
+
+static void an_estimate_has_its_own_cause(void)
+{
+    json_auto_t *doc = sample_cluster(1, 4, 100, 0);
+    CU_ASSERT(!sample_analyse(doc, "{}")->ceiling.estimate);
+    doc_set_int(sample_node(doc, 1), "block_size", 4096);
+    struct ceiling ceiling = sample_analyse(doc, "{}")->ceiling;
+    CU_ASSERT(ceiling.estimate && !ceiling.estimate_causes.dd_style);
+    CU_ASSERT(ceiling.estimate_causes.small_block_size == 4096);
+
+    json_auto_t *dd = json_object();
+    sample_singles(dd, "n1", RATES(100, 100, 100, 100));
+    ceiling = sample_analyse(dd, "{}")->ceiling;
+    CU_ASSERT(ceiling.estimate && ceiling.estimate_causes.dd_style);
+    CU_ASSERT(!ceiling.estimate_causes.small_block_size && !ceiling.estimate_causes.duplex);
+}
+
+static struct demand demand_of_three_copies(const struct layout *layout, size_t nodes,
+                                            const struct workload *workload)
+{
+    (void)layout;
+    double copies = workload->io == IO_WRITE ? 3 : 1;
+    return (struct demand){
+        {[RESOURCE_DRIVE] = copies, [RESOURCE_NIC] = copies * (1 - 1 / (double)nodes)}};
+}
+
+static void the_model_knows_a_store_by_its_demand_alone(void)
+{
+    struct model one = {.store = &(struct object_store){.demand = demand_of_three_copies}};
+    APPEND(one.pools);
+    struct model_node *node = APPEND(one.nodes);
+    APPEND(node->groups)->slowest[IO_WRITE].rate = 90;
+    node->nic[WAY_TX].rate = 900;
+    struct model model = model_project(&one, 4, 2);
+    struct bounds bounds = model_bounds(&model, &(struct workload){IO_WRITE, CLIENTS_BUILTIN});
+    ASSERT_NEAR(bounds.tightest[0].allows, 8 * 90 / 3.0, CLOSE);
+    ASSERT_NEAR(bounds_allow(&bounds, RESOURCE_NIC), 4 * 900 / (3 * 0.75), CLOSE);
+}
+
+UNIT_MAIN(CASE(only_the_first_of_several_s3_runs_meets_the_ceiling),
+          CASE(an_estimate_has_its_own_cause), CASE(the_model_knows_a_store_by_its_demand_alone),
+          CASE(one_tested_pair_bounds_a_larger_cluster), CASE(sets_are_those_of_minio),
           CASE(shards_carry_padding_and_checksums), CASE(the_published_cluster),
           CASE(the_set_ups_that_were_run_live), CASE(each_kind_of_client_adds_its_own_load),
           CASE(two_pools_by_hand), CASE(two_pools_on_the_same_nodes), CASE(nodes_that_differ),

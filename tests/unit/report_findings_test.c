@@ -421,7 +421,26 @@ static void a_slow_nic_hides_no_thin_uplink(void)
     ASSERT_TEXT(sample_blame(doc), "slow-nic n4 tx");
 }
 
-UNIT_MAIN(CASE(a_slow_nic_hides_no_thin_uplink), CASE(a_like_adapter_that_negotiated_down_is_slow),
+static void a_figure_carries_the_shortfall_of_its_finding(void)
+{
+    json_auto_t *doc = json_object();
+    json_t *window = sample_window(doc, "n1", RATES(100, 100, 50, 40));
+    sample_alone(window, 4, 44, true);
+    sample_singles(doc, "n1", RATES(100, 100, 50, 30));
+    struct result *results[] = {sample_analyse(doc, "{}"), sample_result(doc)};
+    ASSERT_CONTAINS(sample_text(doc, "findings.1.message"), "reads 56% below its 3 peers");
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        report_compare_peers(results[i]);
+        const struct peer_view *peers = &results[i]->jbod.items[0]->drives.items[3]->read.peers;
+        CU_ASSERT(peers->judged && peers->count == 3);
+        ASSERT_NEAR(1 - peers->rate / peers->median, 0.56, CLOSE);
+        peers = &results[i]->drive.items[3]->read.peers;
+        CU_ASSERT(!peers->judged && peers->rate == 30 * MB);
+    }
+}
+
+UNIT_MAIN(CASE(a_figure_carries_the_shortfall_of_its_finding),
+          CASE(a_slow_nic_hides_no_thin_uplink), CASE(a_like_adapter_that_negotiated_down_is_slow),
           CASE(a_part_that_moved_nothing_fails), CASE(bare_totals_are_compared_and_lift_dd_figures),
           CASE(one_node_of_four_drives), CASE(a_controller_slower_than_one_drive_blames_no_drive),
           CASE(a_few_drives_held_back_are_not_noise), CASE(dd_figures_stand_in_for_rates_alone),

@@ -101,12 +101,37 @@ json_t *sample_node(const json_t *doc, size_t node)
     return json_array_get(doc_get(doc, "jbod"), node - 1);
 }
 
-void sample_analyse(json_t *doc, const char *options)
+struct result *sample_result(const json_t *doc)
 {
-    json_auto_t *parsed = unit_json(options);
+    struct result *result = ARENA_NEW(struct result);
     struct error err = {0};
-    int rc = report_analyse_json(doc, parsed, &err);
+    int rc = result_from_json(doc, result, &err);
     ASSERT_TEXT(rc < 0 ? err.text : "", "");
+    return result;
+}
+
+const struct options *sample_options(const char *json)
+{
+    struct options *options = ARENA_NEW(struct options);
+    struct error err;
+    CU_ASSERT(options_from_json(arena_json(unit_json(json)), options, &err) == 0);
+    return options;
+}
+
+struct result *sample_analyse(json_t *doc, const char *options)
+{
+    static const char *const derived[] = {"ceiling", "no_ceiling", "what_if", "findings",
+                                          "verdict"};
+    struct result *result = sample_result(doc);
+    struct error err = {0};
+    int rc = report_analyse(result, sample_options(options), &err);
+    ASSERT_TEXT(rc < 0 ? err.text : "", "");
+    json_auto_t *written = result_to_json(result);
+    for (size_t i = 0; i < COUNT_OF(derived); i++) {
+        json_object_del(doc, derived[i]);
+        json_object_set(doc, derived[i], json_object_get(written, derived[i]));
+    }
+    return result;
 }
 
 json_t *sample_at(const json_t *value, const char *path)

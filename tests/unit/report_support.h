@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/doc.h"
+#include "result/result.h"
 #include "tests/unit/unit.h"
 
 #define MB 1e6
@@ -24,8 +25,11 @@ void sample_lockstep(json_t *doc, double mb);
 json_t *sample_cluster(size_t nodes, size_t drives, double drive_mb, double nic_mb);
 json_t *sample_node(const json_t *doc, size_t node);
 
-/* Analyses, and fails the test if that is refused. */
-void sample_analyse(json_t *doc, const char *options);
+struct result *sample_result(const json_t *doc);
+const struct options *sample_options(const char *json);
+
+/* Analyses, and fails the test if that is refused. What was derived is put in `doc` as well. */
+struct result *sample_analyse(json_t *doc, const char *options);
 
 /* The value at a path such as "ceiling.put.resources.0", or NULL. */
 json_t *sample_at(const json_t *value, const char *path);

@@ -1,5 +1,9 @@
-#include "report/layout.h"
+/* How MinIO cuts a pool of drives into erasure sets, and what that costs for each client byte. */
+#include <assert.h>
 
+#include "report/model/demand.h"
+
+/* MinIO codes an object a block at a time, and stores a HighwayHash with each shard of a block. */
 #define BLOCK_BYTES (1U << 20)
 #define CHECKSUM_BYTES 32U
 
@@ -21,7 +25,7 @@ static unsigned default_parity(unsigned set_size)
     return set_size < 8 ? set_size / 2 : 4;
 }
 
-int layout_choose(const struct layout_request *request, struct layout *layout, struct error *err)
+static int lay_out(const struct layout_request *request, struct layout *layout, struct error *err)
 {
     if (!request->nodes || !request->drives)
         return error_set(err, EINVAL, "a pool needs at least one node and one drive");
@@ -47,13 +51,23 @@ int layout_choose(const struct layout_request *request, struct layout *layout, s
     return 0;
 }
 
-double layout_read_factor(const struct layout *layout)
+static struct demand demand(const struct layout *layout, size_t nodes,
+                            const struct workload *workload)
 {
+    assert(layout->data && nodes);
+    /* A GET reads the data shards, and a PUT writes parity as well. */
     unsigned shard_bytes = (BLOCK_BYTES + layout->data - 1) / layout->data;
-    return (double)layout->data * (shard_bytes + CHECKSUM_BYTES) / BLOCK_BYTES;
+    unsigned shards = workload->io == IO_WRITE ? layout->set_size : layout->data;
+    double stored = (double)shards * (shard_bytes + CHECKSUM_BYTES) / BLOCK_BYTES;
+    /* Any node takes any request, and only the shards on its own drives stay off the network. */
+    double remote = stored * (1 - 1 / (double)nodes);
+    return (struct demand){{
+        [RESOURCE_DRIVE] = stored,
+        [RESOURCE_CONTROLLER] = stored,
+        [RESOURCE_NIC] = remote,
+        [RESOURCE_FABRIC] = remote,
+        [RESOURCE_CLIENTS] = 1,
+    }};
 }
 
-double layout_write_factor(const struct layout *layout)
-{
-    return layout_read_factor(layout) * layout->set_size / layout->data;
-}
+const struct object_store minio_store = {lay_out, demand, .inline_shard_bytes = 128 << 10};

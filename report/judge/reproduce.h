@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include "report/survey.h"
+#include "report/judge/fleet.h"
 
-void reproduce_drive(json_t *finding, const struct survey_drive *drive, enum io io);
+void reproduce_drive(struct finding *finding, struct fleet_drive *drive, enum io io);
 
 /* All of the node's drives at once. */
-void reproduce_node(json_t *finding, const struct survey_node *node, enum io io);
+void reproduce_node(struct finding *finding, const struct fleet_node *node, enum io io);
 
 /* To be run on the finding's host, against a server on `server`. `way` is the host's. */
-void reproduce_link(json_t *finding, const struct survey_node *server, enum way way);
+void reproduce_link(struct finding *finding, const struct fleet_node *server, enum way way);

@@ -1,0 +1,37 @@
+#include "report/judge/analysis.h"
+
+#include <assert.h>
+#include <math.h>
+
+#include "core/units.h"
+
+struct analysis analysis_begin(struct result *result, const struct options *given,
+                               bool trust_single)
+{
+    struct analysis analysis = {result, settings_read(result, given),
+                                .fleet = fleet_gather(result)};
+    fleet_rate_drives(&analysis.fleet, analysis.settings.floor, trust_single);
+    fleet_rate_net(&analysis.fleet, analysis.settings.floor);
+    return analysis;
+}
+
+bool analysis_is_plan(const struct analysis *analysis)
+{
+    const double *planned = analysis->settings.planned_drive;
+    return (planned[IO_WRITE] > 0 || planned[IO_READ] > 0) && !analysis->fleet.stores;
+}
+
+const char *describe_lag(const struct peer_view *peers)
+{
+    assert(peers->count && peers->median > 0);
+    const char *others =
+        peers->count == 1 ? "one peer" : arena_printf("%zu peers", (size_t)peers->count);
+    return arena_printf("%.0f%% below its %s: %s against %s",
+                        100 * (1 - peers->rate / peers->median), others,
+                        units_rate(peers->rate).text, units_rate(peers->median).text);
+}
+
+double round_fraction(double value)
+{
+    return round(value * 1e6) / 1e6;
+}

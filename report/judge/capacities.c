@@ -1,0 +1,204 @@
+/* Turns the rated parts, and the figures that options give in their place, into a model. */
+#include <math.h>
+
+#include "core/limits.h"
+#include "report/judge/analysis.h"
+
+/* The ways to weigh a pool, best first. One is used only if it is known for every drive. */
+enum weight { WEIGHT_FREE, WEIGHT_CAPACITY, WEIGHT_DRIVES, WEIGHT_COUNT };
+
+struct weighed_pool {
+    struct model_pool pool;
+    double weights[WEIGHT_COUNT]; /* NAN where a drive's is not known */
+};
+
+struct builder {
+    const struct analysis *analysis;
+    bool repaired;
+    struct weighed_pool *pools; /* by the fleet's numbers; some may stay empty */
+    struct model *model;
+};
+
+/* Adds drives of a size and with free space, each 0 if unknown, to the node's part of a pool. */
+static struct drive_group *add_drives(struct model_node *node, struct weighed_pool *to,
+                                      size_t count, double capacity_bytes, double free_bytes)
+{
+    if (!to->weights[WEIGHT_DRIVES] || capacity_bytes < to->pool.drive_capacity_bytes)
+        to->pool.drive_capacity_bytes = capacity_bytes;
+    to->weights[WEIGHT_FREE] += free_bytes > 0 ? free_bytes : NAN;
+    to->weights[WEIGHT_CAPACITY] += capacity_bytes > 0 ? capacity_bytes : NAN;
+    to->weights[WEIGHT_DRIVES] += (double)count;
+    struct drive_group *group = NULL;
+    EACH(known, node->groups)
+        if (known->pool == &to->pool)
+            group = known;
+    if (!group)
+        group = APPEND(node->groups);
+    group->pool = &to->pool;
+    group->count += count;
+    return group;
+}
+
+static void add_measured_drive(const struct builder *builder, struct model_node *node,
+                               const char *host, const struct fleet_drive *drive)
+{
+    double sharers = (double)drive->sharers;
+    struct drive_group *group =
+        add_drives(node, &builder->pools[drive->pool], 1, drive->capacity_bytes / sharers,
+                   drive->free_bytes / sharers);
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        double rate = drive->io[io].rate;
+        if (builder->repaired && drive->io[io].slow)
+            rate = fmax(rate, drive->io[io].peers.median);
+        capacity_keep_slower(&group->slowest[io], (struct capacity){rate, host, drive->path});
+    }
+}
+
+/* Where no drive has a figure from the window, the node's total is the better guide. */
+static void apply_total(const struct fleet_node *from, enum io io, struct drive_group *group)
+{
+    const struct controller_rating *together = &from->controller[io];
+    size_t drives = from->drives.count ? from->drives.count : group->count;
+    if (group->slowest[io].rate <= 0 && drives)
+        group->slowest[io] = (struct capacity){together->total / (double)drives, from->host, NULL};
+    /* A bare total above the sum of the dd-style rates shows what deeper queues add. */
+    else if (together->bare && together->sum_alone > 0 && together->total > together->sum_alone)
+        group->slowest[io].rate *= together->total / together->sum_alone;
+}
+
+static void join_pool(const struct drive_group *group)
+{
+    struct model_pool *pool = group->pool;
+    /* Ranges cannot describe nodes that differ, so MinIO would be given a list. */
+    pool->listed |= pool->nodes && group->count != pool->most_drives_on_a_node;
+    pool->nodes++;
+    pool->drives += group->count;
+    if (group->count > pool->most_drives_on_a_node)
+        pool->most_drives_on_a_node = group->count;
+}
+
+/* The pools are in one array, in their order. */
+static int by_pool(const void *a, const void *b)
+{
+    const struct drive_group *x = a, *y = b;
+    return (x->pool > y->pool) - (x->pool < y->pool);
+}
+
+static void add_node(const struct builder *builder, const struct fleet_node *from)
+{
+    const struct settings *settings = &builder->analysis->settings;
+    struct model_node *node = APPEND(builder->model->nodes);
+    EACH(drive, from->drives)
+        add_measured_drive(builder, node, from->host, drive);
+    if (!from->drives.count)
+        add_drives(node, &builder->pools[from->pool], settings->drives_per_node, 0, 0);
+    list_sort(&node->groups, by_pool);
+    EACH(group, node->groups)
+        join_pool(group);
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        EACH(group, node->groups) {
+            apply_total(from, io, group);
+            if (analysis_is_plan(builder->analysis))
+                group->slowest[io] = (struct capacity){.rate = settings->planned_drive[io]};
+        }
+        if (from->controller[io].limited)
+            node->controller[io] = (struct capacity){from->controller[io].total, from->host, NULL};
+    }
+    for (size_t way = 0; way < WAY_COUNT; way++) {
+        const struct nic_rating *nic = &from->nic[way];
+        node->nic[way] = (struct capacity){nic->rate, from->host, NULL};
+        if (settings->nic > 0)
+            node->nic[way] = (struct capacity){.rate = settings->nic};
+        else if (builder->repaired && nic->slow)
+            node->nic[way].rate = nic->peers.median;
+    }
+}
+
+/* MinIO sends new objects to each pool in proportion to its free space. */
+static void share_out(struct weighed_pool *pools, size_t count)
+{
+    for (size_t weight = 0; weight < WEIGHT_COUNT; weight++) {
+        double total = 0;
+        for (size_t i = 0; i < count; i++)
+            total += pools[i].weights[weight];
+        if (isnan(total) || total <= 0)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            pools[i].pool.share = pools[i].weights[weight] / total;
+        return;
+    }
+}
+
+static void add_nodes_and_pools(const struct analysis *analysis, bool repaired, struct model *model)
+{
+    const struct fleet *fleet = &analysis->fleet;
+    struct weighed_pool *pools = arena_alloc(fleet->pool_count * sizeof *pools);
+    struct builder builder = {analysis, repaired, pools, model};
+    EACH(named, analysis->result->topology.pools)
+        pools[named_index].pool.listed = named->listed;
+    EACH(node, fleet->nodes)
+        if (fleet_counts(fleet, node))
+            add_node(&builder, node);
+    if (!model->nodes.count && analysis_is_plan(analysis))
+        add_node(&builder, &(struct fleet_node){0});
+    model->node_count = model->nodes.count;
+    share_out(pools, fleet->pool_count);
+    for (size_t i = 0; i < fleet->pool_count; i++) {
+        if (analysis->settings.drive_capacity_bytes > 0)
+            pools[i].pool.drive_capacity_bytes = analysis->settings.drive_capacity_bytes;
+        if (pools[i].pool.nodes)
+            PUSH(model->pools, &pools[i].pool);
+    }
+}
+
+/* Applies --nodes and --drives, where they differ from what was measured. */
+static int project(const struct settings *settings, struct model *model, struct error *err)
+{
+    size_t drives = model->nodes.items[0]->groups.items[0]->count;
+    bool alike = true;
+    EACH(node, model->nodes) {
+        EACH(group, node->groups) {
+            if (!group->count)
+                return error_set(err, ENODATA,
+                                 "the erasure layout needs the number of drives in each node; give "
+                                 "`hwceil report` the drives' results as well, or --drives");
+            alike &= group->count == drives;
+        }
+    }
+    size_t nodes = settings->nodes ? settings->nodes : model->node_count;
+    size_t drives_per_node = settings->drives_per_node ? settings->drives_per_node : drives;
+    bool same_drives = !settings->drives_per_node || (alike && drives == drives_per_node);
+    if (nodes == model->node_count && same_drives)
+        return 0;
+    if (model->pools.count > 1)
+        return error_set(err, EINVAL,
+                         "--nodes and --drives cannot project %zu pools; report one pool at a time",
+                         model->pools.count);
+    if (!alike && !settings->drives_per_node)
+        return error_set(err, EINVAL,
+                         "--nodes cannot project nodes that have different numbers of drives; "
+                         "give `hwceil report` --drives as well");
+    *model = model_project(model, nodes, drives_per_node);
+    return 0;
+}
+
+int capacities_build(const struct analysis *analysis, bool repaired, struct model *model,
+                     struct error *err)
+{
+    const struct settings *settings = &analysis->settings;
+    const struct fleet *fleet = &analysis->fleet;
+    *model = (struct model){.store = &minio_store, .clients.rate = settings->client_bandwidth};
+    /* With no NIC to hold it against, the lock-step rate is all that is known of the network. */
+    if (settings->nic <= 0 && (fleet->fabric_limited || fleet->lockstep_slowest_nic <= 0))
+        model->fabric.rate = fleet->lockstep;
+    add_nodes_and_pools(analysis, repaired, model);
+    if (!model->node_count)
+        return error_set(err, ENODATA, "no drive was measured, and no network between two hosts");
+    int rc = project(settings, model, err);
+    if (rc < 0)
+        return rc;
+    if (model_total_drives(model) > LIMIT_DRIVES)
+        return error_set(err, EINVAL, "%zu nodes would have %zu drives in all; the limit is %d",
+                         model->node_count, model_total_drives(model), LIMIT_DRIVES);
+    return model_lay_out(model, settings->set_size, settings->parity, err);
+}

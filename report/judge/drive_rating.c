@@ -1,0 +1,247 @@
+/* Tells a slow drive from a shared limit and from noise. docs/model.md has the rules in words. */
+#include <math.h>
+
+#include "core/stats.h"
+#include "report/judge/fleet.h"
+
+/* One retested drive that is fine alone explains a node's shortfall down to this share. */
+#define LONE_NOISE_LIMIT 0.8
+/* Several drives under this share of their own rate alone did not all read low by chance. */
+#define HELD_APART_LIMIT 0.75
+/* From this size on, a block costs a drive no more for each byte than dd's do. */
+#define LARGE_BLOCK_BYTES (1 << 20)
+
+/* What is typical of a node's drives of one model, from those that were measured alone. */
+struct sample {
+    bool taken;
+    double rate; /* alone */
+    double gain; /* alone over in the window */
+};
+
+/* The drive's rate by itself, made comparable with its rate in the window. */
+static double reference_rate(const struct fleet_drive *drive, enum io io, bool from_single)
+{
+    const struct drive_rating *rating = &drive->io[io];
+    const struct figure *reference = from_single ? rating->single : rating->alone;
+    double rate = figure_rate(reference) / (double)drive->sharers;
+    if (!reference || !rating->jbod || HAS(reference, sustained_bytes_per_second))
+        return rate;
+    /* A short run that stayed in the write cache says nothing against a window that outran it. */
+    double burst = rating->jbod->burst_bytes_per_second, sustained = figure_rate(rating->jbod);
+    if (sustained < SHARED_LIMIT * burst)
+        return fmin(rate, fmax(sustained, rate * sustained / burst));
+    return rate;
+}
+
+static bool same_model(const struct fleet_drive *a, const struct fleet_drive *b)
+{
+    return a->model == b->model || text_equal(a->model, b->model);
+}
+
+static struct sample take_sample(const struct fleet_node *node, const struct fleet_drive *like,
+                                 enum io io, bool with_retested)
+{
+    AUTO_FREE double *rates = xcalloc(node->drives.count, sizeof *rates);
+    AUTO_FREE double *gains = xcalloc(node->drives.count, sizeof *gains);
+    size_t count = 0;
+    EACH(drive, node->drives) {
+        double alone = reference_rate(drive, io, node->controller[io].from_single);
+        double together = figure_rate(drive->io[io].jbod);
+        if (alone > 0 && together > 0 && same_model(drive, like) &&
+            (with_retested || !drive->in_window->retested)) {
+            rates[count] = alone;
+            gains[count++] = alone / together;
+        }
+    }
+    return (struct sample){true, stats_median(rates, count), stats_median(gains, count)};
+}
+
+/* One for each drive. Suspects are not typical, so they count only where there is nothing else. */
+static struct sample *take_samples(const struct fleet_node *node, enum io io)
+{
+    struct sample *samples = xcalloc(node->drives.count + 1, sizeof *samples);
+    EACH(drive, node->drives) {
+        if (samples[drive_index].taken)
+            continue;
+        struct sample sample = take_sample(node, drive, io, false);
+        if (sample.rate <= 0)
+            sample = take_sample(node, drive, io, true);
+        EACH(other, node->drives)
+            if (same_model(drive, other))
+                samples[other_index] = sample;
+    }
+    return samples;
+}
+
+static bool measured_alone(const struct fleet_node *node, enum io io)
+{
+    EACH(drive, node->drives)
+        if (drive->io[io].alone)
+            return true;
+    return false;
+}
+
+/* A window of small or scattered blocks is slower than dd for reasons of its own. */
+static bool is_like_dd(const struct drive_method *window)
+{
+    return !text_equal(window->pattern, "random") &&
+           (!HAS(window, block_size) || window->block_size >= LARGE_BLOCK_BYTES);
+}
+
+/* The node's own total is a mean, so it is too high where a drive outran its write cache. */
+static double window_total(const struct fleet_node *node, enum io io)
+{
+    double total = figure_rate(&node->jbod->io[io]), sum = 0;
+    bool any_sustained = false;
+    EACH(drive, node->drives) {
+        const struct figure *figure = drive->io[io].jbod;
+        sum += figure_rate(figure);
+        any_sustained |= figure && HAS(figure, sustained_bytes_per_second);
+    }
+    return any_sustained || total <= 0 ? sum : total;
+}
+
+/* Some tools give a node's total and nothing about each drive. */
+static void judge_bare_total(struct fleet_node *node, enum io io)
+{
+    struct controller_rating *controller = &node->controller[io];
+    bool all_known = true;
+    EACH(drive, node->drives) {
+        controller->sum_alone += reference_rate(drive, io, true);
+        all_known &= reference_rate(drive, io, true) > 0;
+    }
+    controller->bare = all_known;
+    controller->limited = controller->from_single && node->drives.count > 1 &&
+                          controller->total < SHARED_LIMIT * controller->sum_alone;
+}
+
+static void judge_controller(struct fleet_node *node, enum io io, const struct sample *samples)
+{
+    struct controller_rating *controller = &node->controller[io];
+    size_t busy = 0, held = 0, far_below = 0;
+    EACH(drive, node->drives) {
+        const struct sample *sample = &samples[drive_index];
+        double together = figure_rate(drive->io[io].jbod);
+        if (together <= 0)
+            continue;
+        double alone = reference_rate(drive, io, controller->from_single);
+        far_below += drive->sharers == 1 && together < HELD_APART_LIMIT * alone;
+        /* Scaled from its own figure, a slow drive adds little to the sum, as it should. */
+        if (alone <= 0)
+            alone = fmax(together, fmin(together * sample->gain, sample->rate));
+        busy++;
+        held += together < SHARED_LIMIT * alone;
+        controller->sum_alone += alone;
+    }
+    if (!busy) {
+        judge_bare_total(node, io);
+        return;
+    }
+    double share = controller->total / controller->sum_alone;
+    bool one_explains = held == 1 && (controller->from_single || share >= LONE_NOISE_LIMIT);
+    bool one_device = node->drives.items[0]->sharers == node->drives.count;
+    controller->limited = busy > 1 && share < SHARED_LIMIT && !one_explains && !one_device;
+    if (!controller->limited && !controller->from_single && far_below > 1)
+        controller->held_apart = far_below;
+}
+
+static void rate_drive(const struct fleet_node *node, struct fleet_drive *drive, enum io io,
+                       const struct sample *sample, double floor)
+{
+    const struct controller_rating *controller = &node->controller[io];
+    struct drive_rating *rating = &drive->io[io];
+    double together = figure_rate(rating->jbod);
+    if (together <= 0) {
+        rating->rate = figure_rate(rating->single) / (double)drive->sharers;
+    } else if (controller->limited) {
+        double alone = reference_rate(drive, io, controller->from_single);
+        rating->rate = fmax(together, alone > 0 ? alone : sample->rate);
+        rating->suspect = together * sample->gain < floor * sample->rate;
+    } else {
+        double alone = reference_rate(drive, io, false);
+        bool second_look = drive->in_window->retested || together < floor * alone;
+        rating->rate = second_look ? fmax(together, alone) : together;
+    }
+}
+
+static void rate_node(struct fleet_node *node, enum io io, double floor, bool trust_single)
+{
+    struct controller_rating *controller = &node->controller[io];
+    controller->total = window_total(node, io);
+    controller->from_single =
+        trust_single && !measured_alone(node, io) && is_like_dd(&node->jbod->method);
+    AUTO_FREE struct sample *samples = take_samples(node, io);
+    if (controller->total > 0)
+        judge_controller(node, io, samples);
+    EACH(drive, node->drives)
+        rate_drive(node, drive, io, &samples[drive_index], floor);
+}
+
+/*
+ * Peers are drives of one pool and model that were given the same test. Behind a limited
+ * controller even a drive alone may be held back, so its peers are its neighbours only.
+ */
+static char *peer_group(const struct fleet_node *node, const struct fleet_drive *drive, enum io io)
+{
+    const struct drive_method *method = drive->io[io].method;
+    bool in_window = drive->io[io].jbod != NULL;
+    size_t streams = in_window ? drive->in_window->streams : 0;
+    const char *host = node->controller[io].limited ? node->host : "";
+    return xasprintf("%zu/%d/%zu/%zu/%zu/%s/%s/%s", drive->pool, in_window,
+                     (size_t)method->block_size, (size_t)method->depth, streams,
+                     method->pattern ? method->pattern : "", host,
+                     drive->model ? drive->model : "");
+}
+
+static void find_peers(struct fleet *fleet, enum io io)
+{
+    struct peers totals = {0}, rates = {0}, alone = {0}, single = {0};
+    EACH(node, fleet->nodes) {
+        struct controller_rating *controller = &node->controller[io];
+        if (controller->total > 0)
+            peers_add(&totals, xasprintf("%zu/%zu", node->pool, node->drives.count),
+                      controller->total, &controller->peers);
+        EACH(drive, node->drives) {
+            struct drive_rating *rating = &drive->io[io];
+            if (rating->rate <= 0 || drive->sharers > 1)
+                continue;
+            AUTO_FREE char *group = peer_group(node, drive, io);
+            bool own_figure = !controller->limited || !rating->jbod ||
+                              reference_rate(drive, io, controller->from_single) > 0;
+            if (own_figure)
+                peers_add(&rates, xstrdup(group), rating->rate, &rating->peers);
+            if (rating->alone)
+                peers_add(&alone, xstrdup(group), figure_rate(rating->alone), &rating->peers_alone);
+            if (rating->single && rating->jbod)
+                peers_add(&single, xstrdup(group), figure_rate(rating->single),
+                          &rating->peers_single);
+        }
+    }
+    peers_compare(&totals);
+    peers_compare(&rates);
+    peers_compare(&alone);
+    peers_compare(&single);
+}
+
+static void judge_drive(struct drive_rating *rating, bool controller_limited, double floor)
+{
+    /* Every drive gains a little alone, which must not carry a slow one over the line. */
+    if (!peers_lags(&rating->peers, floor) && peers_lags(&rating->peers_alone, floor) &&
+        rating->jbod && figure_rate(rating->jbod) < floor * rating->peers.median)
+        rating->peers.rate = figure_rate(rating->jbod);
+    rating->slow = peers_lags(&rating->peers, floor);
+    rating->suspect |=
+        rating->slow || (controller_limited && peers_lags(&rating->peers_single, floor));
+}
+
+void fleet_rate_drives(struct fleet *fleet, double floor, bool trust_single)
+{
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        EACH(node, fleet->nodes)
+            rate_node(node, io, floor, trust_single);
+        find_peers(fleet, io);
+        EACH(node, fleet->nodes)
+            EACH(drive, node->drives)
+                judge_drive(&drive->io[io], node->controller[io].limited, floor);
+    }
+}

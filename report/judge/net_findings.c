@@ -1,0 +1,259 @@
+/* slow-nic, slow-link and fabric. */
+#include <math.h>
+
+#include "core/units.h"
+#include "report/judge/analysis.h"
+#include "report/judge/reproduce.h"
+
+/* Enough to show which racks a thin uplink divides, and few enough to read. */
+#define MOST_LINKS_AS_EVIDENCE 4
+/*
+ * A mesh that one pair paces gives each node that pair's rate times its partners, less what
+ * waiting in lock-step costs. Under this share of that, something else holds it back as well.
+ */
+#define PACED_BY_PAIR_SHARE 0.6
+
+/* The two nodes best able to take part in a test: one of them is not the node being tested. */
+struct partners {
+    const struct fleet_node *best, *second;
+};
+
+static struct partners find_partners(const struct fleet *fleet, enum way way)
+{
+    struct partners partners = {0};
+    EACH(node, fleet->nodes) {
+        double rate = node->nic[way].rate;
+        if (rate > (partners.best ? partners.best->nic[way].rate : 0))
+            partners = (struct partners){node, partners.best};
+        else if (rate > (partners.second ? partners.second->nic[way].rate : 0))
+            partners.second = node;
+    }
+    return partners;
+}
+
+static void doubt_if_cpu_bound(struct finding *finding, const struct figure *figure)
+{
+    if (figure->cpu_bound_host)
+        finding_add_evidence(finding,
+                             "a thread on %s ran out of CPU, so the limit may not be the network's",
+                             figure->cpu_bound_host);
+}
+
+/*
+ * In a free-running mesh a slow node drags its peers down too. Only the slowest node fails, and
+ * only when it lags by twice the tolerance.
+ */
+static enum severity severity_of(const struct analysis *analysis, const struct fleet_node *node,
+                                 enum way way, const struct fleet_node *slowest)
+{
+    const struct nic_rating *nic = &node->nic[way];
+    double floor = analysis->settings.floor;
+    bool sure = !nic->duplex || (node == slowest && nic->rate < floor * floor * nic->peers.median);
+    return sure ? SEVERITY_FAIL : SEVERITY_WARN;
+}
+
+static const struct fleet_node *find_slowest(const struct fleet *fleet)
+{
+    const struct fleet_node *slowest = NULL;
+    double least = INFINITY;
+    EACH(node, fleet->nodes) {
+        for (enum way way = 0; way < WAY_COUNT; way++) {
+            if (node->nic[way].slow && node->nic[way].rate < least) {
+                least = node->nic[way].rate;
+                slowest = node;
+            }
+        }
+    }
+    return slowest;
+}
+
+static void report_dead_nic(const struct analysis *analysis, const struct fleet_node *node,
+                            enum way way)
+{
+    struct finding *finding = analysis_finding(analysis, FINDING_SLOW_NIC, node->host, NULL,
+                                               "%s no bytes", way == WAY_TX ? "sent" : "received");
+    finding->direction = way_keys[way];
+    finding->remedy = "Check its link, and measure again with `hwceil net`.";
+}
+
+static void report_slow_nic(const struct analysis *analysis, enum severity severity,
+                            const struct fleet_node *node, enum way way,
+                            const struct partners *partners)
+{
+    const struct nic_rating *nic = &node->nic[way];
+    const struct fleet_node *other = nic->either ? nic->only_partner : NULL;
+    /* One finding covers both ends, and it is the sender's. */
+    if (!nic->slow || (other && way == WAY_RX && other->nic[WAY_TX].either))
+        return;
+    static const char *const verbs[] = {"sends", "receives"}, *const ends[] = {"sending",
+                                                                               "receiving"};
+    struct finding *finding = analysis_finding(analysis, FINDING_SLOW_NIC, node->host, NULL,
+                                               "%s %s", verbs[way], describe_lag(&nic->peers));
+    finding->severity = severity;
+    finding->direction = way_keys[way];
+    finding->interface = node->net->interface;
+    const struct fleet_node *server = partners->best != node ? partners->best : partners->second;
+    if (other) {
+        server = other;
+        finding->peer = other->host;
+        finding->message =
+            arena_printf("%s; it was measured against %s only, so it could be either its own %s "
+                         "or that node's %s",
+                         finding->message, other->host, ends[way], ends[!way]);
+        finding->remedy =
+            arena_printf("Add a third node to tell which end it is. %s", finding->remedy);
+    }
+    if (nic->duplex)
+        finding_add_evidence(finding, "all nodes sent at once, which can blame the wrong node or "
+                                      "direction; `hwceil net` measures each one way");
+    if (nic->retested)
+        finding_add_evidence(finding, "it was as slow when measured again");
+    doubt_if_cpu_bound(finding, &node->net->way[way]);
+    reproduce_link(finding, server, way);
+}
+
+static double ends_allow(const struct fleet_link *link)
+{
+    return fmin(link->from->nic[WAY_TX].rate, link->to->nic[WAY_RX].rate);
+}
+
+static bool link_is_slow(const struct analysis *analysis, const struct fleet_link *link)
+{
+    return link->rate < analysis->settings.floor * ends_allow(link);
+}
+
+static void report_slow_link(const struct analysis *analysis, const struct fleet_link *link,
+                             bool holds_mesh)
+{
+    struct finding *finding = analysis_finding(
+        analysis, FINDING_SLOW_LINK, link->from->host, NULL,
+        "the link to %s carries %s, %.0f%% below the %s that both ends reach with others",
+        link->to->host, units_rate(link->rate).text, 100 * (1 - link->rate / ends_allow(link)),
+        units_rate(ends_allow(link)).text);
+    finding->peer = link->to->host;
+    if (link->record->retransmits)
+        finding_add_evidence(finding, "%.0f segments were sent again",
+                             (double)link->record->retransmits);
+    doubt_if_cpu_bound(finding, &link->record->rate);
+    if (holds_mesh)
+        finding_add_evidence(finding, "it holds the lock-step mesh to %s a node",
+                             units_rate(analysis->fleet.lockstep).text);
+    reproduce_link(finding, link->to, WAY_TX);
+}
+
+static const char remedy_capped[] =
+    "Look for a bond or a switch that hashes on addresses alone (use layer3+4), or a limit for "
+    "each flow (raise --streams).";
+
+/* Hosts are faster with several peers at once than with any one, so no pair stands out. */
+static bool every_pair_is_capped(const struct analysis *analysis)
+{
+    const struct fleet *fleet = &analysis->fleet;
+    EACH(link, fleet->links)
+        if (!link_is_slow(analysis, link))
+            return false;
+    return fleet->links.count > fleet->nodes.count;
+}
+
+static void report_capped_pairs(const struct analysis *analysis)
+{
+    const struct fleet_link *best = analysis->fleet.links.items[0];
+    EACH(link, analysis->fleet.links)
+        if (link->rate > best->rate)
+            best = link;
+    struct finding *finding = analysis_finding(
+        analysis, FINDING_SLOW_LINK, NULL, NULL,
+        "no pair carries more than %s, while hosts reach %s with several peers at once",
+        units_rate(best->rate).text, units_rate(ends_allow(best)).text);
+    finding->remedy = remedy_capped;
+}
+
+static void report_fabric(const struct analysis *analysis)
+{
+    const struct fleet *fleet = &analysis->fleet;
+    struct finding *finding = analysis_finding(
+        analysis, FINDING_FABRIC, NULL, NULL,
+        "when all nodes send to each other evenly, each gets %s, %.0f%% of the %s of the slowest "
+        "NIC",
+        units_rate(fleet->lockstep).text, 100 * fleet->lockstep / fleet->lockstep_slowest_nic,
+        units_rate(fleet->lockstep_slowest_nic).text);
+    EACH(link, fleet->links)
+        if (link_is_slow(analysis, link) && finding->evidence.count < MOST_LINKS_AS_EVIDENCE)
+            finding_add_evidence(finding, "%s to %s carries %s", link->from->host, link->to->host,
+                                 units_rate(link->rate).text);
+    doubt_if_cpu_bound(finding, &analysis->result->net.lockstep.rate);
+    if (every_pair_is_capped(analysis))
+        finding->remedy = remedy_capped;
+}
+
+/* The slowest link, if all slow links are between the same two nodes. */
+static const struct fleet_link *only_slow_pair(const struct analysis *analysis)
+{
+    const struct fleet_link *only = NULL;
+    EACH(link, analysis->fleet.links) {
+        if (!link_is_slow(analysis, link))
+            continue;
+        if (only && (only->from != link->to || only->to != link->from))
+            return NULL;
+        if (!only || link->rate < only->rate)
+            only = link;
+    }
+    return only;
+}
+
+static void report_paths(const struct analysis *analysis)
+{
+    const struct fleet *fleet = &analysis->fleet;
+    /*
+     * In lock-step every pair runs at the pace of the slowest. One pair that is slow by itself
+     * explains a mesh at about that pace; slow links between many pairs are the fabric's doing.
+     */
+    const struct fleet_link *pair = fleet->fabric_limited ? only_slow_pair(analysis) : NULL;
+    bool pair_explains = pair && fleet->lockstep > PACED_BY_PAIR_SHARE * pair->rate *
+                                                       (double)(fleet->lockstep_nodes - 1);
+    if (fleet->fabric_limited && !pair_explains)
+        report_fabric(analysis);
+    else if (every_pair_is_capped(analysis))
+        report_capped_pairs(analysis);
+    else
+        EACH(link, fleet->links)
+            if (link_is_slow(analysis, link) && !link->record->unconfirmed)
+                report_slow_link(analysis, link, pair_explains);
+}
+
+/* Figures from other tools often name a host by its address, and would be dropped in silence. */
+static void note_unmatched(const struct analysis *analysis)
+{
+    const struct fleet_node *stranger = NULL;
+    EACH(node, analysis->fleet.nodes) {
+        if (!fleet_on_network(node))
+            continue;
+        if (node->stores)
+            return;
+        if (!stranger)
+            stranger = node;
+    }
+    if (stranger && analysis->fleet.stores && analysis->settings.nic <= 0)
+        analysis_finding(analysis, FINDING_NOT_MEASURED, stranger->host, NULL,
+                         "has network figures but no drives, and no host has both, so the "
+                         "ceiling leaves the network out")
+            ->remedy = "Use the same host names in every file, or give --nic.";
+}
+
+void net_findings_derive(const struct analysis *analysis)
+{
+    const struct partners partners[] = {[WAY_TX] = find_partners(&analysis->fleet, WAY_RX),
+                                        [WAY_RX] = find_partners(&analysis->fleet, WAY_TX)};
+    const struct fleet_node *slowest = find_slowest(&analysis->fleet);
+    EACH(node, analysis->fleet.nodes) {
+        for (enum way way = 0; way < WAY_COUNT; way++) {
+            if (figure_moved_nothing(&node->net->way[way]) && !result_unfinished(analysis->result))
+                report_dead_nic(analysis, node, way);
+            else
+                report_slow_nic(analysis, severity_of(analysis, node, way, slowest), node, way,
+                                &partners[way]);
+        }
+    }
+    report_paths(analysis);
+    note_unmatched(analysis);
+}
