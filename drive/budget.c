@@ -13,6 +13,7 @@
 #include "core/units.h"
 
 #define UNLIMITED UINT64_MAX
+/* What the agent needs beside its load: pipes and sysfs files, its own threads, heap and code. */
 #define SPARE_DESCRIPTORS 24
 #define SPARE_THREADS 8
 #define SPARE_MEMORY_BYTES (UINT64_C(24) << 20)
@@ -160,6 +161,7 @@ int budget_memory(uint64_t bytes, struct error *err)
         {cgroup_bytes(), "the cgroup's memory limit"},
         {space, "what ulimit -v leaves"},
     };
+    /* The sixteenth is for what grows with the buffers: page tables, rings and meters. */
     uint64_t need = bytes + bytes / 16 + SPARE_MEMORY_BYTES;
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         if (need > limits[i].bytes)

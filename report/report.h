@@ -3,6 +3,7 @@
 
 #include "core/options.h"
 #include "result/result.h"
+#include "result/standing.h"
 
 /* --parity, --set-size, --clients, --nodes, --nic and --client-bandwidth. */
 extern const struct opt_row report_layout_options[];
@@ -28,10 +29,5 @@ int report_analyse(struct result *result, const struct options *given, struct er
  */
 void report_compare_peers(struct result *result);
 
-/*
- * The drives of the JBOD window to measure alone before the document is analysed, as a new array
- * of {host, path, retest}: a few of each model on every node, to judge its controller, and with
- * `retest` every drive that looks slow or binds the ceiling. Leaves out those that have `alone`,
- * so it is called until it comes back empty.
- */
-json_t *report_drives_to_confirm(const json_t *doc, const json_t *options);
+/* How each drive stands before any is confirmed. It points into `result`, and changes nothing. */
+struct standings report_standings(struct result *result, const struct options *given);

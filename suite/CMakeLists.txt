@@ -1,1 +1,1 @@
-hwceil_folder(suite USES core result measure report)
+hwceil_folder(suite USES core result measure jbod report)

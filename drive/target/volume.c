@@ -14,10 +14,11 @@
 #include "drive/target/raw.h"
 
 #define GIB (UINT64_C(1) << 30)
+/* Room for each second of the window, so that even an NVMe drive seldom wraps round. */
 #define DEFAULT_BYTES_PER_SECOND (4 * GIB)
-#define DEFAULT_MOST_BYTES (32 * GIB) /* four times a large RAID cache */
-#define DEFAULT_STEADY_BYTES (256 * GIB)
-#define DEFAULT_IN_MEMORY_BYTES GIB
+#define DEFAULT_MOST_BYTES (32 * GIB)    /* four times a large RAID cache */
+#define DEFAULT_STEADY_BYTES (256 * GIB) /* to outlast an SSD's own write cache */
+#define DEFAULT_IN_MEMORY_BYTES GIB      /* more would only take memory from others */
 
 struct volume *volume_new(const char *path, const struct drive_settings *settings)
 {

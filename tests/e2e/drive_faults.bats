@@ -74,7 +74,8 @@ assert_named() {
         recall_struck "$1-$engine"
         assert_status 3
         assert_jq "([.findings[] | select(.severity == \"fail\")] | length == 1 and (.[0] | .code == \"$2\" and
-            .path == \"$LAB/mnt/$1-$engine\" and (.message | test(\"$3\")) and .remedy)),"'
+            .path == \"$LAB/mnt/$1-$engine\" and (.code != \"io-error\" or .errnum > 0) and
+            (.message | test(\"$3\")) and .remedy)),"'
             .incomplete and .ceiling == null, (.jbod[0] | .write.error and .drives[1].write.error,
             (.drives[0] | .write, .read | .error == null and (.bytes_per_second | near(4e6; 20))))'
     done

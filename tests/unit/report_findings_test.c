@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/random.h"
+#include "jbod/choose.h"
 #include "report/report.h"
 #include "tests/unit/report_support.h"
 
@@ -295,21 +296,26 @@ static void findings_are_replaced_sorted_and_unique(void)
     ASSERT_TEXT(sample_text(doc, "verdict"), "fail");
 }
 
+static struct alone_requests chosen_in(const json_t *doc)
+{
+    struct standings standings = report_standings(sample_result(doc), NULL);
+    return jbod_choose(&standings);
+}
+
 /* Plays `qualify`: measures whatever is asked for, each time with fresh noise. */
 static size_t confirm_all(json_t *doc, double (*truth)(size_t, size_t), uint64_t *random)
 {
     size_t rounds = 0;
     for (;; rounds++) {
-        json_auto_t *requests = report_drives_to_confirm(doc, NULL);
-        if (!json_array_size(requests) || rounds > 50)
+        struct alone_requests requests = chosen_in(doc);
+        if (!requests.count || rounds > 50)
             return rounds;
-        DOC_EACH(request, requests) {
-            size_t node = strtoul(doc_str(request, "host", "") + 1, NULL, 10);
-            size_t drive = strtoul(doc_str(request, "path", "") + 2, NULL, 10);
+        EACH(request, requests) {
+            size_t node = strtoul(request->host + 1, NULL, 10);
+            size_t drive = strtoul(request->record->path + 2, NULL, 10);
             CU_ASSERT(!doc_get(sample_drive(sample_node(doc, node), drive), "alone"));
             sample_alone(sample_node(doc, node), drive,
-                         truth(node, drive) * (0.97 + 0.06 * random_unit(random)),
-                         doc_bool(request, "retest"));
+                         truth(node, drive) * (0.97 + 0.06 * random_unit(random)), request->retest);
         }
     }
 }
@@ -351,11 +357,11 @@ static void confirming_leaves_only_real_faults(void)
 static void healthy_nodes_need_few_drives_alone(void)
 {
     json_auto_t *doc = sample_cluster(4, 24, 100, 0);
-    json_auto_t *requests = report_drives_to_confirm(doc, NULL);
+    struct alone_requests requests = chosen_in(doc);
     size_t retests = 0;
-    DOC_EACH(request, requests)
-        retests += doc_bool(request, "retest");
-    CU_ASSERT(json_array_size(requests) == 4 * 3 + 1 && retests == 1);
+    EACH(request, requests)
+        retests += request->retest;
+    CU_ASSERT(requests.count == 4 * 3 + 1 && retests == 1);
 }
 
 static void a_part_that_moved_nothing_fails(void)
