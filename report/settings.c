@@ -8,7 +8,7 @@
 #include "core/units.h"
 #include "report/report.h"
 
-/* Healthy drives of one model differ by up to about a tenth, so twice that is a fault. */
+/* Well clear of the few percent by which two measurements of a healthy part differ. */
 #define DEFAULT_TOLERANCE_PERCENT 20
 #define MOST_PARITY (LAYOUT_MAX_SET / 2)
 
@@ -72,23 +72,6 @@ const struct opt_row report_verdict_options[] = {
     {0},
 };
 
-static const struct opt_row *row_of(const char *key)
-{
-    static const struct opt_group groups[] = {
-        {"", report_layout_options},
-        {"", report_size_options},
-        {"", report_plan_options},
-        {"", report_verdict_options},
-        {0},
-    };
-    if (strchr(key, '-'))
-        return NULL;
-    AUTO_FREE char *flag = xstrdup(key);
-    for (char *mark = flag; (mark = strchr(mark, '_'));)
-        *mark = '-';
-    return opt_find(groups, flag);
-}
-
 static bool row_allows(const struct opt_row *row, const json_t *value)
 {
     if (row->type == OPT_CHOICE) {
@@ -104,13 +87,18 @@ static bool row_allows(const struct opt_row *row, const json_t *value)
 
 int settings_check(const json_t *options, struct error *err)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)options, key, value) {
-        const struct opt_row *row = row_of(key);
-        if (row && !json_is_null(value) && !row_allows(row, value))
-            return error_set(err, EINVAL, "options.%s is not a value that --%s takes", key,
-                             row->name);
+    static const struct opt_row *const tables[] = {report_layout_options, report_size_options,
+                                                   report_plan_options, report_verdict_options};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const struct opt_row *row = tables[i]; row->name; row++) {
+            AUTO_FREE char *key = xstrdup(row->name);
+            for (char *mark = key; (mark = strchr(mark, '-'));)
+                *mark = '_';
+            const json_t *value = json_object_get(options, key);
+            if (value && !json_is_null(value) && !row_allows(row, value))
+                return error_set(err, EINVAL, "options.%s is not a value that --%s takes", key,
+                                 row->name);
+        }
     }
     return 0;
 }

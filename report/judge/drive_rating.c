@@ -11,13 +11,6 @@
 /* From this size on, a block costs a drive no more for each byte than dd's do. */
 #define LARGE_BLOCK_BYTES (1 << 20)
 
-/* What is typical of a node's drives of one model, from those that were measured alone. */
-struct sample {
-    bool taken;
-    double rate; /* alone */
-    double gain; /* alone over in the window */
-};
-
 /* The drive's rate by itself, made comparable with its rate in the window. */
 static double reference_rate(const struct fleet_drive *drive, enum io io, bool from_single)
 {
@@ -38,8 +31,9 @@ static bool same_model(const struct fleet_drive *a, const struct fleet_drive *b)
     return a->model == b->model || text_equal(a->model, b->model);
 }
 
-static struct sample take_sample(const struct fleet_node *node, const struct fleet_drive *like,
-                                 enum io io, bool with_retested)
+/* Gives all drives of one model what is typical of them. False if none of them can tell. */
+static bool find_typical(const struct fleet_node *node, const struct fleet_drive *like, enum io io,
+                         bool with_retested)
 {
     AUTO_FREE double *rates = xcalloc(node->drives.count, sizeof *rates);
     AUTO_FREE double *gains = xcalloc(node->drives.count, sizeof *gains);
@@ -53,24 +47,22 @@ static struct sample take_sample(const struct fleet_node *node, const struct fle
             gains[count++] = alone / together;
         }
     }
-    return (struct sample){true, stats_median(rates, count), stats_median(gains, count)};
+    double alone = stats_median(rates, count), gain = stats_median(gains, count);
+    EACH(drive, node->drives) {
+        if (!same_model(drive, like))
+            continue;
+        drive->io[io].typical_alone = alone;
+        drive->io[io].typical_gain = gain;
+    }
+    return count > 0;
 }
 
-/* One for each drive. Suspects are not typical, so they count only where there is nothing else. */
-static struct sample *take_samples(const struct fleet_node *node, enum io io)
+static bool first_of_its_model(const struct fleet_node *node, const struct fleet_drive *like)
 {
-    struct sample *samples = xcalloc(node->drives.count + 1, sizeof *samples);
-    EACH(drive, node->drives) {
-        if (samples[drive_index].taken)
-            continue;
-        struct sample sample = take_sample(node, drive, io, false);
-        if (sample.rate <= 0)
-            sample = take_sample(node, drive, io, true);
-        EACH(other, node->drives)
-            if (same_model(drive, other))
-                samples[other_index] = sample;
-    }
-    return samples;
+    size_t first = 0;
+    while (!same_model(node->drives.items[first], like))
+        first++;
+    return node->drives.items[first] == like;
 }
 
 static bool measured_alone(const struct fleet_node *node, enum io io)
@@ -115,12 +107,12 @@ static void judge_bare_total(struct fleet_node *node, enum io io)
                           controller->total < SHARED_LIMIT * controller->sum_alone;
 }
 
-static void judge_controller(struct fleet_node *node, enum io io, const struct sample *samples)
+static void judge_controller(struct fleet_node *node, enum io io)
 {
     struct controller_rating *controller = &node->controller[io];
     size_t busy = 0, held = 0, far_below = 0;
     EACH(drive, node->drives) {
-        const struct sample *sample = &samples[drive_index];
+        const struct drive_rating *rating = &drive->io[io];
         double together = figure_rate(drive->io[io].jbod);
         if (together <= 0)
             continue;
@@ -128,7 +120,7 @@ static void judge_controller(struct fleet_node *node, enum io io, const struct s
         far_below += drive->sharers == 1 && together < HELD_APART_LIMIT * alone;
         /* Scaled from its own figure, a slow drive adds little to the sum, as it should. */
         if (alone <= 0)
-            alone = fmax(together, fmin(together * sample->gain, sample->rate));
+            alone = fmax(together, fmin(together * rating->typical_gain, rating->typical_alone));
         busy++;
         held += together < SHARED_LIMIT * alone;
         controller->sum_alone += alone;
@@ -146,7 +138,7 @@ static void judge_controller(struct fleet_node *node, enum io io, const struct s
 }
 
 static void rate_drive(const struct fleet_node *node, struct fleet_drive *drive, enum io io,
-                       const struct sample *sample, double floor)
+                       double floor)
 {
     const struct controller_rating *controller = &node->controller[io];
     struct drive_rating *rating = &drive->io[io];
@@ -155,8 +147,8 @@ static void rate_drive(const struct fleet_node *node, struct fleet_drive *drive,
         rating->rate = figure_rate(rating->single) / (double)drive->sharers;
     } else if (controller->limited) {
         double alone = reference_rate(drive, io, controller->from_single);
-        rating->rate = fmax(together, alone > 0 ? alone : sample->rate);
-        rating->suspect = together * sample->gain < floor * sample->rate;
+        rating->rate = fmax(together, alone > 0 ? alone : rating->typical_alone);
+        rating->suspect = together * rating->typical_gain < floor * rating->typical_alone;
     } else {
         double alone = reference_rate(drive, io, false);
         bool second_look = drive->in_window->retested || together < floor * alone;
@@ -170,11 +162,14 @@ static void rate_node(struct fleet_node *node, enum io io, double floor, bool tr
     controller->total = window_total(node, io);
     controller->from_single =
         trust_single && !measured_alone(node, io) && is_like_dd(&node->jbod->method);
-    AUTO_FREE struct sample *samples = take_samples(node, io);
-    if (controller->total > 0)
-        judge_controller(node, io, samples);
+    /* Suspects are not typical, so they count only where there is nothing else. */
     EACH(drive, node->drives)
-        rate_drive(node, drive, io, &samples[drive_index], floor);
+        if (first_of_its_model(node, drive) && !find_typical(node, drive, io, false))
+            find_typical(node, drive, io, true);
+    if (controller->total > 0)
+        judge_controller(node, io);
+    EACH(drive, node->drives)
+        rate_drive(node, drive, io, floor);
 }
 
 /*

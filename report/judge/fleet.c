@@ -182,20 +182,11 @@ static void gather_shared_device(const struct gathering *all, const struct findi
     drive->device = first->device;
 }
 
-static void count_sharers(const struct fleet_node *node)
+static void count_sharers(const struct fleet_node *node, struct fleet_drive *drive)
 {
-    AUTO_MAP struct map first_on = {0};
-    EACH(drive, node->drives) {
-        bool known = drive->device && *drive->device;
-        struct fleet_drive *first = known ? map_get(&first_on, drive->device, NULL) : drive;
-        if (!first)
-            map_put(&first_on, drive->device, NULL, first = drive);
-        first->sharers++;
-    }
-    EACH(drive, node->drives)
-        if (!drive->sharers)
-            drive->sharers =
-                ((struct fleet_drive *)map_get(&first_on, drive->device, NULL))->sharers;
+    bool known = drive->device && *drive->device;
+    EACH(other, node->drives)
+        drive->sharers += other == drive || (known && text_equal(other->device, drive->device));
 }
 
 static int by_path(const void *a, const void *b)
@@ -253,7 +244,8 @@ struct fleet fleet_gather(const struct result *result)
     EACH(node, all.fleet.nodes) {
         node->place = node_index;
         list_sort(&node->drives, by_path);
-        count_sharers(node);
+        EACH(drive, node->drives)
+            count_sharers(node, drive);
     }
     return all.fleet;
 }

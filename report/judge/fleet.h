@@ -16,6 +16,9 @@ struct drive_rating {
     struct figure *single, *jbod, *alone; /* usable, or NULL: as dd, in the window, by itself */
     const struct drive_method *method;    /* of `jbod`, or else of `single`; never NULL */
 
+    /* Of the node's drives of this model that were measured alone; 0 if none was. */
+    double typical_alone, typical_gain; /* the gain is alone over in the window */
+
     double rate; /* what the ceiling and the requirements take */
     struct peer_view peers, peers_alone, peers_single;
     bool slow;    /* under the tolerance, on the best evidence there is */

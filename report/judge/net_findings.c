@@ -39,19 +39,6 @@ static void doubt_if_cpu_bound(struct finding *finding, const struct figure *fig
                              figure->cpu_bound_host);
 }
 
-/*
- * In a free-running mesh a slow node drags its peers down too. Only the slowest node fails, and
- * only when it lags by twice the tolerance.
- */
-static enum severity severity_of(const struct analysis *analysis, const struct fleet_node *node,
-                                 enum way way, const struct fleet_node *slowest)
-{
-    const struct nic_rating *nic = &node->nic[way];
-    double floor = analysis->settings.floor;
-    bool sure = !nic->duplex || (node == slowest && nic->rate < floor * floor * nic->peers.median);
-    return sure ? SEVERITY_FAIL : SEVERITY_WARN;
-}
-
 static const struct fleet_node *find_slowest(const struct fleet *fleet)
 {
     const struct fleet_node *slowest = NULL;
@@ -76,9 +63,8 @@ static void report_dead_nic(const struct analysis *analysis, const struct fleet_
     finding->remedy = "Check its link, and measure again with `hwceil net`.";
 }
 
-static void report_slow_nic(const struct analysis *analysis, enum severity severity,
-                            const struct fleet_node *node, enum way way,
-                            const struct partners *partners)
+static void report_slow_nic(const struct analysis *analysis, const struct fleet_node *node,
+                            enum way way, const struct partners *partners, bool slowest)
 {
     const struct nic_rating *nic = &node->nic[way];
     const struct fleet_node *other = nic->either ? nic->only_partner : NULL;
@@ -89,7 +75,13 @@ static void report_slow_nic(const struct analysis *analysis, enum severity sever
                                                                                "receiving"};
     struct finding *finding = analysis_finding(analysis, FINDING_SLOW_NIC, node->host, NULL,
                                                "%s %s", verbs[way], describe_lag(&nic->peers));
-    finding->severity = severity;
+    /*
+     * In a free-running mesh a slow node drags its peers down too. Only the slowest node fails, and
+     * only when it lags by twice the tolerance.
+     */
+    double floor = analysis->settings.floor;
+    if (nic->duplex && !(slowest && peers_lags(&nic->peers, floor * floor)))
+        finding->severity = SEVERITY_WARN;
     finding->direction = way_keys[way];
     finding->interface = node->net->interface;
     const struct fleet_node *server = partners->best != node ? partners->best : partners->second;
@@ -250,8 +242,7 @@ void net_findings_derive(const struct analysis *analysis)
             if (figure_moved_nothing(&node->net->way[way]) && !result_unfinished(analysis->result))
                 report_dead_nic(analysis, node, way);
             else
-                report_slow_nic(analysis, severity_of(analysis, node, way, slowest), node, way,
-                                &partners[way]);
+                report_slow_nic(analysis, node, way, &partners[way], node == slowest);
         }
     }
     report_paths(analysis);
