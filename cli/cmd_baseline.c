@@ -51,18 +51,19 @@ static const struct opt_group accept_groups[] = {{"Baseline", baseline_state_opt
 static int open_store(struct invocation *inv, struct store *store, enum store_mode mode)
 {
     static const char *const settings[] = {"/etc/default/hwceil", "/etc/sysconfig/hwceil", NULL};
-    settings_find_store(settings, inv->options_json);
-    int rc = store_open(store, doc_str(inv->options_json, "state_dir", ""), mode, &inv->err);
+    settings_find_store(settings, &inv->options->baseline);
+    int rc = store_open(store, inv->options->baseline.state_dir, mode, &inv->err);
     for (size_t i = 0; i < store->damaged.count; i++)
         cli_notice("%s; skipping it", store->damaged.items[i]);
     return rc;
 }
 
-static char *metrics_path(const struct invocation *inv)
+static const char *metrics_path(const struct invocation *inv)
 {
-    const char *given = doc_str(inv->options_json, "metrics_file", NULL);
-    return given ? xstrdup(given)
-                 : xasprintf("%s/hwceil.prom", doc_str(inv->options_json, "state_dir", ""));
+    const struct baseline_options *options = &inv->options->baseline;
+    if (options->metrics_file)
+        return options->metrics_file;
+    return arena_printf("%s/hwceil.prom", options->state_dir);
 }
 
 /* What was measured is still reported, and the exit status says that it was not kept. */
@@ -72,13 +73,13 @@ static void report_unsaved(struct invocation *inv, const struct error *err)
     inv->unsaved = true;
 }
 
-static void write_metrics(struct invocation *inv, const json_t *doc)
+static void write_metrics(struct invocation *inv)
 {
-    AUTO_FREE char *path = metrics_path(inv);
     AUTO_TEXT struct text text = {0};
     struct error err;
+    const json_t *doc = doc_of_result(inv->result); /* LEGACY */
     render_document(doc, RENDER_METRICS, (struct render_style){0}, &text);
-    if (file_write_atomic(path, text.data, text.length, 0644, &err) < 0)
+    if (file_write_atomic(metrics_path(inv), text.data, text.length, 0644, &err) < 0)
         report_unsaved(inv, &err);
 }
 
@@ -86,31 +87,30 @@ static void keep(struct invocation *inv, struct store *store)
 {
     struct error err;
     cli_conclude(inv);
-    if (baseline_keep(store, inv->doc, inv->options_json, &err) < 0)
+    if (baseline_keep(store, inv->result, inv->options, &err) < 0)
         report_unsaved(inv, &err);
-    write_metrics(inv, inv->doc);
+    write_metrics(inv);
     AUTO_TEXT struct text line = {0};
-    baseline_failure_line(inv->doc, &line);
+    baseline_failure_line(inv->result, &line);
     if (line.length)
         cli_notice("%s", line.data);
-    else if (text_equal(doc_str(doc_get(inv->doc, "baseline"), "status", NULL), RUN_BUSY))
+    else if (text_equal(inv->result->baseline.status, RUN_BUSY))
         cli_notice("the drives are busy with other work, so this run does not count");
 }
 
 static int run(struct invocation *inv)
 {
     __attribute__((cleanup(baseline_free))) struct baseline baseline = {.store = STORE_INIT};
-    bool dry = doc_bool(inv->options_json, "dry_run");
-    if (!inv->words.count)
-        strlist_split(&inv->words, doc_str(inv->options_json, "paths", ""), " \t\r\n");
+    bool dry = inv->options->run.dry_run;
+    if (!inv->words.count && inv->options->baseline.paths)
+        strlist_split(&inv->words, inv->options->baseline.paths, " \t\r\n");
     if (!inv->words.count)
         return error_set(&inv->err, EINVAL,
                          "baseline run needs a PATH on each drive; for the timer, set HWCEIL_PATHS "
                          "in /etc/default/hwceil or /etc/sysconfig/hwceil");
     int rc = open_store(inv, &baseline.store, dry ? STORE_READ : STORE_CREATE);
-    AUTO_FREE char *metrics = metrics_path(inv);
     if (rc == 0 && !dry)
-        rc = file_check_writable(metrics, &inv->err);
+        rc = file_check_writable(metrics_path(inv), &inv->err);
     inv->context = &baseline;
     if (rc == 0)
         rc = cli_run_probe(inv, &baseline_probe, PATHS_REQUIRED);
@@ -129,10 +129,10 @@ static int open_to_view(struct invocation *inv, struct store *store, enum store_
                          inv->words.items[0], inv->command->name);
     inv->analysed = true;
     int rc = open_store(inv, store, mode);
-    if (rc == 0 && mode == STORE_READ && !store->history.run_count)
+    if (rc == 0 && mode == STORE_READ && !store->history.runs.count)
         cli_notice("%s holds no runs; make one with hwceil baseline run, or see --state-dir",
                    store->folder);
-    reference_mark_runs(&store->history, baseline_min_effect(inv->options_json));
+    reference_mark_runs(&store->history, baseline_min_effect(inv->options));
     return rc;
 }
 
@@ -141,7 +141,7 @@ static int list(struct invocation *inv)
     AUTO_STORE struct store store = STORE_INIT;
     int rc = open_to_view(inv, &store, STORE_READ);
     if (rc == 0)
-        baseline_list(&store, inv->doc);
+        baseline_list(&store, inv->result);
     return rc;
 }
 
@@ -150,7 +150,7 @@ static int show(struct invocation *inv)
     AUTO_STORE struct store store = STORE_INIT;
     int rc = open_to_view(inv, &store, STORE_READ);
     if (rc == 0)
-        baseline_show(&store, inv->options_json, inv->doc);
+        baseline_show(&store, inv->options, inv->result);
     return rc;
 }
 
@@ -158,17 +158,16 @@ static int accept_present(struct invocation *inv)
 {
     AUTO_STORE struct store store = STORE_INIT;
     int rc = open_to_view(inv, &store, STORE_CHANGE);
-    AUTO_FREE char *metrics = metrics_path(inv);
     if (rc == 0)
-        rc = file_check_writable(metrics, &inv->err);
+        rc = file_check_writable(metrics_path(inv), &inv->err);
     if (rc == 0)
-        rc = baseline_accept(&store, inv->doc, &inv->err);
+        rc = baseline_accept(&store, inv->result, &inv->err);
     if (rc < 0)
         return rc;
-    reference_mark_runs(&store.history, baseline_min_effect(inv->options_json));
-    baseline_show(&store, inv->options_json, inv->doc);
+    reference_mark_runs(&store.history, baseline_min_effect(inv->options));
+    baseline_show(&store, inv->options, inv->result);
     /* So that an alert ends now, and not with the next run. */
-    write_metrics(inv, inv->doc);
+    write_metrics(inv);
     return 0;
 }
 
@@ -184,7 +183,6 @@ const struct command cmd_baseline_run = {
                "  hwceil baseline run --hosts 'node{1...8}' --net-budget 4GiB '/mnt/drive{1...12}'",
     .groups = run_groups,
     .run = run,
-    .legacy = true, /* LEGACY */
 };
 
 const struct command cmd_baseline_list = {
@@ -194,7 +192,6 @@ const struct command cmd_baseline_list = {
     .details = "Lists the stored runs. `hwceil report STATE-DIR/FILE` opens one.",
     .groups = view_groups,
     .run = list,
-    .legacy = true, /* LEGACY */
 };
 
 const struct command cmd_baseline_show = {
@@ -206,7 +203,6 @@ const struct command cmd_baseline_show = {
                "  hwceil baseline show -o trends.html",
     .groups = view_groups,
     .run = show,
-    .legacy = true, /* LEGACY */
 };
 
 const struct command cmd_baseline_accept = {
@@ -218,5 +214,4 @@ const struct command cmd_baseline_accept = {
         "it did not measure. Earlier runs stay in the trends.",
     .groups = accept_groups,
     .run = accept_present,
-    .legacy = true, /* LEGACY */
 };

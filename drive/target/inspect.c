@@ -60,7 +60,7 @@ static void use_device(struct volume *volume, uint64_t bytes)
 static int inspect_device(struct volume *volume, bool named)
 {
     if (!volume->device.device)
-        return error_set(&volume->error, ENODEV,
+        return error_set(&volume->error, ENOTSUP,
                          "%s: no block device is to be seen under it, so there is nothing to read; "
                          "name a device or a file",
                          volume->path);
@@ -137,13 +137,13 @@ static int inspect_passthrough(struct volume *volume)
 {
     const struct blockdev_disk *disk = volume->device.disks;
     if (volume->device.disk_count != 1 || !text_starts(disk->name, "nvme"))
-        return error_set(&volume->error, ENODEV,
+        return error_set(&volume->error, ENOTSUP,
                          "%s: --engine nvme needs one NVMe drive, and this is on %s; choose "
                          "another engine",
                          volume->path, volume->device.device ? volume->device.device : "none");
     volume->source = xasprintf("/dev/ng%s", disk->name + strlen("nvme"));
     if (access(volume->source, F_OK))
-        return error_set(&volume->error, ENOENT,
+        return error_set(&volume->error, ENOTSUP,
                          "%s: --engine nvme needs %s, which is missing (Linux 5.19 has it); choose "
                          "another engine",
                          volume->path, volume->source);

@@ -6,17 +6,13 @@
 
 /*
  * Fills in baseline.figures and adds a `regression` for each that stays low. A figure that was
- * measured again is replaced in `summary` by the centre of its measurements. `is_disturbed` says
- * whether other work spoiled a side measurement; then nothing is judged and the result is false.
+ * measured again is replaced in `summary` by the centre of its measurements. If such a measurement
+ * failed, or other work spoiled it, nothing is judged and the result is false.
  */
-bool compare_figures(struct job *job, const struct history *history, json_t *summary,
-                     bool (*is_disturbed)(struct job *job, const json_t *measured));
+bool compare_figures(struct job *job, const struct history *history, struct run_summary *summary);
 
 /* Adds a finding for each known drive that is gone or was replaced. */
-void compare_drives(struct job *job, const struct history *history, json_t *summary);
+void compare_drives(struct job *job, const struct history *history, struct run_summary *summary);
 
 /* Adds that finding for one drive, unless it has it. */
-void compare_report_vanished(struct job *job, const json_t *known, const char *why);
-
-/* A new {host: {path: part}} of the drives that the history follows. */
-json_t *compare_known_places(const struct history *history);
+void compare_report_vanished(struct job *job, const struct summary_drive *known, const char *why);

@@ -2,212 +2,188 @@
 
 #include <stdlib.h>
 
-#include "core/limits.h"
-
-const char *const history_metric_names[METRIC_COUNT] = {"write", "read", "link"};
-
-const char *history_part_text(const json_t *part, size_t field)
+const char *history_setup(const struct run_outcome *outcome, enum metric metric)
 {
-    const char *text = json_string_value(json_array_get(part, field));
-    return text ? text : "";
+    const char *setup = metric == METRIC_LINK ? outcome->link_setup : outcome->drive_setup;
+    return setup ? setup : "";
 }
 
-static bool parts_are_sound(const json_t *parts, size_t rates)
+bool history_next_figure(const struct run_summary *summary, struct tracked_rate *figure)
 {
-    DOC_EACH(part, parts) {
-        if (json_array_size(part) < PART_RATES + rates)
-            return false;
-        for (size_t i = 0; i < PART_RATES + rates; i++) {
-            const json_t *value = json_array_get(part, i);
-            double rate = json_is_number(value) ? json_number_value(value) : -1;
-            if (i < PART_RATES ? !json_is_string(value) : rate < 0 || rate > LIMIT_BYTES_PER_SECOND)
-                return false;
+    /* Every drive's write, then every drive's read, then the links. */
+    size_t drives = summary->drives.count;
+    for (size_t at = figure->next; at < 2 * drives + summary->links.count; at++) {
+        if (at < 2 * drives) {
+            struct summary_drive *drive = summary->drives.items[at < drives ? at : at - drives];
+            *figure =
+                (struct tracked_rate){.id = drive->id, .host = drive->host, .place = drive->path};
+            figure->metric = at < drives ? METRIC_WRITE : METRIC_READ;
+            figure->bytes_per_second = at < drives ? &drive->write : &drive->read;
+        } else {
+            struct summary_link *link = summary->links.items[at - 2 * drives];
+            *figure = (struct tracked_rate){.id = link->id, .host = link->from, .place = link->to};
+            figure->metric = METRIC_LINK;
+            figure->bytes_per_second = &link->bytes_per_second;
         }
-    }
-    return !parts || json_is_array(parts);
-}
-
-bool history_summary_is_sound(const json_t *summary)
-{
-    const char *const counts[] = {"time", "regressions", "skipped_runs"};
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        if (doc_get(summary, counts[i]) && !json_is_number(doc_get(summary, counts[i])))
-            return false;
-    return doc_str(summary, "status", NULL) && doc_str(summary, "started", NULL) &&
-           parts_are_sound(doc_get(summary, "drives"), 2) &&
-           parts_are_sound(doc_get(summary, "links"), 1);
-}
-
-void history_each_figure(const json_t *summary, void (*visit)(const struct tracked_rate *, void *),
-                         void *context)
-{
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        bool link = metric == METRIC_LINK;
-        struct tracked_rate figure = {
-            .metric = metric,
-            .setup = doc_str(summary, link ? "link_setup" : "drive_setup", ""),
-            .field = PART_RATES + (metric == METRIC_READ ? 1U : 0U),
-        };
-        DOC_EACH(part, doc_get(summary, link ? "links" : "drives")) {
-            figure.part = part;
-            figure.bytes_per_second = json_number_value(json_array_get(part, figure.field));
-            if (figure.bytes_per_second > 0)
-                visit(&figure, context);
-        }
-    }
-}
-
-static json_t *indexes_of(const struct history *history, const struct tracked_rate *figure)
-{
-    return doc_get(doc_get(history->track_indexes, history_metric_names[figure->metric]),
-                   figure->setup);
-}
-
-const struct track *history_find(const struct history *history, const struct tracked_rate *figure)
-{
-    size_t index = doc_uint(indexes_of(history, figure), history_part_text(figure->part, PART_ID),
-                            history->track_count);
-    return index < history->track_count ? &history->tracks[index] : NULL;
-}
-
-/* Room for one more, in an array whose room doubles whenever the count reaches a power of two. */
-static void *with_room(void *array, size_t count, size_t size)
-{
-    return count & (count - 1) ? array : xreallocarray(array, count * 2 + 1, size);
-}
-
-static void update_text(char **text, const char *now)
-{
-    if (!text_equal(*text, now)) {
-        free(*text);
-        *text = xstrdup(now);
-    }
-}
-
-static void add_point(const struct tracked_rate *figure, void *context)
-{
-    struct history *history = context;
-    struct track *track = (struct track *)history_find(history, figure);
-    if (!track) {
-        const char *id = history_part_text(figure->part, PART_ID);
-        json_t *setups = doc_object(history->track_indexes, history_metric_names[figure->metric]);
-        doc_set_uint(doc_object(setups, figure->setup), id, history->track_count);
-        history->tracks = with_room(history->tracks, history->track_count, sizeof *track);
-        track = &history->tracks[history->track_count++];
-        *track = (struct track){
-            .metric = figure->metric, .setup = xstrdup(figure->setup), .id = xstrdup(id)};
-    }
-    update_text(&track->host, history_part_text(figure->part, PART_HOST));
-    update_text(&track->place, history_part_text(figure->part, PART_PLACE));
-    track->points = with_room(track->points, track->count, sizeof *track->points);
-    track->points[track->count++] = (struct point){history->run_count, figure->bytes_per_second};
-}
-
-json_t *history_occupant(const json_t *places, const json_t *part)
-{
-    return doc_get(doc_get(places, history_part_text(part, PART_HOST)),
-                   history_part_text(part, PART_PLACE));
-}
-
-void history_add_place(json_t *places, json_t *part)
-{
-    json_object_set(doc_object(places, history_part_text(part, PART_HOST)),
-                    history_part_text(part, PART_PLACE), part);
-}
-
-bool history_was_replaced(const struct history *history, const json_t *places, const json_t *known)
-{
-    /* Each drive that moved left a place free; the chain ends at a new drive or at an empty one. */
-    for (size_t moves = 0; moves <= json_object_size(history->drives); moves++) {
-        const json_t *occupant = history_occupant(places, known);
-        if (!occupant)
-            return false;
-        known = doc_get(history->drives, history_part_text(occupant, PART_ID));
-        if (!known)
+        figure->setup = history_setup(&summary->outcome, figure->metric);
+        figure->next = at + 1;
+        if (*figure->bytes_per_second > 0)
             return true;
     }
     return false;
 }
 
-/* A drive is forgotten once it has been replaced. */
-static void follow_drives(struct history *history, const json_t *drives)
+struct track *history_find(const struct history *history, const struct tracked_rate *figure)
 {
-    json_auto_t *places = json_object();
-    json_auto_t *present = json_object();
-    DOC_EACH(part, drives) {
-        json_object_set(present, history_part_text(part, PART_ID), part);
-        history_add_place(places, part);
+    return map_get(&history->track_index[figure->metric], figure->setup, figure->id);
+}
+
+/* Copies only what has changed, so that the arena does not grow with every run. */
+static void update_text(const char **text, const char *now)
+{
+    if (!text_equal(*text, now))
+        *text = arena_text(now);
+}
+
+static void add_point(struct history *history, const struct tracked_rate *figure)
+{
+    struct track *track = history_find(history, figure);
+    if (!track) {
+        track = APPEND(history->tracks);
+        *track = (struct track){.metric = figure->metric, .setup = figure->setup};
+        map_put(&history->track_index[figure->metric], figure->setup, figure->id, track);
     }
-    const char *id = NULL;
-    json_t *part = NULL;
-    void *next = NULL;
-    json_object_foreach_safe(history->drives, next, id, part) {
-        if (!doc_get(present, id) && history_was_replaced(history, places, part))
-            json_object_del(history->drives, id);
+    update_text(&track->host, figure->host);
+    update_text(&track->place, figure->place);
+    /* The room doubles whenever the count reaches a power of two. */
+    if (!(track->count & (track->count - 1)))
+        track->points = xreallocarray(track->points, 2 * track->count + 1, sizeof *track->points);
+    track->points[track->count++] = (struct point){history->runs.count, *figure->bytes_per_second};
+}
+
+struct map history_places(const struct summary_drive_list *drives)
+{
+    struct map places = {0};
+    EACH(drive, *drives)
+        map_put(&places, drive->host, drive->path, drive);
+    return places;
+}
+
+struct roll_call history_begin_roll_call(const struct run_summary *summary)
+{
+    struct roll_call call = {.places = history_places(&summary->drives)};
+    EACH(drive, summary->drives)
+        map_add(&call.ids, drive->id, NULL);
+    return call;
+}
+
+void history_end_roll_call(struct roll_call *call)
+{
+    map_free(&call->ids);
+    map_free(&call->places);
+}
+
+enum absence history_absence(const struct history *history, const struct roll_call *call,
+                             const struct summary_drive *known)
+{
+    if (map_get(&call->ids, known->id, NULL))
+        return DRIVE_PRESENT;
+    /* Each drive that moved left a place free; the chain ends at a new drive or at an empty one. */
+    for (size_t moves = 0; moves <= history->drives.count; moves++) {
+        const struct summary_drive *occupant = map_get(&call->places, known->host, known->path);
+        if (!occupant)
+            break;
+        known = map_get(&history->drive_by_id, occupant->id, NULL);
+        if (!known)
+            return DRIVE_REPLACED;
     }
-    json_object_update(history->drives, present);
+    return DRIVE_VANISHED;
+}
+
+static void forget_replaced_drives(struct history *history, const struct run_summary *summary)
+{
+    AUTO_ROLL_CALL struct roll_call call = history_begin_roll_call(summary);
+    struct summary_drive_list kept = {0};
+    EACH(known, history->drives) {
+        if (history_absence(history, &call, known) == DRIVE_REPLACED)
+            map_put(&history->drive_by_id, known->id, NULL, NULL);
+        else
+            PUSH(kept, known);
+    }
+    history->drives = kept;
+}
+
+static void follow_drives(struct history *history, const struct run_summary *summary)
+{
+    /* Only a new drive can replace one, and few runs have any. */
+    bool any_new = false;
+    EACH(drive, summary->drives)
+        any_new |= !map_get(&history->drive_by_id, drive->id, NULL);
+    if (any_new)
+        forget_replaced_drives(history, summary);
+    EACH(drive, summary->drives) {
+        struct summary_drive *known = map_get(&history->drive_by_id, drive->id, NULL);
+        if (!known) {
+            known = APPEND(history->drives);
+            known->id = arena_text(drive->id);
+            map_put(&history->drive_by_id, drive->id, NULL, known);
+        }
+        update_text(&known->host, drive->host);
+        update_text(&known->path, drive->path);
+        update_text(&known->mount_point, drive->mount_point);
+        update_text(&known->device, drive->device);
+        known->write = drive->write;
+        known->read = drive->read;
+    }
+}
+
+static bool is_valid(const struct run_outcome *outcome)
+{
+    return text_equal(outcome->status, RUN_VALID);
 }
 
 void history_add(struct history *history, const char *name, uint64_t file_bytes,
-                 const json_t *summary)
+                 const struct run_summary *summary)
 {
-    if (!history->track_indexes) {
-        history->track_indexes = json_object();
-        history->drives = json_object();
-    }
-    struct history_run run = {
-        .name = xstrdup(name), .file_bytes = file_bytes, .summary = json_copy((json_t *)summary)};
-    json_object_del(run.summary, "drives");
-    json_object_del(run.summary, "links");
-    if (history_run_is_valid(&run)) {
-        if (doc_bool(summary, "accepted")) {
-            history->accepted = history->run_count;
-            json_object_clear(history->drives);
+    if (is_valid(&summary->outcome)) {
+        if (summary->outcome.accepted) {
+            history->accepted = history->runs.count;
+            history->drives = (struct summary_drive_list){0};
+            map_free(&history->drive_by_id);
         }
-        history_each_figure(summary, add_point, history);
-        follow_drives(history, doc_get(summary, "drives"));
+        for (struct tracked_rate figure = {0}; history_next_figure(summary, &figure);)
+            add_point(history, &figure);
+        follow_drives(history, summary);
     }
-    history->runs = with_room(history->runs, history->run_count, sizeof run);
-    history->runs[history->run_count++] = run;
+    struct history_run *run = APPEND(history->runs);
+    *run = (struct history_run){arena_text(name), file_bytes, summary->outcome, false};
 }
 
-bool history_run_is_valid(const struct history_run *run)
+struct history_run *history_last_valid(const struct history *history)
 {
-    return text_equal(doc_str(run->summary, "status", NULL), RUN_VALID);
-}
-
-const struct history_run *history_last_valid(const struct history *history)
-{
-    for (size_t i = history->run_count; i-- > 0;)
-        if (history_run_is_valid(&history->runs[i]))
-            return &history->runs[i];
+    for (size_t i = history->runs.count; i-- > 0;)
+        if (is_valid(&history->runs.items[i]->outcome))
+            return history->runs.items[i];
     return NULL;
-}
-
-void history_free(struct history *history)
-{
-    for (size_t i = 0; i < history->run_count; i++) {
-        free(history->runs[i].name);
-        json_decref(history->runs[i].summary);
-    }
-    for (struct track *track = history->tracks; history->track_count--; track++) {
-        free(track->setup);
-        free(track->id);
-        free(track->host);
-        free(track->place);
-        free(track->points);
-    }
-    free(history->runs);
-    free(history->tracks);
-    json_decref(history->track_indexes);
-    json_decref(history->drives);
-    *history = (struct history){0};
 }
 
 size_t history_skipped_runs(const struct history *history)
 {
-    if (!history->run_count || history_run_is_valid(&history->runs[history->run_count - 1]))
+    if (!history->runs.count)
+        return 0;
+    const struct run_outcome *last = &history->runs.items[history->runs.count - 1]->outcome;
+    if (is_valid(last))
         return 0;
     /* Each such run carries the count, since those before it may have been pruned. */
-    return doc_uint(history->runs[history->run_count - 1].summary, "skipped_runs", 1);
+    return HAS(last, skipped_runs) ? last->skipped_runs : 1;
+}
+
+void history_free(struct history *history)
+{
+    EACH(track, history->tracks)
+        free(track->points);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        map_free(&history->track_index[metric]);
+    map_free(&history->drive_by_id);
+    *history = (struct history){0};
 }

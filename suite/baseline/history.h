@@ -1,7 +1,8 @@
 /* The stored runs, reduced to what comparisons and trends need: one track for each figure. */
 #pragma once
 
-#include "core/doc.h"
+#include "core/map.h"
+#include "result/result.h"
 
 /* A run is in the history whatever its status, but only a valid one adds points. */
 #define RUN_VALID "valid"
@@ -10,12 +11,21 @@
 
 enum metric { METRIC_WRITE, METRIC_READ, METRIC_LINK, METRIC_COUNT };
 
-extern const char *const history_metric_names[METRIC_COUNT];
+/* One measured figure of a run's summary. */
+struct tracked_rate {
+    enum metric metric;
+    const char *setup;
+    const char *id;           /* the part's serial number or WWN, or else its place */
+    const char *host;         /* empty in a local run */
+    const char *place;        /* a drive's path, or a link's receiver */
+    double *bytes_per_second; /* in the summary */
+    size_t next;              /* for history_next_figure */
+};
 
 struct history_run {
-    char *name; /* of its file */
+    const char *name; /* of its file */
     uint64_t file_bytes;
-    json_t *summary;   /* without its parts */
+    struct run_outcome outcome;
     bool in_reference; /* set by reference_mark_runs */
 };
 
@@ -27,67 +37,58 @@ struct point {
 /* One figure of one part, measured with like options. */
 struct track {
     enum metric metric;
-    char *setup;
-    char *id;    /* the part's serial number or WWN, or else its place */
-    char *host;  /* where it was last seen */
-    char *place; /* a drive's path, or a link's receiver */
+    const char *setup;
+    const char *host, *place; /* where it was last seen */
     struct point *points;
     size_t count;
 };
 
 struct history {
-    struct history_run *runs;
-    size_t run_count;
+    struct LIST_OF(struct history_run) runs;
     size_t accepted; /* the latest accepted run, or 0: references start here */
-    struct track *tracks;
-    size_t track_count;
-    json_t *track_indexes;
-    json_t *drives; /* {id: its part}: those seen since `accepted`, and not replaced since */
+    struct LIST_OF(struct track) tracks;
+    struct map track_index[METRIC_COUNT]; /* by setup and id */
+    struct summary_drive_list drives;     /* those seen since `accepted`, and not replaced since */
+    struct map drive_by_id;
 };
 
 #define AUTO_HISTORY __attribute__((cleanup(history_free)))
 
-/*
- * A run's summary is {status, started, accepted, drive_setup, link_setup, drives, links, ...},
- * where each drive is [id, host, path, write, read, mount point, device], the last two optional,
- * and each link is [id, from, to, rate].
- */
-enum { PART_ID, PART_HOST, PART_PLACE, PART_RATES, PART_MOUNT = PART_RATES + 2, PART_DEVICE };
+/* Steps `figure`, which starts zeroed, to the summary's next one. False after the last. */
+bool history_next_figure(const struct run_summary *summary, struct tracked_rate *figure);
 
-const char *history_part_text(const json_t *part, size_t field);
-bool history_summary_is_sound(const json_t *summary);
+const char *history_setup(const struct run_outcome *outcome, enum metric metric);
 
-/* `places` is {host: {path: part}}. This gives what stands in the place of `part`, or NULL. */
-json_t *history_occupant(const json_t *places, const json_t *part);
-void history_add_place(json_t *places, json_t *part);
+/* A new map of the drives by host and path. */
+struct map history_places(const struct summary_drive_list *drives);
 
-/*
- * For a known drive that is not in `places`: whether a new one came instead. A known drive that
- * moved into its place, as names in /dev do when one drops out, is no replacement.
- */
-bool history_was_replaced(const struct history *history, const json_t *places, const json_t *known);
+enum absence { DRIVE_PRESENT, DRIVE_REPLACED, DRIVE_VANISHED };
 
-/* Appends a run, which must be newer than the others. */
-void history_add(struct history *history, const char *name, uint64_t file_bytes,
-                 const json_t *summary);
-
-/* Calls `visit` with each figure of a summary that was measured. */
-struct tracked_rate {
-    enum metric metric;
-    const char *setup;
-    json_t *part;
-    size_t field; /* where in `part` the rate is */
-    double bytes_per_second;
+/* A run's drives, to look the known ones up in. */
+struct roll_call {
+    struct map ids, places;
 };
-void history_each_figure(const json_t *summary, void (*visit)(const struct tracked_rate *, void *),
-                         void *context);
 
-const struct track *history_find(const struct history *history, const struct tracked_rate *figure);
+#define AUTO_ROLL_CALL __attribute__((cleanup(history_end_roll_call)))
 
-bool history_run_is_valid(const struct history_run *run);
+struct roll_call history_begin_roll_call(const struct run_summary *summary);
+void history_end_roll_call(struct roll_call *call);
+
+/*
+ * A known drive was replaced if a new one came instead. Another known drive that moved into its
+ * place, as names in /dev do when one drops out, is no replacement.
+ */
+enum absence history_absence(const struct history *history, const struct roll_call *call,
+                             const struct summary_drive *known);
+
+/* Appends a run, which must be newer than the others. It keeps no pointer into its parts. */
+void history_add(struct history *history, const char *name, uint64_t file_bytes,
+                 const struct run_summary *summary);
+
+struct track *history_find(const struct history *history, const struct tracked_rate *figure);
 
 /* The newest valid run, or NULL. */
-const struct history_run *history_last_valid(const struct history *history);
+struct history_run *history_last_valid(const struct history *history);
 
 /* How many runs in a row, up to the newest, were not valid. */
 size_t history_skipped_runs(const struct history *history);

@@ -66,7 +66,7 @@ const struct opt_row baseline_run_options[] = {
     {0},
 };
 
-double baseline_min_effect(const json_t *options)
+double baseline_min_effect(const struct options *options)
 {
-    return doc_real(options, "min_effect", 10) / 100;
+    return options->baseline.min_effect / 100;
 }

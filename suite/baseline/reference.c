@@ -1,5 +1,6 @@
 #include "suite/baseline/reference.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,11 +12,17 @@
 #define JOIN_SIGMAS 3.5
 /* A figure is measured again from this share of the margin, so that noise cannot hide a drop. */
 #define SUSPECT_SHARE 0.6
+/* Until the reference has all its runs, the noise is little more than a guess. */
 #define EARLY_MARGIN 0.25
+/* However noisy a part is, half its rate is always a regression. */
 #define WIDEST_MARGIN 0.45
+/* With no steps to go by: the noise that ALARM_SIGMAS was chosen for. */
 #define ASSUMED_NOISE 0.05
+/* Four times that noise from the median is a bad moment, and stays out of a mean. */
 #define NEAR_MEDIAN 0.2
+/* A month of nightly runs, so that the noise follows the hardware as it is now. */
 #define NOISE_STEPS 30
+/* The median of fewer steps is too loose to call one part noisier than the rest. */
 #define OWN_NOISE_STEPS 10
 /* The median of |a - b| for independent normal a and b, in their standard deviations. */
 #define MEDIAN_STEP 0.9539
@@ -42,17 +49,14 @@ static size_t add_steps(const struct track *track, double *steps)
 struct noise reference_noise(const struct history *history, double min_effect)
 {
     struct noise noise = {.history = history, .min_effect = min_effect};
-    AUTO_FREE double *steps = xcalloc(history->track_count * NOISE_STEPS, sizeof *steps);
+    AUTO_FREE double *steps = xcalloc(history->tracks.count * NOISE_STEPS, sizeof *steps);
     const struct history_run *last = history_last_valid(history);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        const char *setup = doc_str(last ? last->summary : NULL,
-                                    metric == METRIC_LINK ? "link_setup" : "drive_setup", NULL);
+        const char *setup = last ? history_setup(&last->outcome, metric) : "";
         size_t count = 0;
-        for (size_t i = 0; i < history->track_count; i++) {
-            const struct track *track = &history->tracks[i];
-            if (track->metric == metric && (!setup || text_equal(track->setup, setup)))
+        EACH(track, history->tracks)
+            if (track->metric == metric && (!*setup || text_equal(track->setup, setup)))
                 count += add_steps(track, steps + count);
-        }
         noise.pooled[metric] =
             count >= REFERENCE_RUNS - 1 ? stats_median(steps, count) / MEDIAN_STEP : -1;
     }
@@ -72,6 +76,7 @@ double reference_centre(const double *values, size_t count)
 {
     double sorted[REFERENCE_RUNS];
     _Static_assert(MOST_MEASUREMENTS <= REFERENCE_RUNS, "both kinds of list fit in `sorted`");
+    assert(count > 0 && count <= REFERENCE_RUNS);
     memcpy(sorted, values, count * sizeof *values);
     double median = stats_median(sorted, count), sum = 0, near = 0;
     for (size_t i = 0; i < count; i++) {
@@ -127,22 +132,30 @@ enum judgement reference_judge(const struct reference *reference, const double *
 void reference_mark_runs(struct history *history, double min_effect)
 {
     struct noise noise = reference_noise(history, min_effect);
-    for (size_t i = 0; i < history->run_count; i++)
-        history->runs[i].in_reference = false;
-    for (size_t i = 0; i < history->track_count; i++) {
-        struct reference reference = reference_of(&noise, &history->tracks[i]);
-        for (size_t j = 0; j < reference.count; j++)
-            history->runs[reference.runs[j]].in_reference = true;
+    EACH(run, history->runs)
+        run->in_reference = false;
+    EACH(track, history->tracks) {
+        struct reference reference = reference_of(&noise, track);
+        for (size_t i = 0; i < reference.count; i++)
+            history->runs.items[reference.runs[i]]->in_reference = true;
     }
 }
 
-void reference_describe(const struct reference *reference, enum judgement judgement, json_t *record)
+struct baseline_figure reference_describe(const struct reference *reference,
+                                          enum judgement judgement, enum metric metric,
+                                          const char *host, const char *place)
 {
-    const char *state = judgement == JUDGED_REGRESSION ? "regression" : "ok";
-    doc_set_str(record, "state", reference->count ? state : "new");
-    if (!reference->count)
-        return;
-    doc_set_whole(record, "reference_bytes_per_second", reference->bytes_per_second);
-    doc_set_uint(record, "reference_runs", reference->count);
-    doc_set_real(record, "margin", round(reference->margin * 1000) / 1000);
+    static const char *const metric_names[METRIC_COUNT] = {"write", "read", "link"};
+    struct baseline_figure record = {.metric = metric_names[metric], .host = host, .state = "new"};
+    if (metric == METRIC_LINK)
+        record.peer = place;
+    else
+        record.path = place;
+    if (reference->count) {
+        record.state = judgement == JUDGED_REGRESSION ? "regression" : "ok";
+        record.reference_bytes_per_second = round(reference->bytes_per_second);
+        record.reference_runs = reference->count;
+        record.margin = round(reference->margin * 1000) / 1000;
+    }
+    return record;
 }

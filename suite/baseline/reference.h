@@ -38,6 +38,7 @@ enum judgement reference_judge(const struct reference *reference, const double *
 /* Sets `in_reference` on the runs that some reference rests on. */
 void reference_mark_runs(struct history *history, double min_effect);
 
-/* Adds `state`, and what the reference is, to a figure's record in a document. */
-void reference_describe(const struct reference *reference, enum judgement judgement,
-                        json_t *record);
+/* A figure's record for the result: its part, its state and its reference, but not its rate. */
+struct baseline_figure reference_describe(const struct reference *reference,
+                                          enum judgement judgement, enum metric metric,
+                                          const char *host, const char *place);

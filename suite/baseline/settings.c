@@ -4,6 +4,7 @@
 
 #include "core/file.h"
 #include "core/limits.h"
+#include "core/map.h"
 
 static const char *unquoted(char *value)
 {
@@ -14,7 +15,7 @@ static const char *unquoted(char *value)
     return value + 1;
 }
 
-static void read_settings(const char *path, json_t *settings)
+static void read_settings(const char *path, struct map *settings)
 {
     AUTO_TEXT struct text file = {0};
     AUTO_STRLIST struct strlist lines = {0};
@@ -27,24 +28,21 @@ static void read_settings(const char *path, json_t *settings)
         if (!equals)
             continue;
         *equals = '\0';
-        doc_set_str(settings, text_trim(lines.items[i]), unquoted(text_trim(equals + 1)));
+        const char *value = unquoted(text_trim(equals + 1));
+        map_put(settings, text_trim(lines.items[i]), NULL, *value ? arena_text(value) : NULL);
     }
 }
 
-static void take_unset(json_t *options, const char *key, const char *value)
+void settings_find_store(const char *const *files, struct baseline_options *options)
 {
-    if (!doc_get(options, key) && *value)
-        doc_set_str(options, key, value);
-}
-
-void settings_find_store(const char *const *files, json_t *options)
-{
-    if (doc_get(options, "state_dir"))
+    if (options->state_dir)
         return;
-    json_auto_t *settings = json_object();
+    AUTO_MAP struct map settings = {0};
     for (; *files; files++)
-        read_settings(*files, settings);
-    take_unset(options, "metrics_file", doc_str(settings, "HWCEIL_METRICS_FILE", ""));
-    take_unset(options, "state_dir", doc_str(settings, "HWCEIL_STATE_DIR", ""));
-    take_unset(options, "state_dir", BASELINE_STATE_DIR);
+        read_settings(*files, &settings);
+    if (!options->metrics_file)
+        options->metrics_file = map_get(&settings, "HWCEIL_METRICS_FILE", NULL);
+    options->state_dir = map_get(&settings, "HWCEIL_STATE_DIR", NULL);
+    if (!options->state_dir)
+        options->state_dir = BASELINE_STATE_DIR;
 }

@@ -1,7 +1,7 @@
 /* The timer's settings file, so that a command typed by hand finds the timer's store. */
 #pragma once
 
-#include "core/doc.h"
+#include "result/result.h"
 
 #define BASELINE_STATE_DIR "/var/lib/hwceil"
 
@@ -10,4 +10,4 @@
  * settings that belong to a store. As in systemd, the last assignment wins and a missing file is
  * no error.
  */
-void settings_find_store(const char *const *files, json_t *options);
+void settings_find_store(const char *const *files, struct baseline_options *options);

@@ -1,31 +1,54 @@
 #include "suite/baseline/summary.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/limits.h"
-#include "suite/baseline/history.h"
+#include "core/map.h"
 
-/* The options that change a figure. Runs that differ in any of them are not compared. */
-static const char *const drive_options[] = {"block_size", "depth",  "duration",     "engine",
-                                            "pattern",    "poll",   "read_only",    "size",
-                                            "threads",    "verify", "write_budget", NULL};
-static const char *const link_options[] = {"congestion", "copy",    "data_net", "duration",
-                                           "net_budget", "streams", NULL};
+/*
+ * A setup lists the options that change a figure, and runs whose setups differ are not compared.
+ * Setups are stored, so another name, order or spelling here would start every history afresh.
+ */
+static void add_word(struct text *setup, const char *name, const char *value)
+{
+    if (value)
+        text_printf(setup, " %s=%s", name, value);
+}
 
-static json_t *setup_of(const json_t *options, const char *const *keys)
+static void add_number(struct text *setup, const char *name, double value)
+{
+    if (value > 0)
+        text_printf(setup, " %s=%.15g", name, value);
+}
+
+static const char *drive_setup(const struct options *options)
 {
     AUTO_TEXT struct text setup = {0};
-    for (; *keys; keys++) {
-        const json_t *value = doc_get(options, *keys);
-        if (!value || json_is_false(value))
-            continue;
-        text_printf(&setup, "%s%s", setup.length ? " " : "", *keys);
-        if (json_is_string(value))
-            text_printf(&setup, "=%s", json_string_value(value));
-        else if (json_is_number(value))
-            text_printf(&setup, "=%.15g", json_number_value(value));
-    }
-    return doc_string(text_string(&setup));
+    add_number(&setup, "block_size", (double)options->drive.block_size);
+    add_number(&setup, "depth", (double)options->drive.depth);
+    add_number(&setup, "duration", options->run.duration);
+    add_word(&setup, "engine", options->drive.engine);
+    add_word(&setup, "pattern", options->drive.pattern);
+    text_add(&setup, options->drive.poll ? " poll" : "");
+    text_add(&setup, options->drive.read_only ? " read_only" : "");
+    add_number(&setup, "size", (double)options->drive.size);
+    add_number(&setup, "threads", (double)options->drive.threads);
+    text_add(&setup, options->drive.verify ? " verify" : "");
+    add_number(&setup, "write_budget", (double)options->baseline.write_budget);
+    return arena_text(setup.data + (setup.length > 0));
+}
+
+static const char *link_setup(const struct options *options)
+{
+    AUTO_TEXT struct text setup = {0};
+    add_word(&setup, "congestion", options->net.congestion);
+    text_add(&setup, options->net.copy ? " copy" : "");
+    add_word(&setup, "data_net", options->net.data_net);
+    add_number(&setup, "duration", options->run.duration);
+    add_number(&setup, "net_budget", (double)options->net.net_budget);
+    add_number(&setup, "streams", (double)options->net.streams);
+    return arena_text(setup.data + (setup.length > 0));
 }
 
 const char *summary_host(const struct targets *targets, const char *name)
@@ -35,92 +58,89 @@ const char *summary_host(const struct targets *targets, const char *name)
 
 const char *summary_host_name(const struct targets *targets, const char *host)
 {
-    return *host ? host : targets->hosts[0].name;
+    return *host ? host : arena_text(targets->hosts[0].name);
 }
 
-static const char *own_id(const json_t *drive)
+/* A summary's tuples have no room for an absent value. */
+static const char *first_known(const char *text, const char *other)
 {
-    return doc_str(drive, "wwn", doc_str(drive, "serial", ""));
+    if (text)
+        return text;
+    return other ? other : "";
 }
 
-/* Virtual disks often share a serial number, and so do two paths on one drive. */
-static json_t *count_ids(const json_t *doc)
+static double whole_rate(const struct figure *figure)
 {
-    json_t *counts = json_object();
-    DOC_EACH(node, doc_get(doc, "jbod"))
-        DOC_EACH(drive, doc_get(node, "drives"))
-            doc_set_int(counts, own_id(drive), doc_int(counts, own_id(drive), 0) + 1);
-    return counts;
+    double rate = figure_mean(figure);
+    return rate > 0 && rate < LIMIT_BYTES_PER_SECOND ? floor(rate) : 0;
 }
 
-static json_t *whole_rate(double bytes_per_second)
+/* Sets the mount point and the device that a host's inventory has for the drive's path. */
+static void look_up_mount(const struct inventory_host *inventory, struct summary_drive *drive)
 {
-    return json_integer(bytes_per_second > 0 && bytes_per_second < LIMIT_BYTES_PER_SECOND
-                            ? (json_int_t)bytes_per_second
-                            : 0);
-}
-
-static const json_t *find_by(const json_t *records, const char *key, const char *value)
-{
-    DOC_EACH(record, records)
-        if (text_equal(doc_str(record, key, NULL), value))
-            return record;
-    return NULL;
-}
-
-static const char *device_of(const json_t *listed)
-{
-    return doc_str(listed, "device", doc_str(listed, "filesystem", ""));
-}
-
-bool summary_is_unmounted(const json_t *known, const json_t *inventory)
-{
-    const json_t *listed =
-        find_by(doc_get(inventory, "drives"), "path", history_part_text(known, PART_PLACE));
-    const char *was = history_part_text(known, PART_MOUNT),
-               *now = doc_str(listed, "mount_point", "");
-    /* The device too, since a sandbox's bind mounts also change where a path seems mounted. */
-    return *now && strlen(now) < strlen(was) &&
-           !text_equal(device_of(listed), history_part_text(known, PART_DEVICE));
-}
-
-static void add_drives(const struct job *job, json_t *drives)
-{
-    json_auto_t *counts = count_ids(job->doc);
-    DOC_EACH(node, doc_get(job->doc, "jbod")) {
-        const char *host = summary_host(job->targets, doc_str(node, "host", ""));
-        const json_t *inventory =
-            find_by(doc_get(job->doc, "inventory"), "host", doc_str(node, "host", ""));
-        DOC_EACH(drive, doc_get(node, "drives")) {
-            const char *path = doc_str(drive, "path", ""), *own = own_id(drive);
-            AUTO_FREE char *id = *own && doc_int(counts, own, 0) == 1
-                                     ? xstrdup(own)
-                                     : xasprintf("%s@%s:%s", own, host, path);
-            const json_t *listed = find_by(doc_get(inventory, "drives"), "path", path);
-            json_array_append_new(drives,
-                                  json_pack("[sssooss]", id, host, path,
-                                            whole_rate(doc_rate_of(drive, "write")),
-                                            whole_rate(doc_rate_of(drive, "read")),
-                                            doc_str(listed, "mount_point", ""), device_of(listed)));
+    EACH(listed, inventory->drives) {
+        if (text_equal(listed->path, drive->path)) {
+            drive->mount_point = first_known(listed->mount_point, NULL);
+            drive->device = first_known(listed->device, listed->filesystem);
+            return;
         }
     }
 }
 
-json_t *summary_of(const struct job *job)
+bool summary_is_unmounted(const struct summary_drive *known, const struct inventory_host *inventory)
 {
-    json_t *summary = json_object();
-    doc_set(summary, "drive_setup", setup_of(job->options_json, drive_options));
-    add_drives(job, doc_array(summary, "drives"));
-    DOC_EACH(link, doc_get(doc_get(job->doc, "net"), "links")) {
-        const char *from = doc_str(link, "from", ""), *to = doc_str(link, "to", "");
-        if (doc_bool(link, "loopback") || doc_get(link, "error"))
-            continue;
-        AUTO_FREE char *id = xasprintf("%s>%s", from, to);
-        json_array_append_new(
-            doc_array(summary, "links"),
-            json_pack("[ssso]", id, from, to, whole_rate(doc_real(link, "bytes_per_second", 0))));
+    struct summary_drive now = {.path = known->path, .mount_point = ""};
+    look_up_mount(inventory, &now);
+    /* The device too, since a sandbox's bind mounts also change where a path seems mounted. */
+    return *now.mount_point && strlen(now.mount_point) < strlen(known->mount_point) &&
+           !text_equal(now.device, known->device);
+}
+
+static struct summary_drive_list drives_of(const struct job *job)
+{
+    struct summary_drive_list drives = {0};
+    AUTO_MAP struct map ids = {0};
+    AUTO_MAP struct map repeated_ids = {0};
+    AUTO_MAP struct map inventories = {0};
+    EACH(inventory, job->result->inventory)
+        map_put(&inventories, inventory->host, NULL, inventory);
+    EACH(node, job->result->jbod) {
+        const struct inventory_host *inventory = map_get(&inventories, node->host, NULL);
+        EACH(measured, node->drives) {
+            struct summary_drive *drive = APPEND(drives);
+            drive->id = first_known(measured->identity.wwn, measured->identity.serial);
+            drive->host = summary_host(job->targets, node->host);
+            drive->path = measured->path;
+            drive->write = whole_rate(&measured->write);
+            drive->read = whole_rate(&measured->read);
+            drive->mount_point = drive->device = "";
+            if (inventory)
+                look_up_mount(inventory, drive);
+            if (!map_add(&ids, drive->id, NULL))
+                map_add(&repeated_ids, drive->id, NULL);
+        }
     }
-    if (doc_get(summary, "links"))
-        doc_set(summary, "link_setup", setup_of(job->options_json, link_options));
+    /* Virtual disks often share a serial number, and so do two paths on one drive. */
+    EACH(drive, drives)
+        if (!*drive->id || map_get(&repeated_ids, drive->id, NULL))
+            drive->id = arena_printf("%s@%s:%s", drive->id, drive->host, drive->path);
+    return drives;
+}
+
+struct run_summary summary_of(const struct job *job)
+{
+    struct run_summary summary = {.outcome.drive_setup = drive_setup(job->options)};
+    SET(&summary, drives, drives_of(job));
+    EACH(measured, job->result->net.links) {
+        if (measured->rate.loopback || measured->rate.error)
+            continue;
+        struct summary_link *link = APPEND(summary.links);
+        link->id = arena_printf("%s>%s", measured->from, measured->to);
+        link->from = measured->from;
+        link->to = measured->to;
+        link->bytes_per_second = whole_rate(&measured->rate);
+    }
+    if (summary.links.count)
+        summary.outcome.link_setup = link_setup(job->options);
     return summary;
 }

@@ -1,75 +1,71 @@
-/* What `baseline list` and `baseline show` put in the document. */
+/* What `baseline list` and `baseline show` put in the result. */
 #include "suite/baseline/baseline.h"
+
+#include <math.h>
 
 #include "suite/baseline/reference.h"
 
-void baseline_describe(const struct store *store, json_t *doc)
+void baseline_describe(const struct store *store, struct result *result)
 {
     const struct history *history = &store->history;
     const struct history_run *valid = history_last_valid(history);
-    json_t *section = doc_object(doc, "baseline");
-    doc_set_uint(section, "stored_runs", history->run_count);
-    doc_set_uint(section, "damaged_files", store->damaged.count);
-    doc_set_uint(section, "skipped_runs", history_skipped_runs(history));
-    doc_set_int(section, "last_valid_time", valid ? doc_int(valid->summary, "time", 0) : 0);
-    if (history->run_count) {
-        const json_t *last = history->runs[history->run_count - 1].summary;
-        doc_set_int(section, "last_run_time", doc_int(last, "time", 0));
-    }
+    struct baseline_section *section = &result->baseline;
+    SET(section, stored_runs, history->runs.count);
+    SET(section, damaged_files, store->damaged.count);
+    SET(section, skipped_runs, history_skipped_runs(history));
+    SET(section, last_valid_time, valid ? valid->outcome.time : 0);
+    if (history->runs.count)
+        SET(section, last_run_time, history->runs.items[history->runs.count - 1]->outcome.time);
     /* A run that was put off says nothing about a regression, so the last word on it stands. */
-    bool open = valid && !doc_bool(valid->summary, "accepted");
-    doc_set_int(section, "regressions", open ? doc_int(valid->summary, "regressions", 0) : 0);
+    SET(section, regressions, valid && !valid->outcome.accepted ? valid->outcome.regressions : 0);
 }
 
-void baseline_list(const struct store *store, json_t *doc)
+void baseline_list(const struct store *store, struct result *result)
 {
-    baseline_describe(store, doc);
-    json_t *runs = doc_array(doc_object(doc, "baseline"), "runs");
-    for (size_t i = 0; i < store->history.run_count; i++) {
-        const struct history_run *run = &store->history.runs[i];
-        json_t *record = json_object();
-        doc_set_str(record, "file", run->name);
-        json_object_update(record, run->summary);
-        json_object_del(record, "drive_setup");
-        json_object_del(record, "link_setup");
-        doc_set_bool(record, "reference", run->in_reference);
-        json_array_append_new(runs, record);
+    baseline_describe(store, result);
+    result->baseline.has_runs = true;
+    EACH(run, store->history.runs) {
+        struct baseline_run *record = APPEND(result->baseline.runs);
+        record->file = run->name;
+        SET(record, reference, run->in_reference);
+        record->outcome = run->outcome;
+        record->outcome.drive_setup = record->outcome.link_setup = NULL;
     }
 }
 
-static json_t *trend_of(const struct noise *noise, const struct track *track)
+static struct baseline_trend trend_of(const struct track *track)
 {
-    const struct point *last = &track->points[track->count - 1];
-    const json_t *run = noise->history->runs[last->run].summary;
-    json_t *record = json_object();
-    doc_set_str(record, "metric", history_metric_names[track->metric]);
-    doc_set_str(record, "host", *track->host ? track->host : doc_str(run, "host", ""));
-    doc_set_str(record, track->metric == METRIC_LINK ? "peer" : "path", track->place);
-    doc_set_whole(record, "bytes_per_second", last->bytes_per_second);
-    struct reference reference = reference_of(noise, track);
-    bool low = last->bytes_per_second < reference.bytes_per_second * (1 - reference.margin);
-    reference_describe(&reference, low ? JUDGED_REGRESSION : JUDGED_FINE, record);
-
-    json_t *trend = doc_object(record, "trend");
-    json_t *runs = doc_array(trend, "runs"), *rates = doc_array(trend, "bytes_per_second");
-    for (const struct point *point = track->points; point <= last; point++) {
-        json_array_append_new(runs, json_integer((json_int_t)point->run));
-        json_array_append_new(rates, json_integer((json_int_t)point->bytes_per_second));
+    /* Made at their full size, since growing them would leave as much again in the arena. */
+    struct baseline_trend trend = {
+        .runs = {arena_alloc(track->count * sizeof(double)), 0, track->count},
+        .bytes_per_second = {arena_alloc(track->count * sizeof(double)), 0, track->count},
+    };
+    for (size_t i = 0; i < track->count; i++) {
+        numbers_add(&trend.runs, (double)track->points[i].run);
+        numbers_add(&trend.bytes_per_second, floor(track->points[i].bytes_per_second));
     }
-    return record;
+    return trend;
 }
 
-void baseline_show(const struct store *store, const json_t *options, json_t *doc)
+void baseline_show(const struct store *store, const struct options *options, struct result *result)
 {
     const struct history *history = &store->history;
     const struct history_run *valid = history_last_valid(history);
     struct noise noise = reference_noise(history, baseline_min_effect(options));
-    baseline_list(store, doc);
-    json_t *figures = doc_array(doc_object(doc, "baseline"), "figures");
-    /* Those of the newest valid run: not the drives since replaced, nor options since changed. */
-    for (size_t i = 0; i < history->track_count; i++) {
-        const struct track *track = &history->tracks[i];
-        if (&history->runs[track->points[track->count - 1].run] == valid)
-            json_array_append_new(figures, trend_of(&noise, track));
+    baseline_list(store, result);
+    result->baseline.has_figures = true;
+    EACH(track, history->tracks) {
+        const struct point *last = &track->points[track->count - 1];
+        /* Those of the newest valid run: not drives since replaced, nor options since changed. */
+        if (history->runs.items[last->run] != valid)
+            continue;
+        struct reference reference = reference_of(&noise, track);
+        bool low = last->bytes_per_second < reference.bytes_per_second * (1 - reference.margin);
+        const char *host = !*track->host && valid->outcome.host ? valid->outcome.host : track->host;
+        struct baseline_figure *figure = APPEND(result->baseline.figures);
+        *figure = reference_describe(&reference, low ? JUDGED_REGRESSION : JUDGED_FINE,
+                                     track->metric, host, track->place);
+        figure->bytes_per_second = round(last->bytes_per_second);
+        figure->trend = trend_of(track);
     }
 }

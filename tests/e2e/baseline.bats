@@ -67,6 +67,21 @@ sectors_written() {
     assert_refused typo
 }
 
+@test "drives are lost, and the run is stored, when all of them have turned read-only" {
+    baseline --duration 0.2s
+    assert_status 0
+    # An option that every drive objects to is still a mistake.
+    baseline --duration 0.2s --engine nvme
+    assert_refused NVMe
+    mount -o remount,ro "$LAB/mnt/d1"
+    mount -o remount,ro "$LAB/mnt/d2"
+    baseline --duration 0.2s
+    assert_status 1
+    assert_jq '[.findings[] | select(.code == "regression" and (.message | test("read-only"))) |
+        .path[-2:]] == ["d1", "d2"]'
+    grep -qx 'hwceil_baseline_regressions 2' "$HWCEIL_STATE_DIR/hwceil.prom"
+}
+
 @test "an unmounted drive has vanished, and what lies under its folder gets no load" {
     local under=$LAB/mnt/d1/inner before
     mount --mkdir --bind "$LAB/mnt/d2" "$under"

@@ -4,15 +4,16 @@
 #include "suite/baseline/compare.h"
 
 /* A letter is a drive's serial number and its position its path; '-' is a path with no drive. */
-static json_t *summary_with(const char *layout)
+static struct run_summary summary_with(const char *layout)
 {
-    json_t *summary = unit_json("{'status': 'valid', 'started': '', 'drives': []}");
-    for (size_t i = 0; layout[i]; i++) {
-        AUTO_FREE char *path = xasprintf("/d%zu", i + 1);
+    struct run_summary summary = {.outcome.status = RUN_VALID};
+    for (size_t i = 0; layout[i]; i++)
         if (layout[i] != '-')
-            json_array_append_new(doc_get(summary, "drives"),
-                                  json_pack("[s# s s i i]", &layout[i], 1, "n", path, 9, 9));
-    }
+            *APPEND(summary.drives) = (struct summary_drive){.id = arena_printf("%c", layout[i]),
+                                                             .host = "n",
+                                                             .path = arena_printf("/d%zu", i + 1),
+                                                             .write = 9,
+                                                             .read = 9};
     return summary;
 }
 
@@ -24,14 +25,13 @@ static void expect(const char *layouts, const char *want)
     AUTO_TEXT struct text got = {0};
     strlist_split(&runs, layouts, " ");
     for (size_t i = 0; i < runs.count; i++) {
-        json_auto_t *summary = summary_with(runs.items[i]);
-        json_auto_t *doc = json_object();
-        compare_drives(&(struct job){.doc = doc}, &history, summary);
-        history_add(&history, "run", 0, summary);
+        struct run_summary summary = summary_with(runs.items[i]);
+        struct result result = {0};
+        compare_drives(&(struct job){.result = &result}, &history, &summary);
+        history_add(&history, "run", 0, &summary);
         text_free(&got);
-        DOC_EACH(finding, doc_get(doc, "findings"))
-            text_printf(&got, "%s %.22s;", doc_str(finding, "path", ""),
-                        doc_str(finding, "message", ""));
+        EACH(finding, result.findings)
+            text_printf(&got, "%s %.22s;", finding->path, finding->message);
     }
     ASSERT_TEXT(text_string(&got), want);
 }
@@ -53,14 +53,5 @@ static void a_lost_drive_is_named_even_when_the_others_move_up(void)
     expect("ABC BC- ABC", "");
 }
 
-static void a_count_that_is_not_a_number_is_damage(void)
-{
-    json_auto_t *summary = summary_with("A");
-    CU_ASSERT(history_summary_is_sound(summary));
-    doc_set_str(summary, "regressions", "1");
-    CU_ASSERT(!history_summary_is_sound(summary));
-}
-
 UNIT_MAIN(CASE(a_replaced_drive_is_noted_once_and_a_swap_never),
-          CASE(a_lost_drive_is_named_even_when_the_others_move_up),
-          CASE(a_count_that_is_not_a_number_is_damage))
+          CASE(a_lost_drive_is_named_even_when_the_others_move_up))

@@ -27,11 +27,9 @@ static double measure(const struct trial *trial, double rate)
     return rate * (1 + trial->noise_share * normal);
 }
 
-static void judge(const struct tracked_rate *figure, void *context)
+static void judge(struct trial *trial, const struct tracked_rate *figure)
 {
-    struct trial *trial = context;
-    bool first =
-        figure->metric == METRIC_WRITE && text_equal(history_part_text(figure->part, PART_ID), "0");
+    bool first = figure->metric == METRIC_WRITE && text_equal(figure->id, "0");
     struct reference reference = reference_of(&trial->noise, history_find(&trial->history, figure));
     double values[MOST_MEASUREMENTS];
     size_t count = 0;
@@ -40,24 +38,25 @@ static void judge(const struct tracked_rate *figure, void *context)
         values[count++] = measure(trial, first ? RATE * trial->first_drive_writes : RATE);
         judgement = reference_judge(&reference, values, count);
     }
-    json_array_set_new(figure->part, figure->field, json_real(reference_centre(values, count)));
+    *figure->bytes_per_second = reference_centre(values, count);
     trial->alarms += judgement == JUDGED_REGRESSION;
     trial->first_drive_alarms += first && judgement == JUDGED_REGRESSION;
 }
 
 static void run_once(struct trial *trial, double first_drive_writes, bool accepted)
 {
-    json_auto_t *summary = json_pack("{ss sb}", "status", RUN_VALID, "accepted", accepted);
+    struct run_summary summary = {.outcome = {.status = RUN_VALID, .accepted = accepted}};
     for (size_t i = 0; i < trial->drives; i++) {
-        AUTO_FREE char *id = xasprintf("%zu", i);
-        json_array_append_new(doc_array(summary, "drives"),
-                              json_pack("[sssii]", id, "h", id, 1, 1));
+        const char *id = arena_printf("%zu", i);
+        *APPEND(summary.drives) =
+            (struct summary_drive){.id = id, .host = "h", .path = id, .write = 1, .read = 1};
     }
     trial->noise = reference_noise(&trial->history, 0.1);
     trial->first_drive_writes = first_drive_writes;
     trial->alarms = trial->first_drive_alarms = 0;
-    history_each_figure(summary, judge, trial);
-    history_add(&trial->history, "run", 1, summary);
+    for (struct tracked_rate figure = {0}; history_next_figure(&summary, &figure);)
+        judge(trial, &figure);
+    history_add(&trial->history, "run", 1, &summary);
 }
 
 static struct trial after_healthy_runs(size_t drives, double noise_share, int runs)
@@ -83,6 +82,7 @@ static void a_healthy_cluster_is_quiet_and_a_fifth_less_is_caught_at_once(void)
             noisy += !drop && trial.alarms;
         }
         history_free(&trial.history);
+        arena_reset();
     }
     printf("\n    %d of %d healthy runs raised an alarm; %d of %d drops were caught\n", noisy,
            trials * quiet_runs, caught, trials);
@@ -102,6 +102,7 @@ static void a_slow_decline_is_caught_before_it_reaches_a_quarter(void)
             run_once(&trial, 1 - ++percent / 100.0, false);
         latest = percent > latest ? percent : latest;
         history_free(&trial.history);
+        arena_reset();
     }
     printf("\n    the latest of 100 declines was caught at %d%%\n", latest);
     CU_ASSERT(latest < 25);
@@ -121,7 +122,8 @@ static void a_lasting_fault_is_the_norm_only_once_it_is_accepted(void)
     run_once(&trial, 0.5, false);
     CU_ASSERT(trial.first_drive_alarms == 1);
     reference_mark_runs(&trial.history, 0.1);
-    CU_ASSERT(trial.history.runs[60].in_reference && !trial.history.runs[0].in_reference);
+    CU_ASSERT(trial.history.runs.items[60]->in_reference &&
+              !trial.history.runs.items[0]->in_reference);
     history_free(&trial.history);
 }
 
