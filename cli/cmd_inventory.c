@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cluster/cluster.h"
-#include "host/inventory.h"
+#include "host/inventory/inventory.h"
 #include "host/sysfs.h"
 
 static const struct opt_group groups[] = {

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cluster/cluster.h"
 #include "drive/drive.h"
-#include "host/inventory.h"
+#include "host/inventory/inventory.h"
 #include "jbod/jbod.h"
 #include "netperf/netperf.h"
 #include "report/report.h"

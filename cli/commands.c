@@ -1,7 +1,7 @@
 /* Every command, in the order of the help, and every probe. */
 #include "cli/command.h"
 #include "drive/drive.h"
-#include "host/inventory.h"
+#include "host/inventory/inventory.h"
 #include "jbod/jbod.h"
 #include "netperf/netperf.h"
 #include "s3/s3.h"

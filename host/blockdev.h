@@ -1,37 +1,27 @@
 /*
  * From a path to its mount, its block device and the whole disks under that. Nothing here opens a
- * device. `root` is as in sysfs.h: NULL for this machine. A string that is unknown is NULL.
+ * device. `root` is as in sysfs.h: NULL for this machine. What they give is in the arena, and a
+ * string that is unknown is NULL.
  */
 #pragma once
 
 #include <sys/types.h>
 
+#include "host/disk.h"
 #include "result/result.h"
-
-struct blockdev_disk {
-    char *name;         /* nvme0n1, sdb, loop3 */
-    char *dir;          /* its folder in /sys */
-    char *hardware_dir; /* the SCSI device or NVMe controller behind it, also with multipath */
-    char *vendor, *model, *serial, *wwn, *firmware;
-    uint64_t capacity_bytes;
-    unsigned logical_sector_bytes, physical_sector_bytes; /* 0 when unknown */
-    int numa_node;                                        /* -1 when unknown */
-    bool rotational;
-    bool holds_root; /* the operating system's root filesystem is on it */
-};
 
 struct blockdev {
     const char *root; /* borrowed from the caller */
-    bool raw;         /* the path is a block device; the four fields of a mount are then NULL */
-    char *mount_point, *filesystem, *mount_options, *source;
+    bool raw;         /* the path is a block device; the three fields of a mount are then NULL */
+    const char *mount_point, *filesystem, *mount_options;
 
     /* nvme0n1p1, dm-0, md127. NULL, with no disks, for tmpfs, NFS, FUSE, ZFS and overlay. */
-    char *device;
-    char *dir;           /* the device's folder in /sys */
+    const char *device;
+    const char *dir;     /* the device's folder in /sys */
     uint64_t size_bytes; /* of the device, which may be a partition or a volume */
-    unsigned logical_sector_bytes, physical_sector_bytes;
+    unsigned logical_sector_bytes;
     /* From the top down: partition, lvm, crypt, multipath, dm, raid0, raid5..., btrfs-multi. */
-    struct strlist layers;
+    struct texts layers;
 
     struct blockdev_disk *disks;
     size_t disk_count;
@@ -39,8 +29,6 @@ struct blockdev {
     bool rotational; /* any disk is */
     bool holds_root; /* any disk does */
 };
-
-#define AUTO_BLOCKDEV __attribute__((cleanup(blockdev_free)))
 
 /*
  * `path` is a directory, a file or a block device. Fails only when it does not exist. Under a
@@ -50,8 +38,6 @@ int blockdev_find(const char *root, const char *path, struct blockdev *dev, stru
 
 /* By the kernel's name, as a raw device. False if there is none. */
 bool blockdev_by_name(const char *root, const char *name, struct blockdev *dev);
-
-void blockdev_free(struct blockdev *dev);
 
 /* A disk that lies under both, or NULL. Two cables to one SCSI disk count as one disk. */
 const struct blockdev_disk *blockdev_shared_disk(const struct blockdev *a,

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "host/blockdev.h"
-#include "host/disk.h"
 #include "host/sysfs.h"
 
 enum { STAT_READS, STAT_READ_SECTORS = 2, STAT_WRITES = 4, STAT_WRITE_SECTORS = 6, STAT_FIELDS };
@@ -71,7 +70,7 @@ bool blockdev_counters(const struct blockdev *dev, struct blockdev_counters *cou
         return false;
     const char *disk_dir = dev->disks[0].dir;
     bool stacked = !text_starts(dev->dir, disk_dir);
-    if (strlist_has(&dev->layers, "btrfs-multi") ||
+    if (texts_have(&dev->layers, "btrfs-multi") ||
         (!stacked && disk_is_nvme_head(dev->root, disk_dir)))
         return blockdev_disk_counters(dev, counters);
     /* Older device mappers and md count whatever their own `iostats` says. */

@@ -12,16 +12,16 @@
 #define ATA_MODEL_AT 54
 #define ATA_MODEL_BYTES 40
 
-static char *cleaned(char *text)
+static const char *cleaned(char *text)
 {
     text_make_printable(text);
     const char *trimmed = text_trim(text);
-    char *copy = *trimmed ? xstrdup(trimmed) : NULL;
+    const char *copy = *trimmed ? arena_text(trimmed) : NULL;
     free(text);
     return copy;
 }
 
-static char *scsi_serial(const char *root, const char *dir)
+static const char *scsi_serial(const char *root, const char *dir)
 {
     AUTO_TEXT struct text page = {0};
     if (sysfs_read(root, dir, "vpd_pg80", &page) < 0 || page.length <= 4)
@@ -31,7 +31,7 @@ static char *scsi_serial(const char *root, const char *dir)
 }
 
 /* SCSI cuts a SATA drive's model to 16 characters and its firmware to 4. These are whole. */
-static char *ata_string(const struct text *page, size_t at, size_t bytes)
+static const char *ata_string(const struct text *page, size_t at, size_t bytes)
 {
     if (page->length < ATA_IDENTIFY_AT + at + bytes)
         return NULL;
@@ -41,26 +41,26 @@ static char *ata_string(const struct text *page, size_t at, size_t bytes)
     return cleaned(text);
 }
 
-static void fill(char **field, const char *root, const char *dir, const char *name)
+static void fill(const char **field, const char *root, const char *dir, const char *name)
 {
     if (!*field)
-        *field = sysfs_text(root, dir, name);
+        *field = sysfs_line(root, dir, name);
 }
 
-static void fill_property(char **field, const struct text *record, const char *key)
+static void fill_property(const char **field, const struct text *record, const char *key)
 {
-    AUTO_FREE char *marked = xasprintf("E:%s", key);
+    const char *marked = arena_printf("E:%s", key);
     if (!*field)
-        *field = sysfs_field(record->data, marked);
+        *field = sysfs_keep(sysfs_field(record->data, marked));
     if (!*field)
-        *field = sysfs_field(record->data, key);
+        *field = sysfs_keep(sysfs_field(record->data, key));
 }
 
 /* A copy made for lsblk --sysroot has udev's properties as a text file in place of the node. */
 static void fill_from_udev(const char *root, struct blockdev_disk *disk)
 {
-    AUTO_FREE char *number = sysfs_text(root, disk->dir, "dev");
-    AUTO_FREE char *name = xasprintf("b%s", number ? number : "");
+    const char *number = sysfs_line(root, disk->dir, "dev");
+    const char *name = arena_printf("b%s", number ? number : "");
     AUTO_TEXT struct text record = {0};
     if (sysfs_read(root, "/run/udev/data", name, &record) < 0 &&
         (sysfs_is_live(root) || sysfs_read(root, "/dev", disk->name, &record) < 0))
@@ -74,14 +74,14 @@ static void fill_from_udev(const char *root, struct blockdev_disk *disk)
 
 static void read_identity(const char *root, struct blockdev_disk *disk)
 {
-    AUTO_FREE char *device = sysfs_resolve(root, disk->dir, "device");
+    const char *device = sysfs_path(root, disk->dir, "device");
     AUTO_TEXT struct text ata = {0};
     if (sysfs_read(root, device, "vpd_pg89", &ata) == 0) {
         disk->model = ata_string(&ata, ATA_MODEL_AT, ATA_MODEL_BYTES);
         disk->firmware = ata_string(&ata, ATA_FIRMWARE_AT, ATA_FIRMWARE_BYTES);
     }
     if (sysfs_exists(root, device, "rev")) /* elsewhere `vendor` is a bus's number */
-        disk->vendor = sysfs_text(root, device, "vendor");
+        disk->vendor = sysfs_line(root, device, "vendor");
     disk->serial = scsi_serial(root, device);
     const char *places[] = {device, disk->hardware_dir};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
@@ -98,39 +98,38 @@ static void read_identity(const char *root, struct blockdev_disk *disk)
 
 bool disk_is_nvme_head(const char *root, const char *dir)
 {
-    AUTO_FREE char *device = sysfs_resolve(root, dir, "device");
+    AUTO_FREE char *device = sysfs_resolve(root, dir, "device"); /* counters are read in loops */
     return strstr(dir, "/nvme-subsys") || (device && strstr(device, "/nvme-subsys"));
 }
 
 /* A copy may lack the `device` link. The disk's own place, or its name, leads there too. */
-static char *find_device(const char *root, const char *dir)
+static const char *find_device(const char *root, const char *dir)
 {
-    char *device = sysfs_resolve(root, dir, "device");
+    const char *device = sysfs_path(root, dir, "device");
     if (device || sysfs_is_live(root))
         return device;
     if (text_starts(dir, "/sys/devices/") && !text_starts(dir, "/sys/devices/virtual/"))
-        return sysfs_resolve(root, dir, strstr(dir, "/block/") ? "../.." : "..");
+        return sysfs_path(root, dir, strstr(dir, "/block/") ? "../.." : "..");
     const char *name = sysfs_basename(dir);
     if (!text_starts(name, "nvme"))
         return NULL;
-    AUTO_FREE char *controller = xstrndup(name, 1 + strcspn(name + 1, "n"));
-    return sysfs_resolve(root, "/sys/class/nvme", controller);
+    const char *controller = arena_printf("n%.*s", (int)strcspn(name + 1, "n"), name + 1);
+    return sysfs_path(root, "/sys/class/nvme", controller);
 }
 
 /* A multipath namespace hangs off its subsystem, which has a link to each controller. */
-static char *find_hardware(const char *root, const char *dir)
+static const char *find_hardware(const char *root, const char *dir)
 {
     if (!disk_is_nvme_head(root, dir))
         return find_device(root, dir);
-    AUTO_FREE char *subsystem = sysfs_resolve(root, dir, "device");
+    const char *subsystem = sysfs_path(root, dir, "device");
     if (!subsystem)
-        subsystem = sysfs_resolve(root, dir, "..");
-    AUTO_STRLIST struct strlist entries = {0};
-    sysfs_list(root, subsystem, "", "nvme", &entries);
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *number = entries.items[i] + strlen("nvme");
+        subsystem = sysfs_path(root, dir, "..");
+    struct texts entries = sysfs_names(root, subsystem, "nvme");
+    EACH(entry, entries) {
+        const char *number = entry + strlen("nvme");
         if (!number[strspn(number, "0123456789")])
-            return sysfs_resolve(root, subsystem, entries.items[i]);
+            return sysfs_path(root, subsystem, entry);
     }
     return NULL;
 }
@@ -150,8 +149,8 @@ uint64_t disk_size_bytes(const char *root, const char *dir)
 void disk_read(const char *root, const char *dir, struct blockdev_disk *disk)
 {
     *disk = (struct blockdev_disk){
-        .name = xstrdup(sysfs_basename(dir)),
-        .dir = xstrdup(dir),
+        .name = sysfs_basename(dir),
+        .dir = dir,
         .hardware_dir = find_hardware(root, dir),
         .capacity_bytes = disk_size_bytes(root, dir),
         .logical_sector_bytes = disk_sector_bytes(root, dir, "queue/logical_block_size"),
@@ -160,12 +159,4 @@ void disk_read(const char *root, const char *dir, struct blockdev_disk *disk)
     };
     disk->numa_node = sysfs_numa_node(root, disk->hardware_dir ? disk->hardware_dir : dir);
     read_identity(root, disk);
-}
-
-void disk_free(struct blockdev_disk *disk)
-{
-    char *strings[] = {disk->name,  disk->dir,    disk->hardware_dir, disk->vendor,
-                       disk->model, disk->serial, disk->wwn,          disk->firmware};
-    for (size_t i = 0; i < COUNT_OF(strings); i++)
-        free(strings[i]);
 }

@@ -1,11 +1,24 @@
-/* One whole disk, for blockdev.c. */
+/* One whole disk. Its strings are in the arena. */
 #pragma once
 
-#include "host/blockdev.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+struct blockdev_disk {
+    const char *name; /* nvme0n1, sdb, loop3 */
+    const char *dir;  /* its folder in /sys */
+    const char
+        *hardware_dir; /* the SCSI device or NVMe controller behind it, also with multipath */
+    const char *vendor, *model, *serial, *wwn, *firmware;
+    uint64_t capacity_bytes;
+    unsigned logical_sector_bytes, physical_sector_bytes; /* 0 when unknown */
+    int numa_node;                                        /* -1 when unknown */
+    bool rotational;
+    bool holds_root; /* the operating system's root filesystem is on it */
+};
 
 /* Fills in everything but `holds_root`, from the disk's folder in /sys. */
 void disk_read(const char *root, const char *dir, struct blockdev_disk *disk);
-void disk_free(struct blockdev_disk *disk);
 
 unsigned disk_sector_bytes(const char *root, const char *dir, const char *name);
 uint64_t disk_size_bytes(const char *root, const char *dir);

@@ -7,7 +7,7 @@
 #include "core/encoding.h"
 #include "host/sysfs.h"
 
-#define MOST_STACKED 256
+#define MOST_STACKED 256 /* mounts on the way to one path; real hosts have a handful */
 
 static int skip_bad_line(struct libmnt_table *table, const char *file, int line)
 {
@@ -143,13 +143,17 @@ bool mounts_find(struct libmnt_table *table, const char *path, struct mount_entr
     return true;
 }
 
-void mounts_of_devices(struct libmnt_table *table, struct strlist *points)
+struct texts mounts_of_devices(const char *root)
 {
+    struct texts points = {0};
+    struct libmnt_table *table = mounts_load(root);
     struct libmnt_iter *iter = table ? mnt_new_iter(MNT_ITER_FORWARD) : NULL;
     for (struct libmnt_fs *fs; iter && mnt_table_next_fs(table, iter, &fs) == 0;) {
         const char *source = mnt_fs_get_source(fs), *point = mnt_fs_get_target(fs);
         if (source && point && text_starts(source, "/dev/"))
-            strlist_add(points, point);
+            PUSH(points, arena_text(point));
     }
     mnt_free_iter(iter);
+    mounts_free(table);
+    return points;
 }

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "core/text.h"
+#include "core/list.h"
 
 struct libmnt_table;
 
@@ -19,5 +19,5 @@ void mounts_free(struct libmnt_table *table);
 /* `path` is absolute and free of links. A mount that another one covers is never the answer. */
 bool mounts_find(struct libmnt_table *table, const char *path, struct mount_entry *entry);
 
-/* Appends the mount points whose source is under /dev, in the table's order. */
-void mounts_of_devices(struct libmnt_table *table, struct strlist *points);
+/* The mount points whose source is under /dev, in the table's order. */
+struct texts mounts_of_devices(const char *root);

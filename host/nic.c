@@ -163,29 +163,3 @@ void nic_free(struct nic *nic)
     strlist_free(&nic->ports);
     *nic = (struct nic){0};
 }
-
-static uint64_t count_of(const char *root, const char *dir, const char *name)
-{
-    int64_t count = sysfs_int(root, dir, name, 0);
-    return count > 0 ? (uint64_t)count : 0;
-}
-
-bool nic_counters(const char *root, const char *name, struct nic_statistics *counters)
-{
-    AUTO_FREE char *dir = find_dir(root, name);
-    AUTO_FREE char *statistics = sysfs_resolve(root, dir, "statistics");
-    *counters = (struct nic_statistics){
-        .rx_bytes = count_of(root, statistics, "rx_bytes"),
-        .tx_bytes = count_of(root, statistics, "tx_bytes"),
-        .rx_packets = count_of(root, statistics, "rx_packets"),
-        .tx_packets = count_of(root, statistics, "tx_packets"),
-        .rx_errors = count_of(root, statistics, "rx_errors"),
-        .tx_errors = count_of(root, statistics, "tx_errors"),
-        .rx_dropped = count_of(root, statistics, "rx_dropped"),
-        .tx_dropped = count_of(root, statistics, "tx_dropped"),
-        .rx_missed = count_of(root, statistics, "rx_missed_errors"),
-        .rx_crc_errors = count_of(root, statistics, "rx_crc_errors"),
-        .carrier_changes = count_of(root, dir, "carrier_changes"),
-    };
-    return statistics != NULL;
-}

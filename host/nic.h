@@ -45,12 +45,3 @@ struct nic {
 /* False if there is no such interface. `nic` can be freed either way. */
 bool nic_read(const char *root, const char *name, struct nic *nic);
 void nic_free(struct nic *nic);
-
-/* Since the interface was made. */
-struct nic_statistics {
-    uint64_t rx_bytes, tx_bytes, rx_packets, tx_packets;
-    uint64_t rx_errors, tx_errors, rx_dropped, tx_dropped, rx_missed, rx_crc_errors;
-    uint64_t carrier_changes;
-};
-
-bool nic_counters(const char *root, const char *name, struct nic_statistics *counters);

@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MOST_LINKS 40
-#define MOST_FILE_BYTES (16U << 20)
-#define MOST_LINE_BYTES 4096
+#define MOST_LINKS 40               /* the kernel's own limit */
+#define MOST_FILE_BYTES (16U << 20) /* room for the cpuinfo or mountinfo of the largest hosts */
+#define MOST_LINE_BYTES 4096        /* a page, which is all that an attribute can hold */
 
 bool sysfs_is_live(const char *root)
 {
@@ -84,9 +84,9 @@ char *sysfs_resolve(const char *root, const char *dir, const char *name)
     return walk(root, path, true);
 }
 
-char *sysfs_normalise(const char *root, const char *path)
+const char *sysfs_normalise(const char *root, const char *path)
 {
-    return walk(root, path, false);
+    return sysfs_keep(walk(root, path, false));
 }
 
 /* A path that system calls can take. On the live machine the kernel follows the links. */
@@ -242,4 +242,39 @@ int sysfs_numa_node(const char *root, const char *dir)
             return (int)node;
     } while (sysfs_up(path));
     return -1;
+}
+
+const char *sysfs_keep(char *text)
+{
+    const char *kept = arena_text(text);
+    free(text);
+    return kept;
+}
+
+struct texts sysfs_keep_all(const struct strlist *list)
+{
+    struct texts kept = {0};
+    EACH(text, *list)
+        PUSH(kept, arena_text(text));
+    return kept;
+}
+
+const char *sysfs_keyed(const char *root, const char *dir, const char *name, const char *key)
+{
+    AUTO_TEXT struct text lines = {0};
+    sysfs_read(root, dir, name, &lines);
+    return sysfs_keep(sysfs_field(lines.data, key));
+}
+
+struct texts sysfs_names(const char *root, const char *dir, const char *prefix)
+{
+    AUTO_STRLIST struct strlist names = {0};
+    sysfs_list(root, dir, "", prefix, &names);
+    return sysfs_keep_all(&names);
+}
+
+const char *sysfs_first(const char *root, const char *dir, const char *prefix)
+{
+    struct texts names = sysfs_names(root, dir, prefix);
+    return names.count ? arena_printf("%s/%s", dir, names.items[0]) : NULL;
 }

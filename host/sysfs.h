@@ -3,12 +3,13 @@
  * machine. Paths are always as the machine itself sees them, and no link leads out of the root.
  *
  * A file is `dir`/`name`. A NULL `dir` is a file that is not there, so look-ups can be chained.
- * Strings are the caller's to free, and NULL when unknown.
+ * A string is NULL when unknown. The caller frees a `char *`; a `const char *` is in the arena.
  */
 #pragma once
 
 #include <stdint.h>
 
+#include "core/list.h"
 #include "core/text.h"
 
 bool sysfs_is_live(const char *root);
@@ -16,7 +17,7 @@ bool sysfs_is_live(const char *root);
 /* The path with every link followed, or NULL if nothing is there. */
 char *sysfs_resolve(const char *root, const char *dir, const char *name);
 /* The same, but the parts that the copy lacks are kept as they are spelled. */
-char *sysfs_normalise(const char *root, const char *path);
+const char *sysfs_normalise(const char *root, const char *path);
 bool sysfs_exists(const char *root, const char *dir, const char *name);
 
 /* The last part of a link's target, which need not exist: a device's `driver`. */
@@ -32,6 +33,9 @@ bool sysfs_is(const char *root, const char *dir, const char *name, const char *v
 /* The number that the file starts with, in decimal or with 0x. */
 int64_t sysfs_int(const char *root, const char *dir, const char *name, int64_t fallback);
 
+/* The same, with -1 when unknown. */
+#define sysfs_count(root, dir, name) sysfs_int(root, dir, name, -1)
+
 /* Appends a folder's entries that start with `prefix`, in natural order: nvme2 before nvme10. */
 void sysfs_list(const char *root, const char *dir, const char *name, const char *prefix,
                 struct strlist *out);
@@ -45,3 +49,13 @@ bool sysfs_up(char *path);
 
 /* The NUMA node of a device or of the nearest one above it, or -1. */
 int sysfs_numa_node(const char *root, const char *dir);
+
+/* For what is read a few times in a run, and not in a loop: these fill the arena. */
+const char *sysfs_keep(char *text); /* takes an allocated string, or NULL */
+#define sysfs_path(root, dir, name) sysfs_keep(sysfs_resolve(root, dir, name))
+#define sysfs_line(root, dir, name) sysfs_keep(sysfs_text(root, dir, name))
+const char *sysfs_keyed(const char *root, const char *dir, const char *name, const char *key);
+struct texts sysfs_keep_all(const struct strlist *list);
+struct texts sysfs_names(const char *root, const char *dir, const char *prefix);
+/* The first of those names, as a whole path. */
+const char *sysfs_first(const char *root, const char *dir, const char *prefix);

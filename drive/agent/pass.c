@@ -30,7 +30,7 @@ static struct counter_reading take_reading(const struct volume *volume)
     const struct blockdev *device = &volume->device;
     struct counter_reading reading = {0};
     reading.counted = blockdev_counters(device, &reading.own);
-    bool plain = device->layers.count == 1 && strlist_has(&device->layers, "partition");
+    bool plain = device->layers.count == 1 && texts_have(&device->layers, "partition");
     if (!plain || !blockdev_disk_counters(device, &reading.around))
         reading.around = reading.own;
     return reading;
@@ -70,7 +70,7 @@ static void compare_with_counters(const struct pass *pass, struct pass_drive *dr
     drive->device_bytes = io == IO_WRITE ? beyond(after.own.write_bytes, before.own.write_bytes)
                                          : beyond(after.own.read_bytes, before.own.read_bytes);
     /* There, our own second copies would look like someone else's I/O. */
-    if (!strlist_has(&device->layers, "btrfs-multi"))
+    if (!texts_have(&device->layers, "btrfs-multi"))
         drive->other_bytes =
             beyond(after.around.write_bytes, before.around.write_bytes + ours[IO_WRITE]) +
             beyond(after.around.read_bytes, before.around.read_bytes + ours[IO_READ]);

@@ -106,7 +106,7 @@ static bool can_poll_completions(const struct volume *volume)
         return false;
     if (volume->settings.passthrough)
         return true;
-    return device->layers.count == strlist_has(&device->layers, "partition") &&
+    return device->layers.count == texts_have(&device->layers, "partition") &&
            !text_equal(device->filesystem, "btrfs") &&
            volume->settings.block_bytes <=
                most_transfer_bytes(device->disks, "queue/max_sectors_kb");

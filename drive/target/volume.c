@@ -42,7 +42,6 @@ void volume_release(struct volume *volume)
     if (--volume->references)
         return;
     volume_close(volume);
-    blockdev_free(&volume->device);
     free(volume->source);
     free(volume->path);
     free(volume);

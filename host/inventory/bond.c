@@ -1,72 +1,61 @@
 /* A bond and its members, from /sys, and from /proc/net/bonding for what a copy of /sys lacks. */
 #include <string.h>
 
-#include "host/inventory/scan.h"
+#include "host/inventory/reader.h"
 #include "host/nic.h"
 
 #define MEMBER_HEADING "Slave Interface"
-#define MOST_MEMBERS 256
+#define MOST_MEMBERS 256 /* far more than any switch bundles; it bounds the work on a bad copy */
 
-/* The bonding driver follows a name with its number: "802.3ad 4". */
-static void set_first_word(const struct scan *scan, json_t *into, const char *key, const char *dir,
-                           const char *name)
+/* Adds the members that `names` lacks, and notes the "MII Status" of each. */
+static void read_statuses(const char *root, const char *bond, struct texts *names,
+                          struct map *statuses)
 {
-    AUTO_FREE char *text = sysfs_text(scan->root, dir, name);
-    if (text)
-        doc_set_format(into, key, "%.*s", (int)strcspn(text, " "), text);
-}
-
-/* By member, its "MII Status" in /proc/net/bonding. */
-static json_t *read_statuses(const struct scan *scan, const char *bond)
-{
-    json_t *statuses = json_object();
     AUTO_TEXT struct text lines = {0};
-    sysfs_read(scan->root, "/proc/net/bonding", bond, &lines);
+    sysfs_read(root, "/proc/net/bonding", bond, &lines);
     for (const char *at = text_string(&lines); (at = strstr(at, MEMBER_HEADING)); at++) {
         AUTO_FREE char *section = xstrndup(at, 256); /* the status is on the next line */
         AUTO_FREE char *name = sysfs_field(section, MEMBER_HEADING);
         AUTO_FREE char *status = sysfs_field(section, "MII Status");
-        if (name && json_object_size(statuses) < MOST_MEMBERS)
-            doc_set_str(statuses, name, status);
+        if (!name || !status || map_count(statuses) >= MOST_MEMBERS)
+            continue;
+        map_put(statuses, name, NULL, arena_text(status));
+        if (!texts_have(names, name))
+            PUSH(*names, arena_text(name));
     }
-    return statuses;
 }
 
-static json_t *read_member(const struct scan *scan, const char *name, const json_t *statuses)
+static void read_member(const char *root, const char *name, const char *listed_status,
+                        struct bond_member *member)
 {
     AUTO_NIC struct nic nic = {0};
-    json_t *member = json_object();
-    doc_set_str(member, "name", name);
-    bool found = nic_read(scan->root, name, &nic);
-    AUTO_FREE char *dir = sysfs_resolve(scan->root, nic.dir, "bonding_slave");
-    AUTO_FREE char *own_status = sysfs_text(scan->root, dir, "mii_status");
-    AUTO_FREE char *state = sysfs_text(scan->root, dir, "state");
-    const char *status = own_status ? own_status : doc_str(statuses, name, NULL);
+    bool found = nic_read(root, name, &nic);
+    const char *dir = sysfs_path(root, nic.dir, "bonding_slave");
+    const char *status = sysfs_line(root, dir, "mii_status"),
+               *state = sysfs_line(root, dir, "state");
+    if (!status)
+        status = listed_status;
+    member->name = name;
     /* With miimon off, the bond goes on calling a dead member up. */
     if (found || status)
-        doc_set_bool(member, "up", (!found || nic.up) && (!status || text_equal(status, "up")));
+        SET(member, up, (!found || nic.up) && (!status || text_equal(status, "up")));
     if (state)
-        doc_set_bool(member, "active", text_equal(state, "active"));
-    scan_count(scan, member, "aggregator", dir, "ad_aggregator_id");
-    scan_count(scan, member, "link_failures", dir, "link_failure_count");
-    if (nic.speed_bytes_per_second > 0)
-        doc_set_whole(member, "speed_bytes_per_second", nic.speed_bytes_per_second);
-    return member;
+        SET(member, active, text_equal(state, "active"));
+    ADD_KNOWN(member, aggregator, sysfs_count(root, dir, "ad_aggregator_id"));
+    ADD_KNOWN(member, link_failures, sysfs_count(root, dir, "link_failure_count"));
+    member->speed_bytes_per_second = nic.speed_bytes_per_second;
 }
 
-void scan_bond(const struct scan *scan, const struct nic *nic, json_t *record)
+void read_bond(const char *root, const struct nic *nic, struct bond *bond)
 {
-    json_t *bond = doc_object(record, "bond");
-    set_first_word(scan, bond, "mode", nic->dir, "bonding/mode");
-    set_first_word(scan, bond, "hash_policy", nic->dir, "bonding/xmit_hash_policy");
-    scan_count(scan, bond, "aggregator", nic->dir, "bonding/ad_aggregator");
-    json_auto_t *statuses = read_statuses(scan, nic->name);
-    for (size_t i = 0; i < nic->lowers.count; i++)
-        json_array_append_new(doc_array(bond, "members"),
-                              read_member(scan, nic->lowers.items[i], statuses));
-    const char *name;
-    json_t *status;
-    json_object_foreach(statuses, name, status)
-        if (!strlist_has(&nic->lowers, name))
-            json_array_append_new(doc_array(bond, "members"), read_member(scan, name, statuses));
+    bond->base.present = true;
+    /* The bonding driver follows a name with its number: "802.3ad 4". */
+    bond->mode = text_before(sysfs_line(root, nic->dir, "bonding/mode"), " ");
+    bond->hash_policy = text_before(sysfs_line(root, nic->dir, "bonding/xmit_hash_policy"), " ");
+    ADD_KNOWN(bond, aggregator, sysfs_count(root, nic->dir, "bonding/ad_aggregator"));
+    AUTO_MAP struct map statuses = {0};
+    struct texts names = sysfs_keep_all(&nic->lowers);
+    read_statuses(root, nic->name, &names, &statuses);
+    EACH(name, names)
+        read_member(root, name, map_get(&statuses, name, NULL), APPEND(bond->members));
 }

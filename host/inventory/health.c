@@ -9,62 +9,60 @@
 #include <libnvme.h>
 #endif
 
-#include "host/inventory/scan.h"
+#include "host/inventory/reader.h"
 
 #define ZERO_CELSIUS_KELVIN 273
 #define NVME_DATA_UNIT_BYTES 512000.0
 
-static void set_celsius(const struct scan *scan, json_t *part, const char *key, const char *dir,
-                        const char *name)
+static void read_celsius(const char *root, const char *dir, const char *name, double *celsius,
+                         bool *known)
 {
-    double celsius = (double)sysfs_int(scan->root, dir, name, INT64_MIN) / 1000;
-    if (celsius > -100 && celsius < 200) /* a limit that is not set reads as 0 K or 65535 K */
-        doc_set_int(part, key, lround(celsius));
+    double found = (double)sysfs_int(root, dir, name, INT64_MIN) / 1000;
+    if (found <= -100 || found >= 200) /* a limit that is not set reads as 0 K or 65535 K */
+        return;
+    *celsius = round(found);
+    *known = true;
 }
 
 /* The sensor has moved between kernels, from the PCI device to the NVMe controller. */
-static void read_sensor(const struct scan *scan, const char *dir, json_t *part)
+static void read_sensor(const char *root, const char *dir, struct inventory_disk *disk)
 {
     static const char *const places[] = {"", "hwmon", "device/hwmon"};
-    for (size_t i = 0; i < COUNT_OF(places) && !doc_get(part, "temperature_celsius"); i++) {
-        AUTO_FREE char *place = sysfs_resolve(scan->root, dir, places[i]);
-        AUTO_STRLIST struct strlist sensors = {0};
-        sysfs_list(scan->root, place, "", "hwmon", &sensors);
-        AUTO_FREE char *sensor =
-            sensors.count ? sysfs_resolve(scan->root, place, sensors.items[0]) : NULL;
-        set_celsius(scan, part, "temperature_celsius", sensor, "temp1_input");
-        set_celsius(scan, part, "warning_celsius", sensor, "temp1_max");
+    for (size_t i = 0; i < COUNT_OF(places) && !HAS(disk, temperature_celsius); i++) {
+        const char *sensor = sysfs_first(root, sysfs_path(root, dir, places[i]), "hwmon");
+        read_celsius(root, sensor, "temp1_input", &disk->temperature_celsius,
+                     &disk->has_temperature_celsius);
+        read_celsius(root, sensor, "temp1_max", &disk->warning_celsius, &disk->has_warning_celsius);
     }
 }
 
 #ifdef HAVE_LIBNVME
 /* The log's counters have 128 bits, of which no drive has yet used 63. */
-static int64_t wide_count(const uint8_t bytes[16])
+static uint64_t wide_count(const uint8_t bytes[16])
 {
     uint64_t low;
     memcpy(&low, bytes, sizeof low);
-    return (int64_t)(le64toh(low) & INT64_MAX);
+    return le64toh(low) & INT64_MAX;
 }
 
-static void set_log(const struct nvme_smart_log *log, json_t *part)
+static void set_log(const struct nvme_smart_log *log, struct inventory_disk *disk)
 {
-    json_t *health = doc_object(part, "health");
-    doc_set_int(health, "critical_warning", log->critical_warning);
-    doc_set_int(health, "spare_percent", log->avail_spare);
-    doc_set_int(health, "used_percent", log->percent_used);
-    doc_set_int(health, "media_errors", wide_count(log->media_errors));
-    doc_set_int(health, "power_on_hours", wide_count(log->power_on_hours));
-    doc_set_int(health, "unsafe_shutdowns", wide_count(log->unsafe_shutdowns));
-    doc_set_whole(health, "written_bytes",
-                  (double)wide_count(log->data_units_written) * NVME_DATA_UNIT_BYTES);
+    struct drive_health *health = &disk->health;
+    SET(health, critical_warning, log->critical_warning);
+    SET(health, spare_percent, log->avail_spare);
+    SET(health, used_percent, log->percent_used);
+    SET(health, media_errors, wide_count(log->media_errors));
+    SET(health, power_on_hours, wide_count(log->power_on_hours));
+    SET(health, unsafe_shutdowns, wide_count(log->unsafe_shutdowns));
+    SET(health, written_bytes, (double)wide_count(log->data_units_written) * NVME_DATA_UNIT_BYTES);
     int kelvin = log->temperature[0] | log->temperature[1] << 8;
     if (kelvin)
-        doc_set_int(part, "temperature_celsius", kelvin - ZERO_CELSIUS_KELVIN);
-    scan_add_counter(part, "media_errors", wide_count(log->media_errors));
-    scan_add_counter(part, "thermal_throttles", le32toh(log->thm_temp1_trans_count));
-    scan_add_counter(part, "thermal_throttles", le32toh(log->thm_temp2_trans_count));
-    scan_add_counter(part, "minutes_too_hot", le32toh(log->warning_temp_time));
-    scan_add_counter(part, "minutes_too_hot", le32toh(log->critical_comp_time));
+        SET(disk, temperature_celsius, kelvin - ZERO_CELSIUS_KELVIN);
+    SET(&disk->counters, media_errors, health->media_errors);
+    SET(&disk->counters, thermal_throttles,
+        (uint64_t)le32toh(log->thm_temp1_trans_count) + le32toh(log->thm_temp2_trans_count));
+    SET(&disk->counters, minutes_too_hot,
+        (uint64_t)le32toh(log->warning_temp_time) + le32toh(log->critical_comp_time));
 }
 
 /* A container's /dev may give the name to another device. */
@@ -85,7 +83,7 @@ static int open_controller(const char *dir)
  * The commands keep the kernel's own time limit, because a command that times out resets the
  * controller. Pending events are retained, for whatever monitors this drive.
  */
-static void read_nvme_log(const struct scan *scan, const char *dir, json_t *part)
+static void read_nvme_log(const struct reader *reader, const char *dir, struct inventory_disk *disk)
 {
     AUTO_CLOSE int fd = open_controller(dir);
     _Alignas(4096) struct nvme_smart_log log = {0};
@@ -95,38 +93,33 @@ static void read_nvme_log(const struct scan *scan, const char *dir, json_t *part
     if (fd >= 0 && result < 0)
         result = -errno;
     if (result == -EACCES || result == -EPERM)
-        scan_needs_root(scan, "NVMe health");
+        note_needs_root(reader, "NVMe health");
     if (result != 0)
         return;
-    set_log(&log, part);
+    set_log(&log, disk);
     _Alignas(4096) struct nvme_id_ctrl identity = {0};
-    if (!doc_get(part, "warning_celsius") && nvme_identify_ctrl(fd, &identity) == 0 &&
-        identity.wctemp)
-        doc_set_int(part, "warning_celsius", le16toh(identity.wctemp) - ZERO_CELSIUS_KELVIN);
+    if (!HAS(disk, warning_celsius) && nvme_identify_ctrl(fd, &identity) == 0 && identity.wctemp)
+        SET(disk, warning_celsius, le16toh(identity.wctemp) - ZERO_CELSIUS_KELVIN);
 }
 #else
-static void read_nvme_log(const struct scan *scan, const char *dir, json_t *part)
+static void read_nvme_log(const struct reader *reader, const char *dir, struct inventory_disk *disk)
 {
     (void)dir;
-    (void)part;
-    scan_needs_root(scan, "NVMe health");
-    doc_set_str(scan->record, "built_without", "libnvme");
+    (void)disk;
+    note_needs_root(reader, "NVMe health");
+    reader->host->built_without = "libnvme";
 }
 #endif
 
-void scan_health(const struct scan *scan, const struct blockdev_disk *disk, json_t *part)
+void read_health(const struct reader *reader, const char *dir, struct inventory_disk *disk)
 {
-    const char *dir = disk->hardware_dir;
-    if (!dir)
-        return;
-    scan_text(scan, part, "state", dir, "state");
-    scan_add_counter(part, "command_errors", sysfs_int(scan->root, dir, "ioerr_cnt", -1));
-    scan_add_counter(part, "command_timeouts", sysfs_int(scan->root, dir, "iotmo_cnt", -1));
+    disk->state = sysfs_line(reader->root, dir, "state");
+    ADD_KNOWN(&disk->counters, command_errors, sysfs_count(reader->root, dir, "ioerr_cnt"));
+    ADD_KNOWN(&disk->counters, command_timeouts, sysfs_count(reader->root, dir, "iotmo_cnt"));
     /* The rest sends commands to the drive, which one that is being reset would sit on. */
-    const char *state = doc_str(part, "state", "live");
-    if (!text_equal(state, "live") && !text_equal(state, "running"))
+    if (disk->state && !text_equal(disk->state, "live") && !text_equal(disk->state, "running"))
         return;
-    read_sensor(scan, dir, part);
-    if (sysfs_is_live(scan->root) && text_starts(sysfs_basename(dir), "nvme"))
-        read_nvme_log(scan, dir, part);
+    read_sensor(reader->root, dir, disk);
+    if (sysfs_is_live(reader->root) && text_starts(sysfs_basename(dir), "nvme"))
+        read_nvme_log(reader, dir, disk);
 }

@@ -4,169 +4,120 @@
 #include <string.h>
 #include <strings.h>
 
-#include "host/inventory/scan.h"
+#include "host/inventory/reader.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"
-#define EDAC_DIR "/sys/devices/system/edac/mc"
 
 /* The entries named `prefix` and a number, as whole paths. */
-static void list_numbered(const struct scan *scan, const char *dir, const char *prefix,
-                          struct strlist *paths)
+static struct texts list_numbered(const char *root, const char *dir, const char *prefix)
 {
-    AUTO_STRLIST struct strlist names = {0};
-    sysfs_list(scan->root, dir, "", prefix, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
-        if (isdigit((unsigned char)names.items[i][strlen(prefix)]))
-            strlist_add(paths, path);
-    }
+    struct texts names = sysfs_names(root, dir, prefix), paths = {0};
+    EACH(name, names)
+        if (isdigit((unsigned char)name[strlen(prefix)]))
+            PUSH(paths, arena_printf("%s/%s", dir, name));
+    return paths;
 }
 
-static bool is_placeholder(const char *text)
+static const char *read_dmi(const char *root, const char *dir, const char *name)
 {
     static const char *const placeholders[] = {
         "To be filled by O.E.M.", "Default string", "Not Specified", "System Serial Number",
         "Not Applicable",         "0123456789",     "None",          "N/A"};
-    for (size_t i = 0; i < COUNT_OF(placeholders); i++)
+    const char *text = sysfs_line(root, dir, name);
+    for (size_t i = 0; text && i < COUNT_OF(placeholders); i++)
         if (strcasecmp(text, placeholders[i]) == 0)
-            return true;
-    return false;
+            return NULL;
+    return text;
 }
 
-static void set_from_dmi(const struct scan *scan, json_t *chassis, const char *key, const char *dir,
-                         const char *name)
+static void read_chassis(const struct reader *reader, struct chassis *chassis)
 {
-    AUTO_FREE char *text = sysfs_text(scan->root, dir, name);
-    if (text && !is_placeholder(text) && !doc_get(chassis, key))
-        doc_set_str(chassis, key, text);
-}
-
-static void read_chassis(const struct scan *scan)
-{
-    AUTO_FREE char *dmi = sysfs_resolve(scan->root, "/sys/class/dmi", "id");
+    const char *dmi = sysfs_path(reader->root, "/sys/class/dmi", "id");
     if (!dmi)
-        dmi = sysfs_resolve(scan->root, "/sys/devices/virtual/dmi", "id");
-    json_t *chassis = json_object();
-    set_from_dmi(scan, chassis, "vendor", dmi, "sys_vendor");
-    set_from_dmi(scan, chassis, "model", dmi, "product_name");
-    set_from_dmi(scan, chassis, "serial", dmi, "product_serial");
-    set_from_dmi(scan, chassis, "serial", dmi, "chassis_serial");
-    set_from_dmi(scan, chassis, "bios", dmi, "bios_version");
+        dmi = "/sys/devices/virtual/dmi/id";
+    chassis->vendor = read_dmi(reader->root, dmi, "sys_vendor");
+    chassis->model = read_dmi(reader->root, dmi, "product_name");
+    chassis->bios = read_dmi(reader->root, dmi, "bios_version");
+    chassis->serial = read_dmi(reader->root, dmi, "product_serial");
+    if (!chassis->serial)
+        chassis->serial = read_dmi(reader->root, dmi, "chassis_serial");
     AUTO_TEXT struct text serial = {0};
-    if (sysfs_read(scan->root, dmi, "product_serial", &serial) == -EACCES)
-        scan_needs_root(scan, "the chassis serial number");
-    scan_set_filled(scan->record, "chassis", chassis);
+    if (sysfs_read(reader->root, dmi, "product_serial", &serial) == -EACCES)
+        note_needs_root(reader, "the chassis serial number");
 }
 
 /* Only x86 has the `hypervisor` flag, so elsewhere the firmware's names have to tell. */
-static bool is_virtual_machine(const struct scan *scan, const char *cpuinfo)
+static bool is_virtual_machine(const char *root, const struct chassis *chassis)
 {
-    AUTO_FREE char *flags = sysfs_field(cpuinfo, "flags");
+    const char *flags = sysfs_keyed(root, "/proc", "cpuinfo", "flags");
     if (flags)
         return strstr(flags, "hypervisor") != NULL;
-    const json_t *chassis = doc_get(scan->record, "chassis");
-    const char *vendor = doc_str(chassis, "vendor", ""), *model = doc_str(chassis, "model", "");
-    return text_equal(vendor, "QEMU") || strstr(model, "Virtual") || strstr(model, "VMware") ||
-           text_equal(model, "Google Compute Engine") || text_starts(model, "OpenStack") ||
-           (text_equal(vendor, "Amazon EC2") && !strstr(model, "metal"));
+    const char *model = chassis->model ? chassis->model : "";
+    return text_equal(chassis->vendor, "QEMU") || strstr(model, "Virtual") ||
+           strstr(model, "VMware") || text_equal(model, "Google Compute Engine") ||
+           text_starts(model, "OpenStack") ||
+           (text_equal(chassis->vendor, "Amazon EC2") && !strstr(model, "metal"));
 }
 
 /* One CPU that is held back is enough to matter, so its governor wins over `performance`. */
-static void read_governor(const struct scan *scan, const char *dir, json_t *cpu)
+static void read_governor(const char *root, const char *dir, struct inventory_cpu *cpu)
 {
-    if (!text_equal(doc_str(cpu, "governor", "performance"), "performance"))
+    if (cpu->governor && !text_equal(cpu->governor, "performance"))
         return;
-    scan_text(scan, cpu, "governor", dir, "scaling_governor");
-    scan_text(scan, cpu, "frequency_driver", dir, "scaling_driver");
+    const char *governor = sysfs_line(root, dir, "scaling_governor");
+    const char *driver = sysfs_line(root, dir, "scaling_driver");
+    cpu->governor = governor ? governor : cpu->governor;
+    cpu->frequency_driver = driver ? driver : cpu->frequency_driver;
 }
 
-static void read_cores(const struct scan *scan, json_t *cpu)
+static void read_cpu(const char *root, struct inventory_cpu *cpu, struct host_counters *counters)
 {
-    AUTO_STRLIST struct strlist cores = {0};
-    AUTO_STRLIST struct strlist packages = {0};
-    list_numbered(scan, CPU_DIR, "cpu", &cores);
-    int64_t online = 0;
-    for (size_t i = 0; i < cores.count; i++) {
-        const char *dir = cores.items[i];
-        if (sysfs_int(scan->root, dir, "online", 1) == 0)
+    cpu->model = sysfs_keyed(root, "/proc", "cpuinfo", "model name");
+    struct texts cores = list_numbered(root, CPU_DIR, "cpu");
+    AUTO_MAP struct map packages = {0};
+    EACH(dir, cores) {
+        if (sysfs_count(root, dir, "online") == 0)
             continue;
-        online++;
-        AUTO_FREE char *frequency = sysfs_resolve(scan->root, dir, "cpufreq");
-        read_governor(scan, frequency, cpu);
-        scan_add_counter(scan->record, "cpu_throttles",
-                         sysfs_int(scan->root, dir, "thermal_throttle/core_throttle_count", -1));
-        AUTO_FREE char *package = sysfs_text(scan->root, dir, "topology/physical_package_id");
-        if (!package || strlist_has(&packages, package))
-            continue;
-        strlist_add(&packages, package);
-        scan_add_counter(scan->record, "cpu_throttles",
-                         sysfs_int(scan->root, dir, "thermal_throttle/package_throttle_count", -1));
+        cpu->count++;
+        read_governor(root, sysfs_path(root, dir, "cpufreq"), cpu);
+        ADD_KNOWN(counters, cpu_throttles,
+                  sysfs_count(root, dir, "thermal_throttle/core_throttle_count"));
+        const char *package = sysfs_line(root, dir, "topology/physical_package_id");
+        if (package && map_add(&packages, package, NULL))
+            ADD_KNOWN(counters, cpu_throttles,
+                      sysfs_count(root, dir, "thermal_throttle/package_throttle_count"));
     }
-    if (!doc_get(cpu, "governor"))
-        read_governor(scan, CPU_DIR "/cpufreq/policy0", cpu);
-    if (online)
-        doc_set_int(cpu, "count", online);
-    if (packages.count)
-        doc_set_uint(cpu, "sockets", packages.count);
+    cpu->sockets = map_count(&packages);
+    if (!cpu->governor)
+        read_governor(root, CPU_DIR "/cpufreq/policy0", cpu);
 }
 
-static void read_cpu(const struct scan *scan)
+static void read_memory(const char *root, struct inventory_host *host)
 {
-    AUTO_TEXT struct text cpuinfo = {0};
-    sysfs_read(scan->root, "/proc", "cpuinfo", &cpuinfo);
-    AUTO_FREE char *model = sysfs_field(cpuinfo.data, "model name");
-    json_t *cpu = json_object();
-    doc_set_str(cpu, "model", model);
-    read_cores(scan, cpu);
-    scan_set_filled(scan->record, "cpu", cpu);
-    if (is_virtual_machine(scan, cpuinfo.data))
-        doc_set_bool(scan->record, "virtual_machine", true);
-}
-
-static void read_memory(const struct scan *scan)
-{
-    AUTO_TEXT struct text meminfo = {0};
-    sysfs_read(scan->root, "/proc", "meminfo", &meminfo);
-    AUTO_FREE char *total = sysfs_field(meminfo.data, "MemTotal");
+    const char *total = sysfs_keyed(root, "/proc", "meminfo", "MemTotal");
     long long kibibytes = total ? strtoll(total, NULL, 10) : 0;
     if (kibibytes > 0 && kibibytes < INT64_MAX / 1024)
-        doc_set_int(scan->record, "memory_bytes", kibibytes * 1024);
-
-    AUTO_STRLIST struct strlist nodes = {0};
-    list_numbered(scan, "/sys/devices/system/node", "node", &nodes);
-    if (nodes.count)
-        doc_set_uint(scan->record, "numa_nodes", nodes.count);
-
-    AUTO_STRLIST struct strlist controllers = {0};
-    list_numbered(scan, EDAC_DIR, "mc", &controllers);
-    for (size_t i = 0; i < controllers.count; i++) {
-        scan_add_counter(scan->record, "memory_corrected_errors",
-                         sysfs_int(scan->root, controllers.items[i], "ce_count", -1));
-        scan_add_counter(scan->record, "memory_uncorrected_errors",
-                         sysfs_int(scan->root, controllers.items[i], "ue_count", -1));
+        host->memory_bytes = (double)kibibytes * 1024;
+    host->numa_nodes = list_numbered(root, "/sys/devices/system/node", "node").count;
+    struct texts controllers = list_numbered(root, "/sys/devices/system/edac/mc", "mc");
+    EACH(dir, controllers) {
+        ADD_KNOWN(&host->counters, memory_corrected_errors, sysfs_count(root, dir, "ce_count"));
+        ADD_KNOWN(&host->counters, memory_uncorrected_errors, sysfs_count(root, dir, "ue_count"));
     }
 }
 
-static void read_system(const struct scan *scan)
+void read_machine(const struct reader *reader)
 {
-    scan_text(scan, scan->record, "kernel", "/proc/sys/kernel", "osrelease");
-    AUTO_FREE char *version = sysfs_text(scan->root, "/proc", "version");
-    AUTO_FREE char *release = sysfs_field(version, "Linux version");
-    if (release && !doc_get(scan->record, "kernel"))
-        doc_set_format(scan->record, "kernel", "%.*s", (int)strcspn(release, " "), release);
-
-    AUTO_TEXT struct text os = {0};
-    sysfs_read(scan->root, "/etc", "os-release", &os);
-    AUTO_FREE char *quoted = sysfs_field(os.data, "PRETTY_NAME");
-    const char *name = quoted ? quoted + strspn(quoted, "\"'") : NULL;
-    if (name)
-        doc_set_format(scan->record, "os", "%.*s", (int)strcspn(name, "\"'"), name);
-}
-
-void scan_machine(const struct scan *scan)
-{
-    read_system(scan);
-    read_chassis(scan);
-    read_cpu(scan);
-    read_memory(scan);
+    struct inventory_host *host = reader->host;
+    host->kernel = sysfs_line(reader->root, "/proc/sys/kernel", "osrelease");
+    if (!host->kernel)
+        host->kernel =
+            text_before(sysfs_keyed(reader->root, "/proc", "version", "Linux version"), " ");
+    const char *quoted = sysfs_keyed(reader->root, "/etc", "os-release", "PRETTY_NAME");
+    if (quoted)
+        host->os = text_before(quoted + strspn(quoted, "\"'"), "\"'");
+    read_chassis(reader, &host->chassis);
+    read_cpu(reader->root, &host->cpu, &host->counters);
+    host->virtual_machine = is_virtual_machine(reader->root, &host->chassis);
+    read_memory(reader->root, host);
 }

@@ -4,133 +4,110 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "host/inventory/scan.h"
+#include "host/inventory/reader.h"
 #include "host/nic.h"
 
-static void set_firmware(const struct scan *scan, const struct nic *nic, json_t *record)
+static const char *read_firmware(const char *root, const struct nic *nic)
 {
-    if (!sysfs_is_live(scan->root)) { /* only adapters that can do RDMA show it in /sys */
-        AUTO_FREE char *rdma = sysfs_resolve(scan->root, nic->dir, "device/infiniband");
-        AUTO_STRLIST struct strlist names = {0};
-        sysfs_list(scan->root, rdma, "", "", &names);
-        AUTO_FREE char *dir = names.count ? sysfs_resolve(scan->root, rdma, names.items[0]) : NULL;
-        scan_text(scan, record, "firmware", dir, "fw_ver");
-        return;
+    if (!sysfs_is_live(root)) { /* only adapters that can do RDMA show it in /sys */
+        const char *rdma = sysfs_path(root, nic->dir, "device/infiniband");
+        return sysfs_line(root, sysfs_first(root, rdma, ""), "fw_ver");
     }
     struct ethtool_drvinfo info = {.cmd = ETHTOOL_GDRVINFO};
     struct ifreq request = {.ifr_data = (char *)&info};
     memcpy(request.ifr_name, nic->name, IF_NAMESIZE);
     AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || ioctl(fd, SIOCETHTOOL, &request) < 0)
-        return;
+        return NULL;
     AUTO_FREE char *version = xstrndup(info.fw_version, sizeof info.fw_version);
-    if (*version && !text_equal(version, "N/A"))
-        doc_set_str(record, "firmware", text_trim(version));
+    return *version && !text_equal(version, "N/A") ? arena_text(text_trim(version)) : NULL;
 }
 
-static void set_speed(const struct nic *nic, json_t *record)
+/* All but two of the counters are named after their files. One that has no file is zero. */
+static void read_counters(const char *root, const char *dir, struct nic_counters *counters)
 {
-    if (nic->speed_bytes_per_second > 0)
-        doc_set_whole(record, "speed_bytes_per_second", nic->speed_bytes_per_second);
-}
-
-static void set_counters(const struct scan *scan, const char *name, json_t *record)
-{
-    struct nic_statistics now;
-    if (!nic_counters(scan->root, name, &now))
+    const char *statistics = sysfs_path(root, dir, "statistics");
+    if (!statistics)
         return;
-    json_t *counters = doc_object(record, "counters");
-    doc_set_uint(counters, "rx_bytes", now.rx_bytes);
-    doc_set_uint(counters, "tx_bytes", now.tx_bytes);
-    doc_set_uint(counters, "rx_packets", now.rx_packets);
-    doc_set_uint(counters, "tx_packets", now.tx_packets);
-    doc_set_uint(counters, "rx_errors", now.rx_errors);
-    doc_set_uint(counters, "tx_errors", now.tx_errors);
-    doc_set_uint(counters, "rx_crc_errors", now.rx_crc_errors);
-    doc_set_uint(counters, "rx_dropped", now.rx_dropped);
-    doc_set_uint(counters, "tx_dropped", now.tx_dropped);
-    doc_set_uint(counters, "rx_missed", now.rx_missed);
-    doc_set_uint(counters, "carrier_changes", now.carrier_changes);
+    for (const struct field *field = nic_counters_type()->fields; field->name; field++) {
+        bool *known = (bool *)counters + field->has_offset;
+        add_known(field_in(field, counters), known, sysfs_count(root, statistics, field->name));
+        *known = true;
+    }
+    ADD_KNOWN(counters, rx_missed, sysfs_count(root, statistics, "rx_missed_errors"));
+    ADD_KNOWN(counters, carrier_changes, sysfs_count(root, dir, "carrier_changes"));
 }
 
-static void set_adapter(const struct scan *scan, const struct nic *nic, json_t *record)
+static void read_adapter(struct reader *reader, const struct nic *nic, struct inventory_nic *record)
 {
-    AUTO_FREE char *device = sysfs_resolve(scan->root, nic->dir, "device");
-    if (nic->up && !sysfs_is(scan->root, nic->dir, "duplex", "unknown"))
-        scan_text(scan, record, "duplex", nic->dir, "duplex");
-    set_firmware(scan, nic, record);
-    const char *dir = device ? device : nic->dir;
-    scan_pcie(scan, dir, dir && strstr(dir, "/usb"), record);
+    const char *duplex = sysfs_line(reader->root, nic->dir, "duplex");
+    if (nic->up && !text_equal(duplex, "unknown"))
+        record->duplex = duplex;
+    record->firmware = read_firmware(reader->root, nic);
+    const char *device = sysfs_path(reader->root, nic->dir, "device"),
+               *dir = device ? device : nic->dir;
+    record->controller = read_pcie(reader, dir, dir && strstr(dir, "/usb"), &record->links);
 }
 
-static json_t *read_nic(const struct scan *scan, const struct nic *nic)
+static struct inventory_nic *add_nic(struct reader *reader, const struct nic *nic)
 {
-    json_t *record = json_object();
-    doc_set_str(record, "name", nic->name);
-    doc_set_str(record, "kind", nic->kind);
-    doc_set_bool(record, "up", nic->up);
-    doc_set_bool(record, "physical", nic->physical);
-    set_speed(nic, record);
-    if (nic->mtu)
-        doc_set_int(record, "mtu", nic->mtu);
-    doc_set_str(record, "driver", nic->driver);
-    scan_set_known(record, "numa_node", nic->numa_node);
-    scan_set_list(record, "lowers", &nic->lowers);
+    struct inventory_nic *record = APPEND(reader->host->nics);
+    record->name = arena_text(nic->name);
+    record->kind = nic->kind;
+    SET(record, up, nic->up);
+    SET(record, physical, nic->physical);
+    record->speed_bytes_per_second = nic->speed_bytes_per_second;
+    record->mtu = nic->mtu;
+    record->driver = arena_text(nic->driver);
+    ADD_KNOWN(record, numa_node, nic->numa_node);
+    record->lowers = sysfs_keep_all(&nic->lowers);
     if (strlist_has(&nic->ports, nic->name))
-        set_adapter(scan, nic, record);
+        read_adapter(reader, nic, record);
     else
-        scan_set_list(record, "ports", &nic->ports);
+        record->ports = sysfs_keep_all(&nic->ports);
     if (text_equal(nic->kind, "bond"))
-        scan_bond(scan, nic, record);
-    set_counters(scan, nic->name, record);
+        read_bond(reader->root, nic, &record->bond);
+    read_counters(reader->root, nic->dir, &record->counters);
     return record;
 }
 
-void scan_nics(const struct scan *scan)
+void read_nics(struct reader *reader)
 {
     AUTO_FREE struct nic_address *addresses = NULL;
     size_t count = 0;
     struct error ignored;
-    if (sysfs_is_live(scan->root))
+    struct texts names = sysfs_names(reader->root, "/sys/class/net", ""), bonds = {0};
+    if (sysfs_is_live(reader->root))
         nic_addresses(&addresses, &count, &ignored);
-    AUTO_STRLIST struct strlist names = {0};
-    sysfs_list(scan->root, "/sys/class/net", "", "", &names);
+    else
+        bonds =
+            sysfs_names(reader->root, "/proc/net/bonding", ""); /* a copy may have one only there */
     for (size_t i = 0; i < count; i++)
-        if (!strlist_has(&names, addresses[i].interface))
-            strlist_add(&names, addresses[i].interface);
-    AUTO_STRLIST struct strlist bonds = {0};
-    if (!sysfs_is_live(scan->root))
-        sysfs_list(scan->root, "/proc/net/bonding", "", "", &bonds);
-    for (size_t i = 0; i < bonds.count; i++)
-        if (!strlist_has(&names, bonds.items[i]))
-            strlist_add(&names, bonds.items[i]);
+        if (!texts_have(&names, addresses[i].interface))
+            PUSH(names, arena_text(addresses[i].interface));
+    EACH(name, bonds)
+        if (!texts_have(&names, name))
+            PUSH(names, name);
 
-    json_t *nics = doc_array(scan->record, "nics");
-    for (size_t i = 0; i < names.count; i++) {
+    EACH(name, names) {
         AUTO_NIC struct nic nic = {0};
-        AUTO_STRLIST struct strlist own = {0};
-        bool found = nic_read(scan->root, names.items[i], &nic);
-        if (strlist_has(&bonds, names.items[i])) { /* a copy may have it only in /proc */
+        bool found = nic_read(reader->root, name, &nic);
+        if (texts_have(&bonds, name)) {
             nic.kind = "bond";
             nic.up |= !found;
         } else if (!found) {
             continue;
         }
-        for (size_t j = 0; j < count; j++) {
-            const struct nic_address *address = &addresses[j];
-            if (address->loopback || address->link_local ||
-                !text_equal(address->interface, nic.name))
-                continue;
-            AUTO_FREE char *text = xasprintf("%s/%u", address->text, address->prefix_bits);
-            strlist_add(&own, text);
+        struct texts own = {0};
+        for (size_t i = 0; i < count; i++) {
+            const struct nic_address *address = &addresses[i];
+            if (!address->loopback && !address->link_local && text_equal(address->interface, name))
+                PUSH(own, arena_printf("%s/%u", address->text, address->prefix_bits));
         }
         /* A container host has hundreds of interfaces that lead nowhere. */
         bool software =
             !nic.dir || strstr(nic.dir, "/virtual/") || text_equal(nic.kind, "loopback");
-        if (software && !nic.ports.count && !own.count && !text_equal(nic.kind, "bond"))
-            continue;
-        json_t *record = read_nic(scan, &nic);
-        scan_set_list(record, "addresses", &own);
-        json_array_append_new(nics, record);
+        if (!software || nic.ports.count || own.count || text_equal(nic.kind, "bond"))
+            add_nic(reader, &nic)->addresses = own;
     }
 }

@@ -2,16 +2,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/inventory/scan.h"
+#include "host/inventory/reader.h"
 
-#define HEX_DIGITS "0123456789abcdef"
+#define SLOTS_DIR "/sys/bus/pci/slots"
+#define MOST_LANES 32
 
 /* 0000:5e:00.0. Behind Intel's VMD the domain has five digits. */
 static bool is_address(const char *name)
 {
     static const char separators[] = "::.";
     for (size_t i = 0; i < sizeof separators; i++) {
-        size_t digits = strspn(name, HEX_DIGITS);
+        size_t digits = strspn(name, "0123456789abcdef");
         if (!digits || name[digits] != separators[i])
             return false;
         name += digits + 1;
@@ -19,143 +20,124 @@ static bool is_address(const char *name)
     return true;
 }
 
-json_t *scan_pcie_slots(const char *root)
+void read_pcie_slots(struct reader *reader)
 {
-    json_t *slots = json_object();
-    AUTO_STRLIST struct strlist names = {0};
-    sysfs_list(root, "/sys/bus/pci/slots", "", "", &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *dir = xasprintf("/sys/bus/pci/slots/%s", names.items[i]);
-        AUTO_FREE char *address = sysfs_text(root, dir, "address");
+    struct texts names = sysfs_names(reader->root, SLOTS_DIR, "");
+    EACH(name, names) {
+        const char *address =
+            sysfs_line(reader->root, sysfs_path(reader->root, SLOTS_DIR, name), "address");
         if (address)
-            doc_set_str(slots, address, names.items[i]);
+            map_put(&reader->slots, address, NULL, name);
     }
-    return slots;
 }
 
-static void identify(const struct scan *scan, const char *dir, json_t *into)
+static struct pci_device identify(const struct reader *reader, const char *dir)
 {
     const char *address = sysfs_basename(dir);
+    struct pci_device found = {.slot = map_get(&reader->slots, text_before(address, "."), NULL)};
     if (is_address(address))
-        doc_set_str(into, "address", address);
-    int64_t vendor = sysfs_int(scan->root, dir, "vendor", -1);
-    int64_t device = sysfs_int(scan->root, dir, "device", -1);
+        found.address = arena_text(address);
+    int64_t vendor = sysfs_count(reader->root, dir, "vendor"),
+            device = sysfs_count(reader->root, dir, "device");
     if (vendor >= 0 && device >= 0)
-        doc_set_format(into, "id", "%04x:%04x", (unsigned)vendor, (unsigned)device);
-    AUTO_FREE char *card = xstrndup(address, strcspn(address, "."));
-    doc_set_str(into, "slot", doc_str(scan->slots, card, NULL));
+        found.id = arena_printf("%04x:%04x", (unsigned)vendor, (unsigned)device);
+    found.driver = sysfs_keep(sysfs_link_name(reader->root, dir, "driver"));
+    return found;
 }
 
 /* A device that is gone or powered off reads as all ones, which the kernel shows as 63 or 255. */
-static int64_t read_width(const char *root, const char *dir, const char *name)
+static struct link_lanes read_lanes(const char *root, const char *dir, const char *width_file,
+                                    const char *speed_file)
 {
-    int64_t width = sysfs_int(root, dir, name, 0);
-    return width > 0 && width <= 32 ? width : 0;
+    int64_t width = sysfs_int(root, dir, width_file, 0);
+    return (struct link_lanes){.width = width > 0 && width <= MOST_LANES ? (uint64_t)width : 0,
+                               .lane_gigabits = link_gigabits(root, dir, speed_file)};
 }
 
-bool scan_pcie_state(const char *root, const char *dir, struct link_state *state)
+bool pcie_lanes(const char *root, const char *dir, struct link_lanes *lanes)
 {
-    state->width = read_width(root, dir, "current_link_width");
-    state->lane_gigabits = scan_gigabits(root, dir, "current_link_speed");
-    return state->width > 0 ||
-           (state->lane_gigabits > 0 && !sysfs_exists(root, dir, "current_link_width"));
+    *lanes = read_lanes(root, dir, "current_link_width", "current_link_speed");
+    return lanes->width ||
+           (lanes->lane_gigabits > 0 && !sysfs_exists(root, dir, "current_link_width"));
 }
 
-static void set_most(const struct scan *scan, json_t *link, const char *key, const char *dir)
+static int64_t read_total(const char *root, const char *dir, const char *file, const char *key)
 {
-    struct link_state most = {read_width(scan->root, dir, "max_link_width"),
-                              scan_gigabits(scan->root, dir, "max_link_speed")};
-    scan_set_filled(link, key, scan_set_link_state(json_object(), most));
+    const char *total = sysfs_keyed(root, dir, file, key);
+    return total ? strtoll(total, NULL, 10) : -1;
 }
 
-static void add_errors(const struct scan *scan, json_t *link, const char *dir)
+static void add_errors(const char *root, const char *dir, struct link_counters *sum)
 {
-    static const struct {
-        const char *file, *total, *counter;
-    } kinds[] = {
-        {"aer_dev_correctable", "TOTAL_ERR_COR", "correctable_errors"},
-        {"aer_dev_nonfatal", "TOTAL_ERR_NONFATAL", "uncorrectable_errors"},
-        {"aer_dev_fatal", "TOTAL_ERR_FATAL", "uncorrectable_errors"},
-    };
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        AUTO_TEXT struct text lines = {0};
-        sysfs_read(scan->root, dir, kinds[i].file, &lines);
-        AUTO_FREE char *total = sysfs_field(lines.data, kinds[i].total);
-        if (total)
-            scan_add_counter(link, kinds[i].counter, strtoll(total, NULL, 10));
-    }
-}
-
-static bool is_asleep(const char *root, const char *dir)
-{
-    AUTO_FREE char *state = sysfs_text(root, dir, "power_state");
-    return (state && state[0] == 'D' && state[1] != '0') ||
-           sysfs_is(root, dir, "power/runtime_status", "suspended");
+    ADD_KNOWN(sum, correctable_errors,
+              read_total(root, dir, "aer_dev_correctable", "TOTAL_ERR_COR"));
+    ADD_KNOWN(sum, uncorrectable_errors,
+              read_total(root, dir, "aer_dev_nonfatal", "TOTAL_ERR_NONFATAL"));
+    ADD_KNOWN(sum, uncorrectable_errors, read_total(root, dir, "aer_dev_fatal", "TOTAL_ERR_FATAL"));
 }
 
 /* `port` is the bridge above the device, or NULL if none is to be seen. */
-static json_t *read_link(const struct scan *scan, const char *dir, const char *port)
+static const struct bus_link *read_link(struct reader *reader, const char *dir, const char *port)
 {
-    json_t *link = doc_get(scan->links, dir);
+    struct bus_link *link = map_get(&reader->links, dir, NULL);
     if (link)
-        return json_deep_copy(link);
-    bool asleep = is_asleep(scan->root, dir); /* first, as reading the link may wake it */
-    struct link_state state;
-    if (!scan_pcie_state(scan->root, dir, &state))
+        return link;
+    link = ARENA_NEW(struct bus_link);
+    /* First, as reading the link may wake it. */
+    const char *power = sysfs_line(reader->root, dir, "power_state");
+    link->asleep = (power && power[0] == 'D' && power[1] != '0') ||
+                   sysfs_is(reader->root, dir, "power/runtime_status", "suspended");
+    if (!pcie_lanes(reader->root, dir, &link->found))
         return NULL;
-    link = json_pack("{ss}", "bus", "pcie");
-    identify(scan, dir, link);
-    scan_set_link_state(link, state);
-    set_most(scan, link, "device_max", dir);
-    set_most(scan, link, "port_max", port);
-    if (asleep)
-        doc_set_bool(link, "asleep", true);
-    add_errors(scan, link, dir);
-    add_errors(scan, link, port);
-    doc_set(scan->links, dir, json_deep_copy(link));
+    struct pci_device device = identify(reader, dir);
+    link->bus = "pcie";
+    link->address = device.address;
+    link->id = device.id;
+    link->slot = device.slot;
+    link->device_max = read_lanes(reader->root, dir, "max_link_width", "max_link_speed");
+    link->port_max = read_lanes(reader->root, port, "max_link_width", "max_link_speed");
+    add_errors(reader->root, dir, &link->counters);
+    add_errors(reader->root, port, &link->counters);
+    map_put(&reader->links, dir, NULL, link);
     return link;
 }
 
 /* The second test is for a copy made by following links, which loses the folder's own name. */
-static bool is_pci_device(const struct scan *scan, const char *dir)
+static bool is_pci_device(const char *root, const char *dir)
 {
-    return is_address(sysfs_basename(dir)) || sysfs_exists(scan->root, dir, "current_link_width") ||
-           sysfs_exists(scan->root, dir, "current_link_speed");
+    return is_address(sysfs_basename(dir)) || sysfs_exists(root, dir, "current_link_width") ||
+           sysfs_exists(root, dir, "current_link_speed");
 }
 
 /*
  * The folders go root port, switch (upstream port, downstream port), device. A cable or a trace
  * joins only every other pair: inside a switch there is no link, whatever its ports claim.
  */
-void scan_pcie(const struct scan *scan, const char *dir, bool shared, json_t *part)
+struct pci_device read_pcie(struct reader *reader, const char *dir, bool shared,
+                            struct bus_link_list *links)
 {
-    AUTO_FREE char *device = dir ? xstrdup(dir) : NULL;
-    if (!device)
-        return;
-    while (!is_pci_device(scan, device))
+    AUTO_FREE char *device = xstrdup(dir ? dir : "");
+    while (!dir || !is_pci_device(reader->root, device))
         if (!sysfs_up(device))
-            return;
-    json_t *controller = json_object();
-    identify(scan, device, controller);
-    AUTO_FREE char *driver = sysfs_link_name(scan->root, device, "driver");
-    doc_set_str(controller, "driver", driver);
-    scan_set_filled(part, "controller", controller);
-
+            return (struct pci_device){0};
+    struct pci_device controller = identify(reader, device);
     do {
         AUTO_FREE char *port = xstrdup(device);
         bool bridged = sysfs_up(port) && is_address(sysfs_basename(port));
-        json_t *link = read_link(scan, device, bridged ? port : NULL);
-        if (link && shared)
-            doc_set_bool(link, "shared", true);
-        if (link)
-            json_array_append_new(doc_array(part, "links"), link);
+        const struct bus_link *link = read_link(reader, device, bridged ? port : NULL);
+        if (link) {
+            struct bus_link *own = APPEND(*links);
+            *own = *link;
+            own->shared = shared;
+        }
         if (!bridged)
-            return;
+            break;
         /* A plain PCI device has no link, and the bridge above it is the lower end of one. */
-        if (sysfs_exists(scan->root, device, "max_link_width") || link)
+        if (link || sysfs_exists(reader->root, device, "max_link_width"))
             sysfs_up(device);
-        else if (!sysfs_exists(scan->root, port, "../max_link_width"))
-            return;
+        else if (!sysfs_exists(reader->root, port, "../max_link_width"))
+            break;
         shared = true;
     } while (sysfs_up(device) && is_address(sysfs_basename(device)));
+    return controller;
 }

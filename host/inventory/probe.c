@@ -1,12 +1,20 @@
 #include <sys/stat.h>
 
-#include "host/blockdev.h"
-#include "host/inventory.h"
-#include "host/inventory/watch.h"
-#include "host/sysfs.h"
+#include "host/inventory/changes.h"
+#include "host/inventory/inventory.h"
+#include "host/inventory/link_sampler.h"
+#include "host/inventory/reader.h"
 
 /* Long enough for the kernel to give up on a drive that does not answer for its health log. */
 #define DEADLINE_SECONDS 180
+
+enum inventory_op { OP_CHECK, OP_READ, OP_HOLD, OP_RELEASE };
+static const char *const op_names[] = {"check", "read", "hold", "release", NULL};
+
+#define RECORDS "host/inventory/messages.def"
+#include "result/record_declare.h"
+#define RECORDS "host/inventory/messages.def"
+#include "result/record_define.h"
 
 const struct opt_row inventory_options[] = {
     {.name = "sysroot",
@@ -19,18 +27,17 @@ const struct opt_row inventory_options[] = {
 
 /* The controller half */
 
-static struct step ask_every_host(struct job *job, const char *op)
+static struct step ask_every_host(struct job *job, enum inventory_op op)
 {
     struct step step = step_new(job, inventory_probe.name, "inventory", 0);
     step.deadline_seconds = DEADLINE_SECONDS;
-    step.cleanup = text_equal(op, "release");
+    step.cleanup = op == OP_RELEASE;
     for (size_t host = 0; host < step.count; host++) {
         if (!job_host_alive(job, host))
             continue;
-        json_t *paths = doc_array(step_request_json(&step, host, op), "paths");
-        const struct strlist *given = &job->targets->hosts[host].paths;
-        for (size_t i = 0; i < given->count; i++)
-            json_array_append_new(paths, doc_string(given->items[i]));
+        struct inventory_request *request = step_request(&step, host);
+        request->op = op;
+        request->paths = sysfs_keep_all(&job->targets->hosts[host].paths);
     }
     job_run(job, &step);
     return step;
@@ -38,109 +45,104 @@ static struct step ask_every_host(struct job *job, const char *op)
 
 static int check(struct job *job, struct error *err)
 {
-    AUTO_STEP struct step step = ask_every_host(job, "check");
+    AUTO_STEP struct step step = ask_every_host(job, OP_CHECK);
     return job_require(job, &step, err);
 }
 
 static void measure(struct job *job)
 {
-    AUTO_STEP struct step step = ask_every_host(job, "read");
-    job_collect_json(job, &step, "io-error");
+    AUTO_STEP struct step step = ask_every_host(job, OP_READ);
+    job_collect(job, &step, FINDING_IO_ERROR);
     for (size_t host = 0; host < step.count; host++) {
-        json_t *read = doc_get(step.calls[host].received, "inventory");
-        if (!json_is_object(read))
+        const struct inventory_reply *reply = step.calls[host].reply;
+        if (!reply || !reply->inventory)
             continue;
-        json_t *record = json_object();
-        doc_set_str(record, "host", job_host_name(job, host));
-        json_object_update_missing(record, read);
-        json_array_append_new(doc_array(job->doc, "inventory"), record);
+        reply->inventory->host = arena_text(job_host_name(job, host));
+        PUSH(job->result->inventory, reply->inventory);
     }
 }
 
 /* A host that cannot be watched only lacks evidence, so failures here raise no finding. */
 static void hold(struct job *job)
 {
-    struct step step = ask_every_host(job, "hold");
+    struct step step = ask_every_host(job, OP_HOLD);
     step_free(&step);
 }
 
 static void release(struct job *job)
 {
-    AUTO_STEP struct step step = ask_every_host(job, "release");
-    json_t *seen = json_object();
-    for (size_t host = 0; host < step.count; host++)
-        doc_set(seen, job_host_name(job, host),
-                json_incref(doc_get(step.calls[host].received, "inventory")));
-    DOC_EACH(record, doc_get(job->doc, "inventory"))
-        watch_merge(record, doc_get(seen, doc_str(record, "host", "")));
-    json_decref(seen);
+    AUTO_STEP struct step step = ask_every_host(job, OP_RELEASE);
+    EACH(record, job->result->inventory) {
+        size_t host = targets_find(job->targets, record->host);
+        const struct inventory_reply *reply = host < step.count ? step.calls[host].reply : NULL;
+        if (reply && reply->inventory)
+            inventory_add_changes(record, reply->inventory, RISES_COPIED);
+    }
 }
 
-/* The agent half */
+/* The agent half. Its state is the sampler of a hold. */
 
-static int check_root(const char *root, struct error *err)
+static int check_paths(struct agent *agent, const char *root, const struct texts *paths,
+                       struct error *err)
 {
     struct stat status;
-    if (sysfs_is_live(root))
-        return 0;
-    if (stat(root, &status) < 0)
+    if (!sysfs_is_live(root) && stat(root, &status) < 0)
         return error_system(err, errno, "cannot read --sysroot %s", root);
-    if (!S_ISDIR(status.st_mode))
+    if (!sysfs_is_live(root) && !S_ISDIR(status.st_mode))
         return error_set(err, ENOTDIR,
                          "--sysroot %s is not a folder; if it is an archive, unpack it first",
                          root);
-    return 0;
-}
-
-static int check_paths(const char *root, const json_t *paths, struct error *err)
-{
-    int result = check_root(root, err);
-    DOC_EACH(path, paths) {
-        AUTO_BLOCKDEV struct blockdev dev = {0};
-        if (result == 0 && json_is_string(path))
-            result = blockdev_find(root, json_string_value(path), &dev, err);
-    }
-    return result;
-}
-
-static int carry_out(struct agent *agent, void **state, const json_t *request, json_t *reply,
-                     struct error *err)
-{
-    const char *op = doc_str(request, "op", "");
-    const char *root = doc_str(agent->options_json, "sysroot", "/");
-    const json_t *paths = doc_get(request, "paths");
-    if (text_equal(op, "check")) {
-        if (!sysfs_exists(root, "/", "sys") && !sysfs_exists(root, "/", "proc") &&
-            check_root(root, err) == 0)
-            agent_notice(agent, "%s has no sys or proc folder, so everything is unknown", root);
-        return check_paths(root, paths, err);
-    }
-    if (text_equal(op, "read")) {
-        doc_set(reply, "inventory", inventory_read(root, paths));
-    } else if (text_equal(op, "hold")) {
-        watch_free(*state);
-        *state = watch_start(root, paths);
-    } else if (text_equal(op, "release")) {
-        if (*state)
-            doc_set(reply, "inventory", watch_end(*state));
-        *state = NULL;
-    } else {
-        return error_set(err, EINVAL, "the inventory has no step called '%s'", op);
+    if (!sysfs_exists(root, "/", "sys") && !sysfs_exists(root, "/", "proc"))
+        agent_notice(agent, "%s has no sys or proc folder, so everything is unknown", root);
+    EACH(path, *paths) {
+        struct blockdev dev = {0};
+        int rc = blockdev_find(root, path, &dev, err);
+        if (rc < 0)
+            return rc;
     }
     return 0;
 }
 
 static void finish(void *state)
 {
-    watch_free(state);
+    link_sampler_stop(state);
+}
+
+static int carry_out(struct agent *agent, void **state, const void *asked, void *answer,
+                     struct error *err)
+{
+    const struct inventory_request *request = asked;
+    struct inventory_reply *reply = answer;
+    const char *root = agent->options->inventory.sysroot ? agent->options->inventory.sysroot : "/";
+    if (request->op == OP_CHECK)
+        return check_paths(agent, root, &request->paths, err);
+    struct inventory_host *held = NULL;
+    if (request->op != OP_READ) {
+        held = link_sampler_stop(*state);
+        *state = NULL;
+    }
+    struct inventory_host *now = inventory_read(root, &request->paths);
+    now->host = arena_text(agent->host);
+    if (request->op == OP_READ) {
+        reply->inventory = now;
+    } else if (request->op == OP_HOLD) {
+        *state = link_sampler_start(root, now);
+    } else if (held) {
+        inventory_add_changes(held, now, RISES_COUNTED);
+        reply->inventory = held;
+    }
+    return 0;
 }
 
 const struct probe inventory_probe = {
     .name = "inventory",
+    .typed = true,
+    .request = inventory_request_type,
+    .reply = inventory_reply_type,
     .check = check,
     .measure = measure,
     .hold = hold,
     .release = release,
-    .step_json = carry_out,
+    .step = carry_out,
     .finish = finish,
 };

@@ -9,8 +9,9 @@
 
 #include "core/clock.h"
 #include "host/blockdev.h"
-#include "host/inventory.h"
-#include "host/inventory/watch.h"
+#include "host/inventory/changes.h"
+#include "host/inventory/link_sampler.h"
+#include "host/inventory/reader.h"
 #include "host/nic.h"
 #include "host/placement.h"
 #include "host/sysfs.h"
@@ -71,7 +72,7 @@ static void link_to(const char *target, const char *path)
 
 static void assert_device(const char *path, const char *filesystem, const char *device)
 {
-    AUTO_BLOCKDEV struct blockdev dev = {0};
+    struct blockdev dev = {0};
     struct error err;
     CU_ASSERT_EQUAL(blockdev_find(root, path, &dev, &err), 0);
     ASSERT_TEXT(dev.filesystem, filesystem);
@@ -115,8 +116,8 @@ static void btrfs_leads_to_all_its_disks(void)
     put("/sys/fs/btrfs/1234/devices/sdb", "");
     put("/proc/self/mountinfo", "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
                                 "21 20 0:33 /sub /data rw - btrfs /dev/sdb rw\n");
-    AUTO_BLOCKDEV struct blockdev data = {0};
-    AUTO_BLOCKDEV struct blockdev os = {0};
+    struct blockdev data = {0};
+    struct blockdev os = {0};
     struct blockdev_counters counters;
     struct error err;
     CU_ASSERT_EQUAL(blockdev_find(root, "/data", &data, &err), 0);
@@ -137,7 +138,7 @@ static void multipath_nvme_counts_its_paths(void)
     put("/sys/block/nvme1c1n1/stat", "1 0 8 0 0 0 0 0");
     put("/sys/block/nvme1c7n1/stat", "1 0 16 0 0 0 0 0");
     put("/sys/block/nvme1c1n11/stat", "1 0 800 0 0 0 0 0");
-    AUTO_BLOCKDEV struct blockdev dev = {0};
+    struct blockdev dev = {0};
     struct blockdev_counters counters = {0};
     CU_ASSERT(blockdev_by_name(root, "nvme1n1", &dev) && blockdev_counters(&dev, &counters));
     CU_ASSERT_EQUAL(counters.read_bytes, 24 * 512);
@@ -154,14 +155,14 @@ static void sata_names_come_whole(void)
     put("/sys/block/sda/device/model", "Example SATA Dri");
     put("/sys/block/sda/dev", "8:0\n");
     put("/run/udev/data/b8:0", "E:ID_SERIAL=long\nE:ID_SERIAL_SHORT=ZA12\n");
-    AUTO_BLOCKDEV struct blockdev dev = {0};
+    struct blockdev dev = {0};
     CU_ASSERT_FATAL(blockdev_by_name(root, "sda", &dev));
     ASSERT_TEXT(dev.disks[0].model, "Example SATA Drive 20TB");
     ASSERT_TEXT(dev.disks[0].firmware, "SN04");
     ASSERT_TEXT(dev.disks[0].serial, "ZA12");
     put("/sys/block/sdb/size", "8");
     put("/dev/sdb", "ID_MODEL_ENC=other\nID_MODEL=Dumped\n");
-    AUTO_BLOCKDEV struct blockdev dumped = {0};
+    struct blockdev dumped = {0};
     CU_ASSERT_FATAL(blockdev_by_name(root, "sdb", &dumped));
     ASSERT_TEXT(dumped.disks[0].model, "Dumped");
     end();
@@ -180,12 +181,13 @@ static void put_nvme_drive(void)
 }
 
 /* Runs a watch in which the link trains to x2 at 16 GT/s, and returns the link's merged record. */
-static json_t *watch_link(bool busy)
+static const struct bus_link *watch_link(bool busy)
 {
     begin();
     put_nvme_drive();
-    json_auto_t *record = inventory_read(root, NULL);
-    struct watch *watch = watch_start(root, NULL);
+    const struct texts every_disk = {0};
+    struct inventory_host *record = inventory_read(root, &every_disk);
+    struct link_sampler *sampler = link_sampler_start(root, inventory_read(root, &every_disk));
     put(CARD "/current_link_width", "2");
     put(CARD "/current_link_speed", "16.0 GT/s PCIe");
     put(PORT "/aer_dev_correctable", "TOTAL_ERR_COR 31\n");
@@ -194,22 +196,32 @@ static json_t *watch_link(bool busy)
         put(CARD "/nvme/nvme0/nvme0n1/stat", line);
         clock_sleep_until(clock_now_ns() + 10 * NS_PER_MS);
     }
-    json_auto_t *seen = watch_end(watch);
-    watch_merge(record, seen);
+    struct inventory_host *held = link_sampler_stop(sampler);
+    inventory_add_changes(held, inventory_read(root, &every_disk), RISES_COUNTED);
+    inventory_add_changes(record, held, RISES_COPIED);
     end();
-    json_t *drive = json_array_get(doc_get(record, "drives"), 0);
-    return json_incref(json_array_get(doc_get(drive, "links"), 0));
+    return record->drives.items[0]->only.links.items[0];
 }
 
 static void links_are_sampled_only_under_load(void)
 {
-    json_auto_t *loaded = watch_link(true);
-    CU_ASSERT_EQUAL(doc_int(loaded, "width", 0), 4);
-    CU_ASSERT_EQUAL(doc_int(doc_get(loaded, "under_load"), "width", 0), 2);
-    ASSERT_NEAR(doc_real(doc_get(loaded, "under_load"), "lane_gigabits", 0), 16, 0);
-    CU_ASSERT_EQUAL(doc_int(doc_get(loaded, "rose"), "correctable_errors", 0), 30);
-    json_auto_t *idle = watch_link(false);
-    CU_ASSERT(idle && !doc_get(idle, "under_load"));
+    const struct bus_link *loaded = watch_link(true);
+    CU_ASSERT_EQUAL(loaded->found.width, 4);
+    CU_ASSERT_EQUAL(loaded->under_load.width, 2);
+    ASSERT_NEAR(loaded->under_load.lane_gigabits, 16, 0);
+    CU_ASSERT_EQUAL(loaded->rose.correctable_errors, 30);
+    CU_ASSERT_FALSE(link_lanes_present(&watch_link(false)->under_load));
+}
+
+static void a_counter_that_was_reset_or_unknown_did_not_rise(void)
+{
+    struct inventory_host before = {.counters = {.cpu_throttles = 9}}, after = {0};
+    SET(&before.counters, memory_corrected_errors, 0);
+    after.counters = (struct host_counters){
+        .cpu_throttles = 2, .memory_corrected_errors = 3, .memory_uncorrected_errors = 4};
+    inventory_add_changes(&before, &after, RISES_COUNTED);
+    CU_ASSERT_EQUAL(before.rose.memory_corrected_errors, 3);
+    CU_ASSERT(!HAS(&before.rose, cpu_throttles) && !HAS(&before.rose, memory_uncorrected_errors));
 }
 
 static void a_bridge_has_its_adapter_s_speed(void)
@@ -264,5 +276,7 @@ static void buffers_are_aligned_whatever_the_node(void)
 
 UNIT_MAIN(CASE(the_visible_mount_is_found), CASE(btrfs_leads_to_all_its_disks),
           CASE(multipath_nvme_counts_its_paths), CASE(sata_names_come_whole),
-          CASE(links_are_sampled_only_under_load), CASE(a_bridge_has_its_adapter_s_speed),
-          CASE(loopback_owns_its_addresses), CASE(buffers_are_aligned_whatever_the_node))
+          CASE(links_are_sampled_only_under_load),
+          CASE(a_counter_that_was_reset_or_unknown_did_not_rise),
+          CASE(a_bridge_has_its_adapter_s_speed), CASE(loopback_owns_its_addresses),
+          CASE(buffers_are_aligned_whatever_the_node))

@@ -4,13 +4,10 @@
 #include "measure/probe.h"
 
 /*
- * `measure` appends a record for each host to the document's `inventory`. `hold` starts watching
+ * `measure` appends a record for each host to the result's `inventory`. `hold` starts watching
  * links and counters; `release` adds what was seen in between to those same records.
  */
 extern const struct probe inventory_probe;
 
 /* --sysroot. */
 extern const struct opt_row inventory_options[];
-
-/* One host's record, without `host`. `paths` is an array of strings; with none, every disk. */
-json_t *inventory_read(const char *root, const json_t *paths);
