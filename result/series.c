@@ -5,8 +5,6 @@
 
 #include "core/clock.h"
 
-#define LONGEST_SECONDS 1e9 /* 30 years, of the 580 that 64 bits of nanoseconds hold */
-
 void series_start(struct series *series, uint64_t start_ns)
 {
     *series =
@@ -64,17 +62,6 @@ void series_merge(struct series *into, const struct series *from)
 double series_seconds(const struct series *series)
 {
     return clock_seconds(series->end_ns - series->start_ns);
-}
-
-void series_add_rates(struct series *series, const struct figure_series *rates)
-{
-    /* They come from a file or a host, and their times must not wrap round. */
-    if (rates->interval_seconds * (double)rates->bytes_per_second.count > LONGEST_SECONDS)
-        return;
-    uint64_t interval_ns = clock_ns(rates->interval_seconds), from_ns = series->start_ns;
-    for (size_t i = 0; i < rates->bytes_per_second.count; i++, from_ns += interval_ns)
-        series_credit(series, from_ns, from_ns + interval_ns,
-                      rates->bytes_per_second.items[i] * rates->interval_seconds);
 }
 
 struct figure_series series_rates(const struct series *series)

@@ -24,9 +24,6 @@ void series_merge(struct series *into, const struct series *from);
 
 double series_seconds(const struct series *series);
 
-/* Adds the rates that a figure holds, as if they had started with the series. */
-void series_add_rates(struct series *series, const struct figure_series *rates);
-
 /* Its rates, as a figure holds them. Empty if it covers less than half a bin. */
 struct figure_series series_rates(const struct series *series);
 

@@ -31,7 +31,7 @@ bool trend_parts_are_steady(const struct steady_rule *rule, const double *rates)
 
 /*
  * The test on the last `seconds` of a series, or on its last quarter if that is longer: its bins
- * widen as it grows. A shorter series is not steady. To judge all of it, pass series_seconds().
+ * widen as it grows. A shorter series is not steady.
  */
 bool trend_is_steady(const struct series *series, const struct steady_rule *rule, double seconds);
 

@@ -174,15 +174,8 @@ static void autoterm_and_the_mesh_have_their_own_limits(void)
     CU_ASSERT_FALSE(trend_parts_are_steady(&autoterm, RATES(100, 100, 90, 100, 100, 100)));
     CU_ASSERT_FALSE(trend_parts_are_steady(&autoterm, RATES(0, 0, 0, 0, 0, 0)));
 
-    struct series sum;
-    series_start(&sum, 0);
-    double level[] = {50, 150, 140, 68}, climbing[] = {0, 0, 0, 8};
-    series_add_rates(
-        &sum, &(struct figure_series){.interval_seconds = 0.5, .bytes_per_second = {level, 4, 4}});
-    CU_ASSERT(trend_is_steady(&sum, &steady_mesh, series_seconds(&sum)));
-    series_add_rates(&sum, &(struct figure_series){.interval_seconds = 0.5,
-                                                   .bytes_per_second = {climbing, 4, 4}});
-    CU_ASSERT_FALSE(trend_is_steady(&sum, &steady_mesh, series_seconds(&sum)));
+    CU_ASSERT(trend_parts_are_steady(&steady_mesh, RATES(200, 208)));
+    CU_ASSERT_FALSE(trend_parts_are_steady(&steady_mesh, RATES(200, 216)));
 }
 
 static void a_thread_is_cpu_bound_when_it_seldom_sleeps(void)
