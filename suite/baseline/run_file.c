@@ -74,63 +74,52 @@ static json_t *parse_first_line(const struct text *file)
     return json_loadb(line, length, 0, NULL);
 }
 
-static bool read_rate(const json_t *value, double *rate)
+/* Borrows the tuple's strings. A drive's last two, its mount point and device, may be absent. */
+static bool read_tuple(const struct record_type *type, const json_t *tuple, void *part)
 {
-    *rate = json_number_value(value);
-    return json_is_number(value) && *rate >= 0 && *rate <= LIMIT_BYTES_PER_SECOND;
-}
-
-static const char *text_at(const json_t *tuple, size_t place, const char *fallback)
-{
-    const char *text = json_string_value(json_array_get(tuple, place));
-    return text ? text : fallback;
-}
-
-/* The tuples are those of result/sections/baseline.def. */
-static bool read_parts(struct run_file *file, const json_t *drives, const json_t *links)
-{
-    while (file->room.drives.count < json_array_size(drives))
-        APPEND(file->room.drives);
-    while (file->room.links.count < json_array_size(links))
-        APPEND(file->room.links);
-    file->summary = file->room;
-    file->summary.drives.count = json_array_size(drives);
-    file->summary.links.count = json_array_size(links);
-    EACH(drive, file->summary.drives) {
-        const json_t *tuple = json_array_get(drives, drive_index);
-        drive->id = text_at(tuple, 0, NULL);
-        drive->host = text_at(tuple, 1, NULL);
-        drive->path = text_at(tuple, 2, NULL);
-        drive->mount_point = text_at(tuple, 5, "");
-        drive->device = text_at(tuple, 6, "");
-        if (!drive->id || !drive->host || !drive->path ||
-            !read_rate(json_array_get(tuple, 3), &drive->write) ||
-            !read_rate(json_array_get(tuple, 4), &drive->read))
+    bool optional = false;
+    for (size_t i = 0; type->fields[i].name; i++) {
+        const json_t *value = json_array_get(tuple, i);
+        void *member = field_in(&type->fields[i], part);
+        if (type->fields[i].kind == KIND_NUMBER) {
+            double rate = *(double *)member = json_number_value(value);
+            if (!json_is_number(value) || rate < 0 || rate > LIMIT_BYTES_PER_SECOND)
+                return false;
+            optional = true;
+        } else if (json_is_string(value) || optional) {
+            *(const char **)member = json_is_string(value) ? json_string_value(value) : "";
+        } else {
             return false;
+        }
     }
-    EACH(link, file->summary.links) {
-        const json_t *tuple = json_array_get(links, link_index);
-        link->id = text_at(tuple, 0, NULL);
-        link->from = text_at(tuple, 1, NULL);
-        link->to = text_at(tuple, 2, NULL);
-        if (!link->id || !link->from || !link->to ||
-            !read_rate(json_array_get(tuple, 3), &link->bytes_per_second))
-            return false;
-    }
-    return (!drives || json_is_array(drives)) && (!links || json_is_array(links));
+    return true;
 }
 
-static bool read_summary(struct run_file *file, json_t *summary)
+/* Fills the list `parts` with items of `room`, which grows to the most that any file has had. */
+static bool read_parts(const struct record_type *type, const json_t *tuples, void *room, void *parts)
 {
-    if (!read_parts(file, doc_get(summary, "drives"), doc_get(summary, "links")))
-        return false;
-    json_auto_t *rest = json_copy(summary);
+    struct list *all = room, *used = parts;
+    while (all->count < json_array_size(tuples))
+        PUSH(*all, arena_alloc(type->bytes));
+    *used = (struct list){.items = all->items, .count = json_array_size(tuples)};
+    EACH(part, *used)
+        if (!read_tuple(type, json_array_get(tuples, part_index), part))
+            return false;
+    return !tuples || json_is_array(tuples);
+}
+
+static bool read_summary(struct run_file *file, json_t *json)
+{
+    struct run_summary *summary = &file->summary;
+    *summary = (struct run_summary){0};
+    json_auto_t *rest = json_copy(json);
     json_object_del(rest, "drives");
     json_object_del(rest, "links");
-    struct run_outcome *outcome = &file->summary.outcome;
     struct error ignored;
-    return run_outcome_from_json(rest, outcome, &ignored) == 0 && outcome->status &&
-           outcome->started;
+    return run_outcome_from_json(rest, &summary->outcome, &ignored) == 0 &&
+           summary->outcome.status && summary->outcome.started &&
+           read_parts(summary_drive_type(), doc_get(json, "drives"), &file->room.drives, &summary->drives) &&
+           read_parts(summary_link_type(), doc_get(json, "links"), &file->room.links, &summary->links);
 }
 
 static int read_document(struct run_file *file, const char *path, bool whole, struct error *err)
