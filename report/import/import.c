@@ -186,6 +186,13 @@ static int read_bytes(struct source *source, const struct text *raw)
     return read_text(source, &text);
 }
 
+/* The tables know each field's limits, and apply them as a result is read. */
+static int check_limits(const struct source *source)
+{
+    json_auto_t *json = result_to_json(source->result);
+    return result_from_json(json, &(struct result){0}, source->err);
+}
+
 int import_file(const char *name, const struct text *raw, const struct import_options *options,
                 struct result *result, struct error *err)
 {
@@ -194,6 +201,8 @@ int import_file(const char *name, const struct text *raw, const struct import_op
     int rc = read_bytes(&source, raw);
     if (rc == 0)
         rc = figures_store(&source);
+    if (rc == 0)
+        rc = check_limits(&source);
     if (rc == -ENOMSG)
         error_format(err, 0,
                      "it is not a hwceil document, nor the output of dd, dperf, fio (JSON), "

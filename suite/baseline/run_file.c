@@ -96,7 +96,8 @@ static bool read_tuple(const struct record_type *type, const json_t *tuple, void
 }
 
 /* Fills the list `parts` with items of `room`, which grows to the most that any file has had. */
-static bool read_parts(const struct record_type *type, const json_t *tuples, void *room, void *parts)
+static bool read_parts(const struct record_type *type, const json_t *tuples, void *room,
+                       void *parts)
 {
     struct list *all = room, *used = parts;
     while (all->count < json_array_size(tuples))
@@ -118,8 +119,10 @@ static bool read_summary(struct run_file *file, json_t *json)
     struct error ignored;
     return run_outcome_from_json(rest, &summary->outcome, &ignored) == 0 &&
            summary->outcome.status && summary->outcome.started &&
-           read_parts(summary_drive_type(), doc_get(json, "drives"), &file->room.drives, &summary->drives) &&
-           read_parts(summary_link_type(), doc_get(json, "links"), &file->room.links, &summary->links);
+           read_parts(summary_drive_type(), doc_get(json, "drives"), &file->room.drives,
+                      &summary->drives) &&
+           read_parts(summary_link_type(), doc_get(json, "links"), &file->room.links,
+                      &summary->links);
 }
 
 static int read_document(struct run_file *file, const char *path, bool whole, struct error *err)

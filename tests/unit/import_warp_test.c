@@ -110,5 +110,14 @@ static void bombs_are_refused(void)
     }
 }
 
+static void impossible_figures_are_refused(void)
+{
+    ASSERT_CONTAINS(refusal_json("{'by_op_type':{'GET':{'throughput':{'bytes':1e30,'objects':1,"
+                                 "'measure_duration_millis':1000}}}}",
+                                 "{}"),
+                    "sample: s3.object_size is 1e+30");
+}
+
 UNIT_MAIN(CASE(log_leaves_out_failures), CASE(long_log_with_old_columns),
-          CASE(bad_logs_name_the_line), CASE(summary_leaves_out_failures), CASE(bombs_are_refused))
+          CASE(bad_logs_name_the_line), CASE(summary_leaves_out_failures), CASE(bombs_are_refused),
+          CASE(impossible_figures_are_refused))
