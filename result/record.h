@@ -33,7 +33,7 @@
 #include "core/text.h"
 
 #define SET(record, field, value) ((record)->field = (value), (record)->has_##field = true)
-#define HAS(record, field) ((record)->has_##field || (record)->field)
+#define HAS(record, field) ((record)->has_##field || (record)->field != 0)
 #define UNSET(record, field) ((record)->field = 0, (record)->has_##field = false)
 
 enum field_kind {
