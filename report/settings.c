@@ -10,7 +10,7 @@
 
 /* Well clear of the few percent by which two measurements of a healthy part differ. */
 #define DEFAULT_TOLERANCE_PERCENT 20
-#define MOST_PARITY (LAYOUT_MAX_SET / 2)
+#define MOST_PARITY 8 /* half of the largest set */
 
 const char *const clients_names[] = {"external", "builtin", "colocated", "separate"};
 

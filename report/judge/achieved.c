@@ -54,7 +54,7 @@ static void explain_excess(const struct analysis *analysis, const struct s3_op_r
                              "%s, so it was served from the servers' page cache", excess);
         /* The section's working set says nothing of a run with objects of another size. */
         if (s3->working_set_bytes > 0 &&
-            (!operation->object_size || operation->object_size == s3->object_size))
+            (operation->object_size <= 0 || operation->object_size == s3->object_size))
             finding_add_evidence(finding, "the working set was %s",
                                  units_decimal(s3->working_set_bytes).text);
     }

@@ -23,7 +23,7 @@ struct builder {
 static struct drive_group *add_drives(struct model_node *node, struct weighed_pool *to,
                                       size_t count, double capacity_bytes, double free_bytes)
 {
-    if (!to->weights[WEIGHT_DRIVES] || capacity_bytes < to->pool.drive_capacity_bytes)
+    if (to->weights[WEIGHT_DRIVES] <= 0 || capacity_bytes < to->pool.drive_capacity_bytes)
         to->pool.drive_capacity_bytes = capacity_bytes;
     to->weights[WEIGHT_FREE] += free_bytes > 0 ? free_bytes : NAN;
     to->weights[WEIGHT_CAPACITY] += capacity_bytes > 0 ? capacity_bytes : NAN;

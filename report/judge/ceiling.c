@@ -42,7 +42,7 @@ static void note_drive_method(const struct drive_rating *rating, struct estimate
 {
     double block = rating->method->block_size;
     bool small = block > 0 && block < SMALLEST_SHARD_BYTES;
-    if (small && !causes->small_block_size)
+    if (small && causes->small_block_size <= 0)
         causes->small_block_size = block;
     causes->dd_style |= rating->single && !rating->jbod && !small;
 }

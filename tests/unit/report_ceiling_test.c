@@ -418,7 +418,7 @@ static void an_estimate_has_its_own_cause(void)
     sample_singles(dd, "n1", RATES(100, 100, 100, 100));
     ceiling = sample_analyse(dd, "{}")->ceiling;
     CU_ASSERT(ceiling.estimate && ceiling.estimate_causes.dd_style);
-    CU_ASSERT(!ceiling.estimate_causes.small_block_size && !ceiling.estimate_causes.duplex);
+    CU_ASSERT(ceiling.estimate_causes.small_block_size == 0 && !ceiling.estimate_causes.duplex);
 }
 
 static struct demand demand_of_three_copies(const struct layout *layout, size_t nodes,
