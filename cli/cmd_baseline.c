@@ -77,8 +77,7 @@ static void write_metrics(struct invocation *inv)
 {
     AUTO_TEXT struct text text = {0};
     struct error err;
-    const json_t *doc = doc_of_result(inv->result); /* LEGACY */
-    render_document(doc, RENDER_METRICS, (struct render_style){0}, &text);
+    render_result(inv->result, RENDER_METRICS, (struct render_style){0}, &text);
     if (file_write_atomic(metrics_path(inv), text.data, text.length, 0644, &err) < 0)
         report_unsaved(inv, &err);
 }

@@ -80,7 +80,7 @@ int output_write_files(struct invocation *inv)
         enum render_format format;
         int rc = render_format_of(file, &format, &err);
         if (rc == 0) {
-            render_document(doc_of_result(inv->result), format, style_of(inv), &text);
+            render_result(inv->result, format, style_of(inv), &text);
             rc = file_write_atomic(file, text.data, text.length, 0666, &err);
         }
         if (rc < 0) {
@@ -94,7 +94,7 @@ int output_write_files(struct invocation *inv)
 int output_print(struct invocation *inv)
 {
     AUTO_TEXT struct text text = {0};
-    render_document(doc_of_result(inv->result),
-                    inv->options->files.json ? RENDER_JSON : RENDER_TERMINAL, style_of(inv), &text);
+    render_result(inv->result, inv->options->files.json ? RENDER_JSON : RENDER_TERMINAL,
+                  style_of(inv), &text);
     return file_write_all(STDOUT_FILENO, text.data, text.length);
 }

@@ -9,7 +9,7 @@
  */
 char *glyphs_clean(const char *string);
 
-/* These take clean text, and need a UTF-8 LC_CTYPE, which render_document sets. */
+/* These take clean text, and need a UTF-8 LC_CTYPE, which render_result sets. */
 size_t glyphs_width(const char *string);
 /* The bytes of the longest beginning that fits. */
 size_t glyphs_fit(const char *string, size_t columns);

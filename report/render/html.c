@@ -69,12 +69,11 @@ static void draw_paragraph(struct page *page, enum tone tone, const char *text)
 static void draw_headlines(struct page *page, const struct table *table)
 {
     text_add(page->out, "<div class=cards>\n");
-    for (size_t row = 0; row < table_rows(table); row++) {
-        const struct cell *cells = table_cell(table, row, 0);
-        text_printf(page->out, "<div class=\"card %s\">", tone_classes[cells[1].tone]);
-        add_element(page, "div", "label", cells[0].text);
-        add_element(page, "div", "value", cells[1].text);
-        add_element(page, "div", "note", cells[2].text);
+    EACH(row, table->rows) {
+        text_printf(page->out, "<div class=\"card %s\">", tone_classes[row->cells[1].tone]);
+        add_element(page, "div", "label", row->cells[0].text);
+        add_element(page, "div", "value", row->cells[1].text);
+        add_element(page, "div", "note", row->cells[2].text);
         text_add(page->out, "</div>\n");
     }
     text_add(page->out, "</div>\n");
@@ -82,11 +81,10 @@ static void draw_headlines(struct page *page, const struct table *table)
 
 static void add_pairs(struct page *page, const struct table *pairs)
 {
-    for (size_t row = 0; row < table_rows(pairs); row++) {
-        const struct cell *cells = table_cell(pairs, row, 0);
-        if (cells[0].text)
-            add_element(page, "dt", NULL, cells[0].text);
-        add_element(page, "dd", NULL, cells[1].text);
+    EACH(row, pairs->rows) {
+        if (row->cells[0].text)
+            add_element(page, "dt", NULL, row->cells[0].text);
+        add_element(page, "dd", NULL, row->cells[1].text);
     }
 }
 
@@ -163,7 +161,7 @@ static void add_cell(struct text *out, const struct cell *cell, unsigned flags)
 
 static void draw_table(struct page *page, const struct table *table)
 {
-    AUTO_FREE bool *used = xcalloc(table->width, sizeof *used);
+    bool used[TABLE_MOST_COLUMNS] = {0};
     text_add(page->out, "<div class=table><table>\n<thead><tr>");
     for (size_t column = 0; column < table->width; column++) {
         const struct column *about = &table->columns[column];
@@ -172,11 +170,11 @@ static void draw_table(struct page *page, const struct table *table)
             add_element(page, "th", about->flags & COLUMN_NUMBER ? "number" : NULL, about->title);
     }
     text_add(page->out, "</tr></thead>\n<tbody>\n");
-    for (size_t row = 0; row < table_rows(table); row++) {
+    EACH(row, table->rows) {
         text_add(page->out, "<tr>");
         for (size_t column = 0; column < table->width; column++)
             if (used[column])
-                add_cell(page->out, table_cell(table, row, column), table->columns[column].flags);
+                add_cell(page->out, &row->cells[column], table->columns[column].flags);
         text_add(page->out, "</tr>\n");
     }
     text_add(page->out, "</tbody></table></div>\n");

@@ -25,13 +25,16 @@ static bool is_sane(const struct chart_line *line, size_t i)
 static double round_step(double span, double ticks)
 {
     double rough = span / ticks, power = pow(10, floor(log10(rough)));
-    return power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
+    double times = 10;
+    while (times > 1 && rough <= floor(times / 2) * power) /* 10, 5, 2, 1 */
+        times = floor(times / 2);
+    return times * power;
 }
 
 static struct plot plot_for(const struct chart *chart, int width)
 {
     struct plot plot = {.width = width, .x_low = LARGEST, .x_high = -LARGEST};
-    for (const struct chart_line *line = chart->lines; line < chart->lines + chart->count; line++) {
+    EACH(line, chart->lines) {
         for (size_t i = 0; i < line->count; i++) {
             if (!is_sane(line, i))
                 continue;
@@ -69,13 +72,13 @@ static void add_axes(struct text *out, const struct chart *chart, const struct p
         double y = place_y(plot, i * plot->y_step);
         text_printf(out, "<path class=grid d=\"M%d %.0f.5H%d\"/><text class=end x=%d y=%.0f>", LEFT,
                     y, plot->width - RIGHT, LEFT - 8, y + 4);
-        html_text(out, i ? chart->y_text(i * plot->y_step).text : "0");
+        html_text(out, i ? chart->y_text(i * plot->y_step) : "0");
         text_add(out, "</text>");
     }
     for (int i = 0; i < 24 && plot->x_low + i * plot->x_step <= plot->x_high; i++) {
         double x = plot->x_low + i * plot->x_step;
         text_printf(out, "<text class=mid x=%.0f y=%d>", place_x(plot, x), HEIGHT - 6);
-        html_text(out, chart->x_text(x).text);
+        html_text(out, chart->x_text(x));
         text_add(out, "</text>");
     }
 }
@@ -106,7 +109,7 @@ static void add_legend(struct text *out, const struct chart *chart)
 {
     size_t named = 0, quiet = 0;
     text_add(out, "<div class=legend>");
-    for (const struct chart_line *line = chart->lines; line < chart->lines + chart->count; line++) {
+    EACH(line, chart->lines) {
         if (line->tone == TONE_QUIET && quiet++)
             continue;
         text_add(out, "<span><svg width=26 height=10>");
@@ -129,12 +132,13 @@ static void add_chart(struct text *out, const struct chart *chart, int width)
     html_text(out, chart->title);
     text_add(out, "\">");
     add_axes(out, chart, &plot);
-    for (size_t i = 0; i < chart->count; i++)
-        if (chart->lines[i].tone == TONE_QUIET)
-            add_line(out, &plot, &chart->lines[i], 0);
-    for (size_t i = 0, named = 0; i < chart->count; i++)
-        if (chart->lines[i].tone != TONE_QUIET)
-            add_line(out, &plot, &chart->lines[i], named++);
+    size_t named = 0;
+    EACH(line, chart->lines)
+        if (line->tone == TONE_QUIET)
+            add_line(out, &plot, line, 0);
+    EACH(line, chart->lines)
+        if (line->tone != TONE_QUIET)
+            add_line(out, &plot, line, named++);
     text_add(out, "</svg>");
     add_legend(out, chart);
     text_add(out, "</figure>\n");

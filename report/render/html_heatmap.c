@@ -52,11 +52,11 @@ static size_t band_of(const struct heat *cell)
     return band;
 }
 
-static size_t widest(const char *const *names, size_t count, size_t skipped)
+static size_t widest(struct texts names, size_t skipped)
 {
     size_t most = 1;
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *shown = glyphs_shorten(names[i] + skipped, MOST_LABEL_COLUMNS);
+    EACH(name, names) {
+        AUTO_FREE char *shown = glyphs_shorten(name + skipped, MOST_LABEL_COLUMNS);
         most = glyphs_width(shown) > most ? glyphs_width(shown) : most;
     }
     return most * CHARACTER_WIDTH;
@@ -65,11 +65,11 @@ static size_t widest(const char *const *names, size_t count, size_t skipped)
 /* Up to the last slash in common, or with `all` up to the number: /mnt/drive12 is "12". */
 static size_t shared_start(const struct heatmap *map, bool all)
 {
-    const char *first = map->column_names[0], *last = map->column_names[map->columns - 1];
+    const char *first = map->columns.items[0], *last = map->columns.items[map->columns.count - 1];
     size_t length = strlen(first);
-    for (size_t i = 1; i < map->columns; i++) {
+    for (size_t i = 1; i < map->columns.count; i++) {
         size_t same = 0;
-        while (same < length && first[same] == map->column_names[i][same])
+        while (same < length && first[same] == map->columns.items[i][same])
             same++;
         length = same;
     }
@@ -84,33 +84,37 @@ static size_t shared_start(const struct heatmap *map, bool all)
 
 static size_t clamp(size_t value, size_t least, size_t most)
 {
-    return value < least ? least : value > most ? most : value;
+    if (value < least)
+        return least;
+    return value > most ? most : value;
 }
 
 static struct layout layout_for(const struct heatmap *map)
 {
-    struct layout layout = {.map = map, .panel_rows = map->rows, .tooltips_left = MOST_TOOLTIPS};
-    layout.left = widest(map->row_names, map->rows, 0) + 8;
-    size_t room = map->columns > 100 ? 3 : (PAGE_WIDTH - layout.left) / map->columns;
-    layout.figures = room >= FIGURE_WIDTH && map->rows <= MOST_FIGURE_ROWS;
-    layout.cell_width = clamp(room, 3, layout.figures ? 50 : map->rows > MOST_FIGURE_ROWS ? 7 : 24);
+    struct layout layout = {
+        .map = map, .panel_rows = map->rows.count, .tooltips_left = MOST_TOOLTIPS};
+    layout.left = widest(map->rows, 0) + 8;
+    size_t room = map->columns.count > 100 ? 3 : (PAGE_WIDTH - layout.left) / map->columns.count;
+    layout.figures = room >= FIGURE_WIDTH && map->rows.count <= MOST_FIGURE_ROWS;
+    size_t widest_plain = map->rows.count > MOST_FIGURE_ROWS ? 7 : 24;
+    layout.cell_width = clamp(room, 3, layout.figures ? 50 : widest_plain);
     layout.cell_height = layout.figures ? 24 : clamp(layout.cell_width, 3, 16);
-    size_t panels =
-        (PAGE_WIDTH + PANEL_GAP) / (layout.left + layout.cell_width * map->columns + PANEL_GAP);
-    if (panels > 1 && map->rows > MOST_FIGURE_ROWS) {
+    size_t panels = (PAGE_WIDTH + PANEL_GAP) /
+                    (layout.left + layout.cell_width * map->columns.count + PANEL_GAP);
+    if (panels > 1 && map->rows.count > MOST_FIGURE_ROWS) {
         layout.cell_height = LABEL_HEIGHT;
-        layout.panel_rows = clamp((map->rows + panels - 1) / panels, 16, map->rows);
+        layout.panel_rows = clamp((map->rows.count + panels - 1) / panels, 16, map->rows.count);
     }
     layout.shared = shared_start(map, false);
-    if (widest(map->column_names, map->columns, layout.shared) + 4 > layout.cell_width)
+    if (widest(map->columns, layout.shared) + 4 > layout.cell_width)
         layout.shared = shared_start(map, true);
-    layout.column_label_width = widest(map->column_names, map->columns, layout.shared);
+    layout.column_label_width = widest(map->columns, layout.shared);
     layout.upright =
         layout.column_label_width > clamp(layout.cell_width, 4 * CHARACTER_WIDTH, PAGE_WIDTH);
     layout.top = layout.upright ? layout.column_label_width + 6 : LABEL_HEIGHT + 5;
 
     double most = 1;
-    for (size_t i = 0; i < map->rows * map->columns; i++)
+    for (size_t i = 0; i < map->rows.count * map->columns.count; i++)
         most = fmax(most, map->cells[i].bytes_per_second);
     layout.unit = pow(1000, fmin(floor(log10(most) / 3), 4));
     return layout;
@@ -120,14 +124,14 @@ static void add_column_labels(struct text *out, const struct layout *layout)
 {
     size_t needed = layout->upright ? LABEL_HEIGHT : layout->column_label_width + 6;
     size_t stride = layout->figures ? 1 : (needed + layout->cell_width - 1) / layout->cell_width;
-    for (size_t column = 0; column < layout->map->columns; column += stride) {
+    for (size_t column = 0; column < layout->map->columns.count; column += stride) {
         size_t x = layout->left + column * layout->cell_width + layout->cell_width / 2;
         if (layout->upright)
             text_printf(out, "<text transform=\"translate(%zu %zu)rotate(-90)\">", x + 3,
                         layout->top - 5);
         else
             text_printf(out, "<text class=mid x=%zu y=%zu>", x, layout->top - 5);
-        html_short_text(out, layout->map->column_names[column] + layout->shared,
+        html_short_text(out, layout->map->columns.items[column] + layout->shared,
                         MOST_LABEL_COLUMNS);
         text_add(out, "</text>");
     }
@@ -135,11 +139,11 @@ static void add_column_labels(struct text *out, const struct layout *layout)
 
 static void add_tooltip(struct text *out, const struct heatmap *map, size_t row, size_t column)
 {
-    const struct heat *cell = &map->cells[row * map->columns + column];
+    const struct heat *cell = &map->cells[row * map->columns.count + column];
     text_add(out, "<title>");
-    html_short_text(out, map->row_names[row], 80);
+    html_short_text(out, map->rows.items[row], 80);
     text_add(out, ", ");
-    html_short_text(out, map->column_names[column], 80);
+    html_short_text(out, map->columns.items[column], 80);
     if (cell->failed)
         text_add(out, ": failed</title>");
     else
@@ -156,12 +160,10 @@ static void add_figure(struct text *out, const struct layout *layout, const stru
                 y + layout->cell_height / 2 + 3);
     if (cell->failed)
         text_add(out, "fail");
+    else if (value < 99.95) /* three digits */
+        text_printf(out, "%.*f", value < 9.995 ? 2 : 1, value);
     else
-        text_printf(out,
-                    value < 9.995   ? "%.2f"
-                    : value < 99.95 ? "%.1f"
-                                    : "%.4g",
-                    value < 99.95 ? value : round(value));
+        text_printf(out, "%.4g", round(value));
     text_add(out, "</text>");
 }
 
@@ -169,7 +171,7 @@ static void add_figure(struct text *out, const struct layout *layout, const stru
 static void add_cell(struct text *out, struct text *paths, struct layout *layout, size_t row,
                      size_t column)
 {
-    const struct heat *cell = &layout->map->cells[row * layout->map->columns + column];
+    const struct heat *cell = &layout->map->cells[row * layout->map->columns.count + column];
     size_t band = band_of(cell), gap = layout->cell_width > 5;
     size_t x = layout->left + column * layout->cell_width, width = layout->cell_width - gap;
     size_t y = layout->top + row % layout->panel_rows * layout->cell_height;
@@ -195,8 +197,8 @@ static void add_cell(struct text *out, struct text *paths, struct layout *layout
 static void add_panel(struct text *out, struct layout *layout, size_t first_row)
 {
     const struct heatmap *map = layout->map;
-    size_t rows = clamp(map->rows - first_row, 1, layout->panel_rows);
-    size_t width = layout->cell_width * map->columns, height = layout->cell_height * rows;
+    size_t rows = clamp(map->rows.count - first_row, 1, layout->panel_rows);
+    size_t width = layout->cell_width * map->columns.count, height = layout->cell_height * rows;
     size_t stride = (LABEL_HEIGHT + layout->cell_height - 1) / layout->cell_height;
     bool overhangs = !layout->upright && layout->column_label_width > layout->cell_width;
     size_t right = layout->left + width + (overhangs ? 2 * CHARACTER_WIDTH : 4),
@@ -212,10 +214,10 @@ static void add_panel(struct text *out, struct layout *layout, size_t first_row)
         if (row % stride == 0) {
             text_printf(out, "<text class=end x=%zu y=%zu>", layout->left - 6,
                         layout->top + row * layout->cell_height + layout->cell_height / 2 + 3);
-            html_short_text(out, map->row_names[first_row + row], MOST_LABEL_COLUMNS);
+            html_short_text(out, map->rows.items[first_row + row], MOST_LABEL_COLUMNS);
             text_add(out, "</text>");
         }
-        for (size_t column = 0; column < map->columns; column++)
+        for (size_t column = 0; column < map->columns.count; column++)
             add_cell(out, paths, layout, first_row + row, column);
     }
     for (size_t band = 0; band < BAND_NONE; band++) {
@@ -230,7 +232,7 @@ void html_heatmap(struct page *page, const struct heatmap *map)
 {
     static const char *const units[] = {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"};
     struct text *out = page->out;
-    if (!map->rows || !map->columns)
+    if (!map->rows.count || !map->columns.count)
         return;
     struct layout layout = layout_for(map);
     text_add(out, "<figure class=heatmap><figcaption>");
@@ -238,7 +240,7 @@ void html_heatmap(struct page *page, const struct heatmap *map)
     if (layout.figures)
         text_printf(out, ", in %s", units[lround(log10(layout.unit) / 3)]);
     text_add(out, "</figcaption><div class=panels>\n");
-    for (size_t row = 0; row < map->rows; row += layout.panel_rows)
+    for (size_t row = 0; row < map->rows.count; row += layout.panel_rows)
         add_panel(out, &layout, row);
     text_add(out, "</div></figure>\n");
     if (map->has_next)

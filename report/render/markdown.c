@@ -74,27 +74,25 @@ static void draw_heading(struct page *page, const char *text)
 static void draw_headlines(struct page *page, const struct table *table)
 {
     text_add(page->out, "\n");
-    for (size_t row = 0; row < table_rows(table); row++) {
-        const struct cell *cells = table_cell(table, row, 0);
+    EACH(row, table->rows) {
         text_add(page->out, "- ");
-        add_text(page, cells[0].text);
+        add_text(page, row->cells[0].text);
         text_add(page->out, ": ");
-        add_toned(page, TONE_STRONG, cells[1].text);
-        text_add(page->out, cells[2].text ? ", " : "");
-        add_text(page, cells[2].text);
+        add_toned(page, TONE_STRONG, row->cells[1].text);
+        text_add(page->out, row->cells[2].text ? ", " : "");
+        add_text(page, row->cells[2].text);
         text_add(page->out, "\n");
     }
 }
 
 static void draw_pairs(struct page *page, const struct table *pairs)
 {
-    text_add(page->out, table_rows(pairs) ? "\n" : "");
-    for (size_t row = 0; row < table_rows(pairs); row++) {
-        const struct cell *cells = table_cell(pairs, row, 0);
-        text_add(page->out, cells[0].text || !row ? "- " : "  - ");
-        add_toned(page, TONE_STRONG, cells[0].text);
-        text_add(page->out, cells[0].text ? ": " : "");
-        add_text(page, cells[1].text);
+    text_add(page->out, pairs->rows.count ? "\n" : "");
+    EACH(row, pairs->rows) {
+        text_add(page->out, row->cells[0].text || !row_index ? "- " : "  - ");
+        add_toned(page, TONE_STRONG, row->cells[0].text);
+        text_add(page->out, row->cells[0].text ? ": " : "");
+        add_text(page, row->cells[1].text);
         text_add(page->out, "\n");
     }
 }
@@ -139,11 +137,11 @@ static void add_cell(struct page *page, const struct cell *cell)
 
 static void draw_table(struct page *page, const struct table *table)
 {
-    AUTO_FREE bool *used = xcalloc(table->width, sizeof *used);
+    bool used[TABLE_MOST_COLUMNS] = {0};
     for (size_t column = 0; column < table->width; column++)
         used[column] = table_column_used(table, column);
     text_add(page->out, "\n");
-    for (size_t line = 0; line < table_rows(table) + 2; line++) {
+    for (size_t line = 0; line < table->rows.count + 2; line++) {
         for (size_t column = 0; column < table->width; column++) {
             if (!used[column])
                 continue;
@@ -153,7 +151,7 @@ static void draw_table(struct page *page, const struct table *table)
             else if (line == 1)
                 text_add(page->out, table->columns[column].flags & COLUMN_NUMBER ? "--:" : "---");
             else
-                add_cell(page, table_cell(table, line - 2, column));
+                add_cell(page, &table->rows.items[line - 2]->cells[column]);
             text_add(page->out, " ");
         }
         text_add(page->out, "|\n");

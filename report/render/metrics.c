@@ -1,8 +1,6 @@
 #include "report/render/metrics.h"
 
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "report/render/glyphs.h"
@@ -10,36 +8,51 @@
 
 /* The samples of one metric, which the text format wants together. */
 struct family {
-    const struct metric *metric;
+    const char *name, *help;
     struct text samples;
 };
 
-enum role { NAMES, DESCRIBES, CSV_ONLY };
+/* Where a label is written. */
+enum { IN_CSV = 1 << 0, IN_INFO = 1 << 1, IN_GAUGE = 1 << 2, IN_ALL = IN_CSV | IN_INFO | IN_GAUGE };
 
-#define LABEL(name, role)                          \
-    {                                              \
-#name, offsetof(struct labels, name), role \
-    }
+// clang-format off
+#define LABEL(name, where) {#name, offsetof(struct labels, name), where}
+#define PART(name) {#name, offsetof(struct labels, part.name), IN_ALL}
+// clang-format on
 
+/* In the order of the CSV's columns. */
 static const struct label {
     const char *name;
     size_t offset;
-    enum role role;
-} all_labels[] = {
-    LABEL(host, NAMES),         LABEL(path, NAMES),         LABEL(peer, NAMES),
-    LABEL(interface, NAMES),    LABEL(endpoint, NAMES),     LABEL(operation, NAMES),
-    LABEL(direction, NAMES),    LABEL(resource, NAMES),     LABEL(parity, NAMES),
-    LABEL(depth, NAMES),        LABEL(statistic, NAMES),    LABEL(code, NAMES),
-    LABEL(severity, NAMES),     LABEL(state, NAMES),        LABEL(model, DESCRIBES),
-    LABEL(serial, DESCRIBES),   LABEL(firmware, DESCRIBES), LABEL(bay, DESCRIBES),
-    LABEL(imported, DESCRIBES), LABEL(message, CSV_ONLY),
-};
+    unsigned where;
+} all_labels[] = {PART(host),
+                  PART(path),
+                  PART(peer),
+                  PART(interface),
+                  LABEL(endpoint, IN_ALL),
+                  LABEL(operation, IN_ALL),
+                  PART(direction),
+                  LABEL(resource, IN_ALL),
+                  LABEL(parity, IN_ALL),
+                  LABEL(depth, IN_ALL),
+                  LABEL(statistic, IN_ALL),
+                  LABEL(code, IN_ALL),
+                  LABEL(severity, IN_ALL),
+                  LABEL(state, IN_ALL),
+                  LABEL(model, IN_CSV | IN_INFO),
+                  LABEL(serial, IN_CSV | IN_INFO),
+                  LABEL(firmware, IN_CSV | IN_INFO),
+                  LABEL(bay, IN_CSV | IN_INFO),
+                  LABEL(imported, IN_CSV | IN_INFO),
+                  LABEL(message, IN_CSV),
+                  LABEL(workload, IN_GAUGE),
+                  LABEL(object_size, IN_GAUGE)};
 
 static const char *label_value(const struct labels *labels, const struct label *label)
 {
     const char *value;
     memcpy(&value, (const char *)labels + label->offset, sizeof value);
-    return value && *value ? value : NULL;
+    return phrase_or(value, NULL);
 }
 
 /* Appends `text`, with `escape` before each of the `special` characters. */
@@ -78,15 +91,13 @@ static void add_csv_cell(struct text *out, const char *value)
     text_add(out, quoted ? "\"" : "");
 }
 
-static void add_csv_row(struct metrics *metrics, const struct metric *metric,
-                        const struct labels *labels, const char *value)
+static void add_csv_row(struct metrics *metrics, const char *name, const char *value)
 {
-    text_add(&metrics->rows, metric->name);
-    text_add(&metrics->rows, ",");
-    text_add(&metrics->rows, value);
+    text_printf(&metrics->rows, "%s,%s", name, value);
     add_csv_cell(&metrics->rows, metrics->run);
     for (size_t i = 0; i < COUNT_OF(all_labels); i++)
-        add_csv_cell(&metrics->rows, label_value(labels, &all_labels[i]));
+        if (all_labels[i].where & IN_CSV)
+            add_csv_cell(&metrics->rows, label_value(&metrics->labels, &all_labels[i]));
     text_add(&metrics->rows, "\n");
 }
 
@@ -102,44 +113,33 @@ static void add_label(struct text *out, const char *name, const char *value)
     text_add(out, "\"");
 }
 
-static struct text *samples_of(struct metrics *metrics, const struct metric *metric)
+static struct text *samples_of(struct metrics *metrics, const char *name, const char *help)
 {
-    for (size_t i = 0; i < metrics->count; i++)
-        if (metrics->families[i].metric == metric)
-            return &metrics->families[i].samples;
-    metrics->families =
-        xreallocarray(metrics->families, metrics->count + 1, sizeof *metrics->families);
-    metrics->families[metrics->count] = (struct family){.metric = metric};
-    return &metrics->families[metrics->count++].samples;
+    EACH(family, metrics->families)
+        if (strcmp(family->name, name) == 0)
+            return &family->samples;
+    struct family *family = APPEND(metrics->families);
+    *family = (struct family){.name = name, .help = help};
+    return &family->samples;
 }
 
-static void add_sample(struct metrics *metrics, const struct metric *metric,
-                       const struct labels *labels, const char *value)
+static void add_sample(struct metrics *metrics, const char *name, const char *value,
+                       const char *help)
 {
+    unsigned kind = text_ends(name, "_info") ? IN_INFO : IN_GAUGE;
     AUTO_TEXT struct text series = {0};
-    text_add(&series, "hwceil_");
-    text_add(&series, metric->name);
+    text_add(&series, name);
     add_label(&series, "run", metrics->run);
     for (size_t i = 0; i < COUNT_OF(all_labels); i++)
-        if (all_labels[i].role <= (metric->describes ? DESCRIBES : NAMES))
-            add_label(&series, all_labels[i].name, label_value(labels, &all_labels[i]));
-    text_add(&series, series.data[series.length - 1] == '"' ? "} " : " ");
-
-    if (!metrics->seen)
-        metrics->seen = json_object();
-    if (doc_get(metrics->seen, series.data))
-        return;
-    json_object_set_new_nocheck(metrics->seen, series.data, json_true());
-    struct text *samples = samples_of(metrics, metric);
-    text_add(samples, series.data);
-    text_add(samples, value);
-    text_add(samples, "\n");
+        if (all_labels[i].where & kind)
+            add_label(&series, all_labels[i].name, label_value(&metrics->labels, &all_labels[i]));
+    text_add(&series, series.data[series.length - 1] == '"' ? "}" : "");
+    if (map_add(&metrics->seen, series.data, NULL))
+        text_printf(samples_of(metrics, name, help), "hwceil_%s %s\n", series.data, value);
 }
 
-void metrics_add(struct metrics *metrics, const struct metric *metric, const struct labels *labels,
-                 double value)
+void metrics_add(struct metrics *metrics, const char *name, double value, const char *help)
 {
-    static const struct labels none = {0};
     if (!isfinite(value))
         return;
     char number[32];
@@ -147,32 +147,35 @@ void metrics_add(struct metrics *metrics, const struct metric *metric, const str
         snprintf(number, sizeof number, "%lld", llround(value));
     else
         snprintf(number, sizeof number, "%.7g", value);
-    (metrics->csv ? add_csv_row : add_sample)(metrics, metric, labels ? labels : &none, number);
+    if (metrics->csv)
+        add_csv_row(metrics, name, number);
+    else
+        add_sample(metrics, name, number, help);
 }
 
-void metrics_add_field(struct metrics *metrics, const struct metric *metric,
-                       const struct labels *labels, const json_t *record, const char *key)
+void metrics_add_latency(struct metrics *metrics, const char *name, const struct latency *ns,
+                         const char *help)
 {
-    metrics_add(metrics, metric, labels, doc_real(record, key, NAN));
+    metrics->labels.statistic = "p50";
+    metrics_add(metrics, name, KNOWN(ns, p50) / 1e9, help);
+    metrics->labels.statistic = "p99";
+    metrics_add(metrics, name, KNOWN(ns, p99) / 1e9, help);
+    metrics->labels.statistic = NULL;
 }
 
-void metrics_add_rate(struct metrics *metrics, const struct metric *metric,
-                      const struct labels *labels, const json_t *rate)
+double metrics_rate(const struct figure *figure)
 {
-    if (!doc_get(rate, "error") && !doc_bool(rate, "unwritten") &&
-        json_is_number(doc_get(rate, "bytes_per_second")))
-        metrics_add(metrics, metric, labels, ranking_rate(rate));
+    if (figure->error || figure->unwritten || !HAS(figure, bytes_per_second))
+        return NAN;
+    return shown_rate(figure);
 }
 
-void metrics_add_latency(struct metrics *metrics, const struct metric *metric,
-                         const struct labels *labels, const json_t *latency_ns)
+void metrics_name_drive(struct metrics *metrics, const char *host, const char *path,
+                        const struct drive_identity *identity)
 {
-    static const char *const statistics[] = {"p50", "p99"};
-    struct labels with = *labels;
-    for (size_t i = 0; i < COUNT_OF(statistics); i++) {
-        with.statistic = statistics[i];
-        metrics_add(metrics, metric, &with, doc_real(latency_ns, statistics[i], NAN) / 1e9);
-    }
+    metrics->labels.part = (struct part_name){.host = host, .path = path};
+    metrics->labels.model = identity->model;
+    metrics->labels.serial = identity->serial;
 }
 
 void metrics_finish(struct metrics *metrics, struct text *out)
@@ -180,44 +183,17 @@ void metrics_finish(struct metrics *metrics, struct text *out)
     if (metrics->csv) {
         text_add(out, "metric,value,run");
         for (size_t i = 0; i < COUNT_OF(all_labels); i++)
-            add_csv_cell(out, all_labels[i].name);
+            if (all_labels[i].where & IN_CSV)
+                add_csv_cell(out, all_labels[i].name);
         text_add(out, "\n");
     }
     text_add(out, text_string(&metrics->rows));
-    for (size_t i = 0; i < metrics->count; i++) {
-        const struct metric *metric = metrics->families[i].metric;
-        text_printf(out, "# HELP hwceil_%s %s\n# TYPE hwceil_%s gauge\n", metric->name,
-                    metric->help, metric->name);
-        text_add(out, text_string(&metrics->families[i].samples));
-        text_free(&metrics->families[i].samples);
+    EACH(family, metrics->families) {
+        text_printf(out, "# HELP hwceil_%s %s\n# TYPE hwceil_%s gauge\n", family->name,
+                    family->help, family->name);
+        text_add(out, text_string(&family->samples));
+        text_free(&family->samples);
     }
     text_free(&metrics->rows);
-    free(metrics->families);
-    json_decref(metrics->seen);
-    *metrics = (struct metrics){0};
-}
-
-struct labels metrics_name_part(const json_t *record)
-{
-    return (struct labels){
-        .host = doc_str(record, "host", NULL),
-        .path = doc_str(record, "path", NULL),
-        .peer = doc_str(record, "peer", NULL),
-        .interface = doc_str(record, "interface", NULL),
-        .direction = doc_str(record, "direction", NULL),
-        .resource = doc_str(record, "resource", NULL),
-    };
-}
-
-struct labels metrics_describe(const char *host, const json_t *record)
-{
-    return (struct labels){
-        .host = host,
-        .path = doc_str(record, "path", NULL),
-        .model = doc_str(record, "model", NULL),
-        .serial = doc_str(record, "serial", NULL),
-        .firmware = doc_str(record, "firmware", NULL),
-        .bay = doc_str(record, "bay", NULL),
-        .imported = doc_str(record, "imported", NULL),
-    };
+    map_free(&metrics->seen);
 }

@@ -4,52 +4,45 @@
  */
 #pragma once
 
-#include "core/doc.h"
+#include "core/map.h"
+#include "report/render/part_names.h"
 
-/* Every metric is a gauge, and has "hwceil_" put before its name. */
-struct metric {
-    const char *name;
-    const char *help;
-    bool describes; /* an "_info" metric, whose labels include the describing ones */
-};
-
-/* The CSV's columns, in order. Set those that apply. */
+/* Set those that apply. */
 struct labels {
-    const char *host, *path, *peer, *interface, *endpoint;
-    const char *operation, *direction, *resource, *parity, *depth, *statistic;
+    struct part_name part;
+    const char *endpoint, *operation, *resource, *parity, *depth, *statistic;
     const char *code, *severity, *state;
-    /* These describe a part rather than name it. */
+    /* These describe a part rather than name it: of the metrics, only an "_info" one has them. */
     const char *model, *serial, *firmware, *bay, *imported;
-    const char *message; /* in the CSV alone */
+    const char *message;                /* in the CSV alone */
+    const char *workload, *object_size; /* in the metrics alone: the CSV's columns are fixed */
 };
 
+/* Zero-initialised but for `csv`, it is empty. */
 struct metrics {
     bool csv;
-    const char *run; /* labels all that is added, where a document holds several runs */
+    const char *run;      /* labels all that is added, where a result holds several runs */
+    struct labels labels; /* of what is added next */
     struct text rows;
-    struct family *families;
-    size_t count;
-    json_t *seen;
+    struct LIST_OF(struct family) families;
+    struct map seen;
 };
 
-/* Does nothing with NaN or infinity. Of samples with the same labels, the metrics keep the first.
+/*
+ * Every metric is a gauge, and has "hwceil_" put before its name. NaN and infinity add nothing. Of
+ * samples with the same labels, the metrics keep the first.
  */
-void metrics_add(struct metrics *metrics, const struct metric *metric, const struct labels *labels,
-                 double value);
-/* Adds record[key], if it is a number. */
-void metrics_add_field(struct metrics *metrics, const struct metric *metric,
-                       const struct labels *labels, const json_t *record, const char *key);
-/* Adds a rate's bytes a second, unless it has an error or is of unwritten blocks. */
-void metrics_add_rate(struct metrics *metrics, const struct metric *metric,
-                      const struct labels *labels, const json_t *rate);
-/* Adds the median and the 99th percentile of a `latency_ns`, in seconds. */
-void metrics_add_latency(struct metrics *metrics, const struct metric *metric,
-                         const struct labels *labels, const json_t *latency_ns);
+void metrics_add(struct metrics *metrics, const char *name, double value, const char *help);
+/* Adds the median and the 99th percentile, in seconds. */
+void metrics_add_latency(struct metrics *metrics, const char *name, const struct latency *ns,
+                         const char *help);
 
-/* The labels of the part that a finding or a `bound_by` names. */
-struct labels metrics_name_part(const json_t *record);
-/* The labels of a drive or a node, with its model and serial if the record has them. */
-struct labels metrics_describe(const char *host, const json_t *record);
+/* A figure's value: NaN after an error, or if it is of unwritten blocks. */
+double metrics_rate(const struct figure *figure);
+
+/* Sets the labels of a drive, and leaves the others. */
+void metrics_name_drive(struct metrics *metrics, const char *host, const char *path,
+                        const struct drive_identity *identity);
 
 /* Appends the file to `out`, and frees the figures. */
 void metrics_finish(struct metrics *metrics, struct text *out);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/units.h"
+#include "report/render/part_names.h"
 #include "report/render/render.h"
 #include "report/render/table.h"
 
@@ -14,7 +15,7 @@ struct page {
     struct text *out;
     const struct section *lead; /* what the report opens with; NULL for the ceiling */
     size_t most_rows;           /* a longer list is summarised */
-    struct strlist headings;    /* so far, for a medium that has a table of contents */
+    struct texts headings;      /* so far, for a medium that has a table of contents */
     /* Places in `out` that a medium remembers. */
     size_t contents_at, heading_end, paragraph_end;
 };
@@ -26,7 +27,7 @@ struct entry {
     const char *code;
     const char *subject;
     const char *message;
-    const struct table *details; /* of page_pairs() */
+    const struct table *details; /* filled by page_pair */
     const char *command;         /* to be pasted into a shell, or NULL */
 };
 
@@ -39,11 +40,10 @@ struct chart_line {
 
 struct chart {
     const char *title;
-    struct units_text (*x_text)(double x);
-    struct units_text (*y_text)(double y);
+    const char *(*x_text)(double x);
+    const char *(*y_text)(double y);
     double x_step; /* ticks fall on multiples of this; 0 chooses */
-    struct chart_line *lines;
-    size_t count;
+    struct LIST_OF(struct chart_line) lines;
 };
 
 struct heat {
@@ -54,10 +54,9 @@ struct heat {
 
 struct heatmap {
     const char *title;
-    const char *const *row_names, *const *column_names;
-    size_t rows, columns;
-    const struct heat *cells; /* row by row */
-    bool has_next;            /* another map follows, and the two share a legend */
+    struct texts rows, columns; /* their names */
+    const struct heat *cells;   /* row by row */
+    bool has_next;              /* another map follows, and the two share a legend */
 };
 
 struct medium {
@@ -77,18 +76,16 @@ struct medium {
 
 extern const struct medium terminal_medium, markdown_medium, html_medium;
 
-void page_heading(struct page *page, const char *format, ...) PRINTF_LIKE(2);
+void page_heading(struct page *page, const char *text);
+/* Draws nothing if the text comes out empty. */
 void page_paragraph(struct page *page, enum tone tone, const char *format, ...) PRINTF_LIKE(3);
 void page_table(struct page *page, const struct table *table);
-void page_entry(struct page *page, const struct entry *entry);
 
-/* An empty table of label and text. page_pair leaves out a NULL or empty text. */
-struct table page_pairs(void);
+/* Adds a row to a table of labels and texts, unless the text is NULL or empty. */
 void page_pair(struct table *pairs, const char *label, const char *text);
 void page_pairs_draw(struct page *page, const struct table *pairs);
 
-/* An empty table for the few figures that matter most, and a row for it. */
-struct table page_headlines_new(void);
+/* Adds a row to a table of the few figures that matter most. */
 void page_headline(struct table *headlines, const char *label, const char *value, enum tone tone,
                    const char *note);
 void page_headlines(struct page *page, const struct table *headlines);
@@ -97,11 +94,12 @@ void page_headlines(struct page *page, const struct table *headlines);
 bool page_is_document(const struct page *page);
 bool page_has_pictures(const struct page *page);
 
-/* Draws side by side those that have a line, where the medium can, and frees them all. */
+/* Draws side by side those that have a line, where the medium can. */
 void page_charts(struct page *page, struct chart *charts, size_t count);
 /* A line with room for `count` points, to be filled in. `name` must outlive the chart. */
 struct chart_line *chart_add_line(struct chart *chart, const char *name, enum tone tone,
                                   size_t count);
-/* A chart of rates over seconds, and a line for it from a rate's `series`, if it has one. */
+/* A chart of rates over seconds, and a line for it from a figure's series, if it has one. */
 struct chart chart_over_time(const char *title);
-void chart_add_series(struct chart *chart, const char *name, enum tone tone, const json_t *rate);
+void chart_add_series(struct chart *chart, const char *name, enum tone tone,
+                      const struct figure *figure);

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "report/render/sections.h"
+#include "result/file.h"
 
 int render_format_of(const char *path, enum render_format *format, struct error *err)
 {
@@ -26,44 +27,43 @@ int render_format_of(const char *path, enum render_format *format, struct error 
                      path);
 }
 
-static void draw_page(const json_t *doc, const struct medium *medium, struct render_style style,
-                      struct text *out)
+static void draw_page(const struct result *result, const struct medium *medium,
+                      struct render_style style, struct text *out)
 {
-    struct page page = {.medium = medium, .style = style, .out = out};
-    page.most_rows = medium->most_rows;
+    struct page page = {
+        .medium = medium, .style = style, .out = out, .most_rows = medium->most_rows};
     /* Characters have widths only in a UTF-8 locale, whichever one the user has. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(utf8);
     page.style.unicode &= utf8 != (locale_t)0;
-    sections_draw(&page, doc);
+    sections_draw(&page, result);
     if (medium->finish)
         medium->finish(&page);
-    strlist_free(&page.headings);
     uselocale(before);
     if (utf8)
         freelocale(utf8);
 }
 
-void render_document(const json_t *doc, enum render_format format, struct render_style style,
-                     struct text *out)
+void render_result(const struct result *result, enum render_format format,
+                   struct render_style style, struct text *out)
 {
     struct metrics metrics = {.csv = format == RENDER_CSV};
     switch (format) {
     case RENDER_TERMINAL:
-        draw_page(doc, &terminal_medium, style, out);
+        draw_page(result, &terminal_medium, style, out);
         break;
     case RENDER_JSON:
-        doc_dump(doc, true, out);
+        result_dump(result, true, out);
         break;
     case RENDER_HTML:
-        draw_page(doc, &html_medium, style, out);
+        draw_page(result, &html_medium, style, out);
         break;
     case RENDER_MARKDOWN:
-        draw_page(doc, &markdown_medium, style, out);
+        draw_page(result, &markdown_medium, style, out);
         break;
     case RENDER_CSV:
     case RENDER_METRICS:
-        sections_add_metrics(&metrics, doc);
+        sections_add_metrics(&metrics, result);
         metrics_finish(&metrics, out);
         break;
     }

@@ -1,7 +1,7 @@
-/* Draws a result document for people and for programs. Any field may be absent or mistyped. */
+/* Draws a result for people and for programs. Any field may be absent. */
 #pragma once
 
-#include "core/doc.h"
+#include "result/result.h"
 
 enum render_format {
     RENDER_TERMINAL,
@@ -20,5 +20,6 @@ struct render_style {
 /* The format that a file's extension asks for. */
 int render_format_of(const char *path, enum render_format *format, struct error *err);
 
-void render_document(const json_t *doc, enum render_format format, struct render_style style,
-                     struct text *out);
+/* Appends to `out`. What it needs on the way stays in the arena. */
+void render_result(const struct result *result, enum render_format format,
+                   struct render_style style, struct text *out);

@@ -1,7 +1,9 @@
-/* A table is described once, by its columns, and every medium can draw it. */
+/* A table is filled once, cell by cell, and every medium can draw it. */
 #pragma once
 
-#include "core/doc.h"
+#include "report/render/phrases.h"
+
+#define TABLE_MOST_COLUMNS 14
 
 /* Colour only ever repeats what the words say. */
 enum tone { TONE_PLAIN, TONE_QUIET, TONE_STRONG, TONE_GOOD, TONE_WARN, TONE_BAD };
@@ -9,53 +11,48 @@ enum tone { TONE_PLAIN, TONE_QUIET, TONE_STRONG, TONE_GOOD, TONE_WARN, TONE_BAD 
 enum column_flags {
     COLUMN_NUMBER = 1 << 0, /* aligned to the right, and never shortened */
     COLUMN_SPARE = 1 << 1,  /* the first to go when a terminal has no room */
-    COLUMN_BAR = 1 << 2,    /* filled by table_bar */
-    COLUMN_NOTE = 1 << 3,   /* words, which go on in the next line rather than being shortened */
+    COLUMN_BAR = 1 << 2,
+    COLUMN_NOTE = 1 << 3, /* words, which go on in the next line rather than being shortened */
 };
 
-/* A list of columns ends with a NULL title. One whose cells are all empty is not drawn. */
+/* One whose cells are all empty is not drawn. */
 struct column {
     const char *title;
     unsigned flags;
 };
 
 struct cell {
-    char *text; /* NULL when empty */
+    const char *text; /* NULL when empty */
     enum tone tone;
     double bar;  /* 0 to 1 */
     double mark; /* where a line crosses the bar, or 0 */
 };
 
-struct table {
-    const struct column *columns;
-    size_t width;
-    struct cell *cells;
+struct row {
+    struct cell cells[TABLE_MOST_COLUMNS];
     size_t count;
 };
 
-#define AUTO_TABLE __attribute__((cleanup(table_free)))
+/* Zero-initialised, it is empty. Its rows are in the arena. */
+struct table {
+    struct column columns[TABLE_MOST_COLUMNS];
+    size_t width;
+    struct LIST_OF(struct row) rows;
+};
 
-struct table table_new(const struct column *columns);
-void table_free(struct table *table);
+/* Begins a row. Every row must fill the same columns, in the same order. */
+void table_row(struct table *table);
 
-/*
- * Each of these fills the next cell, row by row, and returns it, valid until the next call.
- * NULL, and a quantity that is not above zero, leave it empty.
- */
-struct cell *table_text(struct table *table, const char *text);
-struct cell *table_format(struct table *table, const char *format, ...) PRINTF_LIKE(2);
-struct cell *table_rate(struct table *table, double bytes_per_second);
-struct cell *table_bit_rate(struct table *table, double bytes_per_second);
-struct cell *table_bytes(struct table *table, double bytes);
-struct cell *table_latency(struct table *table, double ns);
-struct cell *table_per_second(struct table *table, double events);
-struct cell *table_percent(struct table *table, double fraction);
+/* Each of these fills the next cell and returns it. `text` is not copied, and may be NULL. */
+struct cell *table_add(struct table *table, const char *title, unsigned flags, const char *text);
 struct cell *table_bar(struct table *table, double share, double mark);
-/* record[key], if it is a string or a number. Zero is shown. */
-struct cell *table_field(struct table *table, const json_t *record, const char *key);
-/* +12% or -3%, or empty when there is nothing to compare. */
-struct cell *table_change(struct table *table, double from, double to);
+#define table_text(table, title, text) table_add(table, title, 0, text)
+#define table_number(table, title, text) table_add(table, title, COLUMN_NUMBER, text)
+#define table_spare_text(table, title, text) table_add(table, title, COLUMN_SPARE, text)
+#define table_spare_number(table, title, text) \
+    table_add(table, title, COLUMN_NUMBER | COLUMN_SPARE, text)
+#define table_note(table, text) table_add(table, "", COLUMN_NOTE, text)
 
-size_t table_rows(const struct table *table);
-const struct cell *table_cell(const struct table *table, size_t row, size_t column);
 bool table_column_used(const struct table *table, size_t column);
+/* Whether any column from this one on is. */
+bool table_used_from(const struct table *table, size_t column);

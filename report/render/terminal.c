@@ -105,9 +105,8 @@ static void draw_paragraph(struct page *page, enum tone tone, const char *text)
 static size_t headline_width(const struct table *table, size_t column)
 {
     size_t widest = 0;
-    for (size_t row = 0; row < table_rows(table); row++) {
-        AUTO_FREE char *shown =
-            glyphs_shorten(table_cell(table, row, column)->text, HEADLINE_MOST_COLUMNS);
+    EACH(row, table->rows) {
+        AUTO_FREE char *shown = glyphs_shorten(row->cells[column].text, HEADLINE_MOST_COLUMNS);
         size_t width = glyphs_width(shown);
         widest = width > widest ? width : widest;
     }
@@ -118,14 +117,14 @@ static void draw_headlines(struct page *page, const struct table *table)
 {
     const size_t gap = 3, labels = headline_width(table, 0), values = headline_width(table, 1);
     start_block(page);
-    for (size_t row = 0; row < table_rows(table); row++) {
-        const struct cell *cells = table_cell(table, row, 0);
+    EACH(row, table->rows) {
         add_spaces(page, TERMINAL_INDENT);
-        add_field(page, TONE_PLAIN, cells[0].text, labels, false);
+        add_field(page, TONE_PLAIN, row->cells[0].text, labels, false);
         add_spaces(page, gap);
-        add_field(page, cells[1].tone, cells[1].text, values, true);
+        add_field(page, row->cells[1].tone, row->cells[1].text, values, true);
         add_spaces(page, gap);
-        add_wrapped(page, TONE_PLAIN, cells[2].text, TERMINAL_INDENT + labels + values + 2 * gap);
+        add_wrapped(page, TONE_PLAIN, row->cells[2].text,
+                    TERMINAL_INDENT + labels + values + 2 * gap);
     }
 }
 
@@ -138,10 +137,9 @@ static void add_label(struct page *page, const char *label, size_t indent)
 
 static void add_pairs(struct page *page, const struct table *pairs, size_t indent)
 {
-    for (size_t row = 0; row < table_rows(pairs); row++) {
-        const struct cell *cells = table_cell(pairs, row, 0);
-        add_label(page, cells[0].text, indent);
-        add_wrapped(page, TONE_PLAIN, cells[1].text, indent + LABEL_COLUMNS);
+    EACH(row, pairs->rows) {
+        add_label(page, row->cells[0].text, indent);
+        add_wrapped(page, TONE_PLAIN, row->cells[1].text, indent + LABEL_COLUMNS);
     }
 }
 

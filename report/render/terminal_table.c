@@ -1,6 +1,4 @@
 /* Tables on a terminal. A name that is too wide loses its middle, since names differ at the end. */
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "report/render/glyphs.h"
@@ -12,18 +10,21 @@
 #define LEAST_COLUMNS 8
 #define MOST_NOTE_COLUMNS 200
 
+static const char *shortened(const char *text, size_t columns)
+{
+    AUTO_FREE char *shown = glyphs_shorten(phrase_or(text, ""), columns);
+    return arena_text(shown);
+}
+
 static size_t natural_width(const struct table *table, size_t column)
 {
     if (!table_column_used(table, column))
         return 0;
     if (table->columns[column].flags & COLUMN_BAR)
         return BAR_COLUMNS;
-    size_t widest = 1;
-    for (size_t row = 0; row <= table_rows(table); row++) {
-        const char *text =
-            row ? table_cell(table, row - 1, column)->text : table->columns[column].title;
-        AUTO_FREE char *shown = glyphs_shorten(text ? text : "", TERMINAL_COLUMNS);
-        size_t width = glyphs_width(shown);
+    size_t widest = glyphs_width(phrase_or(table->columns[column].title, " "));
+    EACH(row, table->rows) {
+        size_t width = glyphs_width(shortened(row->cells[column].text, TERMINAL_COLUMNS));
         widest = width > widest ? width : widest;
     }
     return widest;
@@ -66,10 +67,9 @@ static bool drop_last(const struct table *table, size_t *widths, unsigned flags)
 }
 
 /* The width of each column, or 0 for one that is left out. */
-static size_t *choose_widths(const struct table *table)
+static void choose_widths(const struct table *table, size_t *widths)
 {
-    size_t *natural = xcalloc(table->width, sizeof *natural);
-    size_t *widths = xcalloc(table->width, sizeof *widths);
+    size_t natural[TABLE_MOST_COLUMNS] = {0};
     for (size_t column = 0; column < table->width; column++)
         natural[column] = natural_width(table, column);
     for (;;) {
@@ -81,13 +81,11 @@ static size_t *choose_widths(const struct table *table)
         if (narrow(table, widths, LEAST_COLUMNS) || !drop_last(table, natural, 0))
             break;
     }
-    free(natural);
-    return widths;
 }
 
-static char *bar_text(const struct page *page, const struct cell *cell, size_t width)
+static const char *bar_text(const struct page *page, const struct cell *cell, size_t width)
 {
-    struct text bar = {0};
+    AUTO_TEXT struct text bar = {0};
     double filled = cell->bar > 0 ? fmax(1, round(cell->bar * (double)width)) : 0;
     double solid = cell->mark > 0 ? fmax(1, round(cell->mark * (double)width)) : filled;
     for (size_t i = 0; (double)i < filled; i++) {
@@ -96,62 +94,49 @@ static char *bar_text(const struct page *page, const struct cell *cell, size_t w
         else
             text_add(&bar, (double)i < solid ? "#" : ".");
     }
-    return text_take(&bar);
+    return arena_text(bar.data);
 }
 
-/* What a column shows in one line. */
-struct piece {
-    char *text; /* NULL for nothing */
-    enum tone tone;
-};
-
-/* The table as it is shown: `count` lines, each with a piece for every column. */
-struct lines {
-    struct piece *pieces;
-    size_t count;
-};
-
-static struct piece *add_line(const struct table *table, struct lines *lines)
-{
-    size_t used = lines->count++ * table->width;
-    lines->pieces = xreallocarray(lines->pieces, used + table->width, sizeof *lines->pieces);
-    return memset(lines->pieces + used, 0, table->width * sizeof *lines->pieces);
-}
+/* The table as it is shown: a row takes several lines if its note is folded. */
+struct lines LIST_OF(struct row);
 
 static void add_titles(const struct table *table, const size_t *widths, struct lines *lines)
 {
-    struct piece *line = NULL;
+    struct row *line = NULL;
     for (size_t column = 0; column < table->width; column++) {
         const char *title = table->columns[column].title;
         if (!widths[column] || !*title)
             continue;
         if (!line)
-            line = add_line(table, lines);
-        line[column] = (struct piece){glyphs_shorten(title, widths[column]), TONE_QUIET};
+            line = APPEND(*lines);
+        line->cells[column].text = shortened(title, widths[column]);
+        line->cells[column].tone = TONE_QUIET;
     }
 }
 
 static void add_row(const struct page *page, const struct table *table, const size_t *widths,
-                    size_t row, struct lines *lines)
+                    const struct row *row, struct lines *lines)
 {
-    struct piece *line = add_line(table, lines);
+    struct row *line = APPEND(*lines);
     for (size_t column = 0; column < table->width; column++) {
-        const struct cell *cell = table_cell(table, row, column);
+        const struct cell *cell = &row->cells[column];
         unsigned flags = table->columns[column].flags;
         if (!widths[column])
             continue;
+        line->cells[column].tone = cell->tone;
         if (flags & COLUMN_BAR) {
-            line[column] = (struct piece){bar_text(page, cell, widths[column]), cell->tone};
-        } else if (cell->text && !(flags & COLUMN_NOTE)) {
-            line[column] = (struct piece){glyphs_shorten(cell->text, widths[column]), cell->tone};
+            line->cells[column].text = bar_text(page, cell, widths[column]);
+        } else if (!(flags & COLUMN_NOTE)) {
+            line->cells[column].text = shortened(cell->text, widths[column]);
         } else if (cell->text) {
             AUTO_FREE char *clean = glyphs_shorten(cell->text, MOST_NOTE_COLUMNS);
             const char *rest = text_trim(clean);
             for (size_t length; (length = glyphs_fit_words(rest, widths[column]));) {
-                line[column] = (struct piece){xstrndup(rest, length), cell->tone};
+                line->cells[column].text = arena_printf("%.*s", (int)length, rest);
+                line->cells[column].tone = cell->tone;
                 rest += length + strspn(rest + length, " ");
                 if (*rest)
-                    line = add_line(table, lines);
+                    line = APPEND(*lines);
             }
         }
     }
@@ -162,8 +147,8 @@ static void tighten(const struct table *table, const struct lines *lines, size_t
 {
     for (size_t column = 0; column < table->width; column++) {
         size_t widest = widths[column] > 0;
-        for (size_t i = 0; i < lines->count; i++) {
-            const char *text = lines->pieces[i * table->width + column].text;
+        EACH(line, *lines) {
+            const char *text = line->cells[column].text;
             if (text && glyphs_width(text) > widest)
                 widest = glyphs_width(text);
         }
@@ -172,7 +157,7 @@ static void tighten(const struct table *table, const struct lines *lines, size_t
 }
 
 static void print_line(struct page *page, const struct table *table, const size_t *widths,
-                       const struct piece *line)
+                       const struct cell *line)
 {
     AUTO_TEXT struct text out = {0};
     size_t end = table->width;
@@ -181,7 +166,7 @@ static void print_line(struct page *page, const struct table *table, const size_
     for (size_t column = 0; column < end; column++) {
         if (!widths[column])
             continue;
-        const char *text = line[column].text ? line[column].text : "";
+        const char *text = phrase_or(line[column].text, "");
         const char *colour = *text ? terminal_colour(page, line[column].tone) : NULL;
         int padding = (int)(widths[column] - glyphs_width(text));
         int before = table->columns[column].flags & COLUMN_NUMBER ? padding : 0;
@@ -197,15 +182,13 @@ static void print_line(struct page *page, const struct table *table, const size_
 
 void terminal_table(struct page *page, const struct table *table)
 {
-    AUTO_FREE size_t *widths = choose_widths(table);
+    size_t widths[TABLE_MOST_COLUMNS] = {0};
+    choose_widths(table, widths);
     struct lines lines = {0};
     add_titles(table, widths, &lines);
-    for (size_t row = 0; row < table_rows(table); row++)
+    EACH(row, table->rows)
         add_row(page, table, widths, row, &lines);
     tighten(table, &lines, widths);
-    for (size_t i = 0; i < lines.count; i++)
-        print_line(page, table, widths, lines.pieces + i * table->width);
-    for (size_t i = 0; i < lines.count * table->width; i++)
-        free(lines.pieces[i].text);
-    free(lines.pieces);
+    EACH(line, lines)
+        print_line(page, table, widths, line->cells);
 }

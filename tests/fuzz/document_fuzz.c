@@ -6,11 +6,11 @@
 #include "result/merge.h"
 #include "tests/fuzz/fuzz.h"
 
-static void render_all(const json_t *doc)
+static void render_all(const struct result *result)
 {
     for (enum render_format format = RENDER_TERMINAL; format <= RENDER_METRICS; format++) {
         AUTO_TEXT struct text out = {0};
-        render_document(doc, format, (struct render_style){.unicode = true}, &out);
+        render_result(result, format, (struct render_style){.unicode = true}, &out);
         REQUIRE(format != RENDER_JSON || fuzz_is_json(&out));
         REQUIRE(format != RENDER_TERMINAL || !strchr(text_string(&out), '\033'));
         /* The seeds have this in their names and messages. */
@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size % 4 == 0)
         result = merged_with_a_copy(result);
     if (result && report_analyse(result, NULL, &err) == 0)
-        render_all(doc_of_result(result)); /* LEGACY */
+        render_all(result);
     return 0;
 }
 

@@ -4,8 +4,10 @@
 #include <wchar.h>
 
 #include "core/file.h"
+#include "core/limits.h"
+#include "report/render/part_names.h"
 #include "report/render/render.h"
-#include "report/render/words.h"
+#include "result/finding.h"
 #include "result/redact.h"
 #include "tests/unit/unit.h"
 
@@ -25,7 +27,7 @@ static const enum render_format formats[] = {RENDER_TERMINAL, RENDER_HTML, RENDE
                                              RENDER_CSV, RENDER_METRICS};
 
 /* A document with every section. The names are two hosts, a path, a model and a serial. */
-static json_t *sample(const char *const names[5])
+static json_t *sample_json(const char *const names[5])
 {
     static const char marks[] = "ABPMS";
     AUTO_TEXT struct text file = {0}, filled = {0};
@@ -48,21 +50,32 @@ static json_t *sample(const char *const names[5])
     return doc;
 }
 
-static json_t *plain_sample(void)
+static struct result *sample(const char *const names[5])
 {
-    return sample((const char *const[]){"oak1", "oak2", "/srv/acme", "Disk 9", "ZX81"});
+    json_auto_t *doc = sample_json(names);
+    return unit_result(doc);
 }
 
-static json_t *sample_named(const char *name)
+static const char *const plain_names[] = {"oak1", "oak2", "/srv/acme", "Disk 9", "ZX81"};
+
+static struct result *plain_sample(void)
 {
-    AUTO_FREE char *second = xasprintf("%s2", name);
-    return sample((const char *const[]){name, second, name, name, name});
+    return sample(plain_names);
 }
 
-static char *render(const json_t *doc, enum render_format format)
+static struct result *sample_named(const char *name)
+{
+    int length = 0; /* of the whole characters that a host name has room for */
+    while (name[length] && length < LIMIT_HOST_NAME_BYTES - 5)
+        length += (int)text_utf8_length(name + length);
+    const char *host = arena_printf("%.*s", length, name);
+    return sample((const char *const[]){host, arena_printf("%s2", host), name, name, name});
+}
+
+static char *render(const struct result *result, enum render_format format)
 {
     struct text out = {0};
-    render_document(doc, format, (struct render_style){.unicode = true}, &out);
+    render_result(result, format, (struct render_style){.unicode = true}, &out);
     return text_take(&out);
 }
 
@@ -128,8 +141,8 @@ static void opens_with_the_answer(void)
         "75%",
         "outlier",
     };
-    json_auto_t *doc = plain_sample();
-    AUTO_FREE char *text = render(doc, RENDER_TERMINAL);
+    struct result *result = plain_sample();
+    AUTO_FREE char *text = render(result, RENDER_TERMINAL);
     const char *rest = text;
     for (size_t i = 0; rest && i < COUNT_OF(in_order); i++) {
         ASSERT_CONTAINS(rest, in_order[i]);
@@ -140,15 +153,15 @@ static void opens_with_the_answer(void)
 
 static void a_probe_leads_with_its_own_figures(void)
 {
-    json_auto_t *doc = plain_sample();
-    doc_set_str(doc, "command", "drive");
-    AUTO_FREE char *text = render(doc, RENDER_TERMINAL);
+    struct result *result = plain_sample();
+    result->command = "drive";
+    AUTO_FREE char *text = render(result, RENDER_TERMINAL);
     ASSERT_CONTAINS(text,
                     "\n\n  Write     1.40 GB/s   median of 2 drives, from 800.0 MB/s to 2.00 GB/s");
     CU_ASSERT(strstr(text, "\nDrives, each alone") < strstr(text, "PUT ceiling"));
 
     AUTO_TEXT struct text saved = {0};
-    render_document(doc, RENDER_TERMINAL, (struct render_style){.saved = true}, &saved);
+    render_result(result, RENDER_TERMINAL, (struct render_style){.saved = true}, &saved);
     ASSERT_CONTAINS(saved.data, "\n\n  PUT ceiling");
     for (const char *at = saved.data; *at; at++)
         CU_ASSERT_FATAL((unsigned char)*at < 0x80);
@@ -167,9 +180,9 @@ static void any_name_fits_the_terminal(void)
         for (size_t round = 0; round < COUNT_OF(commands); round++) {
             for (size_t more = 0; more < 1 + round * round * 3; more++)
                 text_add(&name, pieces[i]);
-            json_auto_t *doc = sample_named(name.data);
-            doc_set_str(doc, "command", commands[(round + i) % COUNT_OF(commands)]);
-            AUTO_FREE char *text = render(doc, RENDER_TERMINAL);
+            struct result *result = sample_named(name.data);
+            result->command = commands[(round + i) % COUNT_OF(commands)];
+            AUTO_FREE char *text = render(result, RENDER_TERMINAL);
             CU_ASSERT(fits_terminal(text));
         }
     }
@@ -177,9 +190,9 @@ static void any_name_fits_the_terminal(void)
 
 static void controls_reach_no_format(void)
 {
-    json_auto_t *doc = sample_named("a\033]0;b\a\r\xc2\x9b\xe2\x80\xae\xe2\x80\xacz");
+    struct result *result = sample_named("a\033]0;b\a\r\xc2\x9b\xe2\x80\xae\xe2\x80\xacz");
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        AUTO_FREE char *text = render(doc, formats[i]);
+        AUTO_FREE char *text = render(result, formats[i]);
         CU_ASSERT_PTR_NULL(strpbrk(text, "\033\a\r"));
         ASSERT_LACKS(text, "\xc2\x9b");
         ASSERT_LACKS(text, "\xe2\x80\xae\xe2\x80\xac");
@@ -196,10 +209,15 @@ struct damage {
 static void render_damaged(struct damage *damage)
 {
     static const char *const junk[] = {"(null)", "nan", "inf ", "inf%", "inf\n", "inf,", "infx"};
+    /* A result that is refused keeps the fields before the wrong one, which makes it sparse. */
+    struct result result = {0};
+    struct error ignored;
+    arena_reset();
+    result_from_json(damage->doc, &result, &ignored);
     /* Two formats of the five, in rotation, keep this quick under the sanitizers. */
     for (int turn = 0; turn < 2; turn++) {
         size_t format = damage->turn++ % COUNT_OF(formats);
-        AUTO_FREE char *text = render(damage->doc, formats[format]);
+        AUTO_FREE char *text = render(&result, formats[format]);
         for (size_t i = 0; i < COUNT_OF(junk); i++)
             ASSERT_LACKS(text, junk[i]);
         if (formats[format] == RENDER_TERMINAL)
@@ -214,26 +232,26 @@ static void damage_each(struct damage *damage, json_t *parent)
     json_t *value;
     json_object_foreach(parent, key, value) {
         json_auto_t *kept = json_incref(value);
-        DOC_EACH(wrong, damage->wrong) {
-            json_object_set(parent, key, wrong);
+        for (size_t i = 0; i < json_array_size(damage->wrong); i++) {
+            json_object_set(parent, key, json_array_get(damage->wrong, i));
             render_damaged(damage);
         }
         json_object_set(parent, key, kept);
         damage_each(damage, kept);
     }
-    DOC_EACH(item, parent)
-        damage_each(damage, item);
+    for (size_t i = 0; i < json_array_size(parent); i++)
+        damage_each(damage, json_array_get(parent, i));
 }
 
 static void survives_any_wrong_field(void)
 {
-    json_auto_t *doc = plain_sample();
+    json_auto_t *doc = sample_json(plain_names);
     json_auto_t *wrong = unit_json("[null, '', [7, null, {}], {}, -1, 1e300]");
     struct damage damage = {doc, wrong, 0};
     damage_each(&damage, doc);
     CU_ASSERT(damage.turn > 1000);
-    DOC_EACH(nothing, wrong) {
-        damage.doc = nothing;
+    for (size_t i = 0; i < json_array_size(wrong); i++) {
+        damage.doc = json_array_get(wrong, i);
         render_damaged(&damage);
     }
 }
@@ -251,32 +269,31 @@ static void names_become_ranges(void)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_STRLIST struct strlist names = {0};
-        AUTO_TEXT struct text out = {0};
-        json_auto_t *set = json_object();
+        struct texts set = {0};
         strlist_split(&names, cases[i][0], " ");
         for (size_t name = 0; name < names.count; name++)
-            doc_set_bool(set, names.items[name], true);
-        words_add_ranges(&out, set, 3);
-        ASSERT_TEXT(out.data, cases[i][1]);
+            PUSH(set, names.items[name]);
+        ASSERT_TEXT(phrase_ranges(set, 3), cases[i][1]);
     }
 }
 
 static void a_hundred_alike_are_one_entry(void)
 {
-    json_auto_t *doc = json_object();
+    struct result *result = ARENA_NEW(struct result);
     for (int i = 0; i < 101; i++) {
         AUTO_FREE char *host = xasprintf("n%d", i / 10 + 1);
         AUTO_FREE char *path = xasprintf("/mnt/d%d", i % 10 + 1);
-        doc_add_finding(doc, SEVERITY_WARN, "pcie-link", host, path, "its link is x%d of x4",
-                        i % 2 + 1);
+        finding_add(&result->findings, FINDING_PCIE_LINK, arena_text(host), arena_text(path),
+                    "its link is x%d of x4", i % 2 + 1);
     }
-    doc_add_finding(doc, SEVERITY_FAIL, "pcie-link", "n3", "/mnt/d3", "it is gone");
-    AUTO_FREE char *text = render(doc, RENDER_TERMINAL);
+    finding_add(&result->findings, FINDING_PCIE_LINK, "n3", "/mnt/d3", "it is gone")->severity =
+        SEVERITY_FAIL;
+    AUTO_FREE char *text = render(result, RENDER_TERMINAL);
     ASSERT_CONTAINS(text, "WARN  pcie-link  n{1...10} /mnt/d{1...10}; n11 /mnt/d1 (101 alike)\n"
                           "        For example, n1 /mnt/d1: its link is x1 of x4\n");
     ASSERT_CONTAINS(text, "FAIL  pcie-link  n3 /mnt/d3\n");
     CU_ASSERT_EQUAL(occurrences(text, "pcie-link"), 2);
-    AUTO_FREE char *markdown = render(doc, RENDER_MARKDOWN);
+    AUTO_FREE char *markdown = render(result, RENDER_MARKDOWN);
     ASSERT_CONTAINS(markdown, "| n7 /mnt/d2 | its link is x2 of x4 |");
 }
 
@@ -288,19 +305,18 @@ static void csv_holds_no_formula(void)
         {"a;=1", ",\"a;'=1\","}, {"a-b", ",a-b,"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        json_auto_t *doc = json_object();
-        doc_add_finding(doc, SEVERITY_INFO, "code", cases[i][0], NULL, "seen");
-        AUTO_FREE char *text = render(doc, RENDER_CSV);
+        struct result *result = ARENA_NEW(struct result);
+        finding_add(&result->findings, FINDING_BUSY, cases[i][0], NULL, "seen");
+        AUTO_FREE char *text = render(result, RENDER_CSV);
         ASSERT_CONTAINS(text, cases[i][1]);
     }
 }
 
 static void metrics_are_escaped_and_single(void)
 {
-    json_auto_t *doc = sample((const char *const[]){"a\"b\\c", "n2", "/d", "m", "s"});
-    json_t *findings = doc_get(doc, "findings");
-    json_array_append(findings, json_array_get(findings, 1));
-    AUTO_FREE char *text = render(doc, RENDER_METRICS);
+    struct result *result = sample((const char *const[]){"a\"b\\c", "n2", "/d", "m", "s"});
+    PUSH(result->findings, result->findings.items[1]);
+    AUTO_FREE char *text = render(result, RENDER_METRICS);
     ASSERT_CONTAINS(text, "hwceil_drive_bytes_per_second{host=\"a\\\"b\\\\c\",path=\"/"
                           "d\",operation=\"write\"} 800000000\n");
     ASSERT_CONTAINS(text, "operation=\"write\",statistic=\"p99\"} 0.004\n");
@@ -312,31 +328,24 @@ static void metrics_are_escaped_and_single(void)
     ASSERT_LACKS(text, " 7000000000");
 }
 
-static void redact(json_t *doc)
-{
-    struct result *result = unit_result(doc);
-    /* One record in two places must be renamed once. */
-    PUSH(result->drive, result->drive.items[0]);
-    result_redact(result, &(struct options){0}, &(struct strlist){0});
-    json_object_update_new(doc, result_to_json(result));
-}
-
 static void redaction_leaves_no_name(void)
 {
     static const char *const secrets[] = {
         "oak",   "acme", "ZX81",     "CHASSIS77", "00253881", "192.0.2", "198.51", "2001:db8",
         "1b:21", "corp", "operator", "admin",     "payroll",  "filer",   "/home",  "0a1b2c",
     };
-    json_auto_t *doc = plain_sample();
-    redact(doc);
-    AUTO_FREE char *json = render(doc, RENDER_JSON);
+    struct result *result = plain_sample();
+    /* One record in two places must be renamed once. */
+    PUSH(result->drive, result->drive.items[0]);
+    result_redact(result, &(struct options){0}, &(struct strlist){0});
+    AUTO_FREE char *json = render(result, RENDER_JSON);
     for (size_t i = 0; i < COUNT_OF(secrets); i++)
         ASSERT_LACKS(json, secrets[i]);
-    const json_t *finding = json_array_get(doc_get(doc, "findings"), 1);
-    ASSERT_TEXT(doc_str(finding, "message", ""), "writes 50% below host2");
-    ASSERT_TEXT(doc_str(finding, "reproduce", ""), "fio --directory=/path1");
-    ASSERT_TEXT(doc_str(finding, "remedy", ""), "Empty bucket1, and read /sys/block.");
-    ASSERT_TEXT(doc_str(json_array_get(doc_get(doc, "drive"), 2), "host", ""), "host1");
+    const struct finding *finding = result->findings.items[1];
+    ASSERT_TEXT(finding->message, "writes 50% below host2");
+    ASSERT_TEXT(finding->reproduce, "fio --directory=/path1");
+    ASSERT_TEXT(finding->remedy, "Empty bucket1, and read /sys/block.");
+    ASSERT_TEXT(result->drive.items[2]->host, "host1");
     ASSERT_CONTAINS(json, "\"host2\": [");
     ASSERT_CONTAINS(json, "0000:3b:00.0");
     ASSERT_CONTAINS(json, "Disk 9");
@@ -344,17 +353,17 @@ static void redaction_leaves_no_name(void)
 
 static void redaction_spares_the_vocabulary(void)
 {
-    json_auto_t *doc = sample((const char *const[]){"fail", "drive", "/mnt/it's: mine", "m", "50"});
-    json_t *finding = json_array_get(doc_get(doc, "findings"), 1);
-    doc_set_str(finding, "reproduce", "fio --directory='/mnt/it'\\''s\\: mine'");
-    redact(doc);
-    finding = json_array_get(doc_get(doc, "findings"), 1);
-    ASSERT_TEXT(doc_str(doc, "verdict", ""), "fail");
-    ASSERT_TEXT(doc_str(finding, "code", ""), "slow-drive");
-    ASSERT_TEXT(doc_str(finding, "host", ""), "host2");
-    ASSERT_TEXT(doc_str(finding, "message", ""), "writes 50% below host1");
-    ASSERT_TEXT(doc_str(finding, "reproduce", ""), "fio --directory='/path1'");
-    ASSERT_TEXT(doc_str(doc_get(doc, "options"), "clients", ""), "external");
+    struct result *result =
+        sample((const char *const[]){"fail", "drive", "/mnt/it's: mine", "m", "50"});
+    result->findings.items[1]->reproduce = "fio --directory='/mnt/it'\\''s\\: mine'";
+    result_redact(result, &(struct options){0}, &(struct strlist){0});
+    const struct finding *finding = result->findings.items[1];
+    ASSERT_TEXT(verdict_names[result->verdict], "fail");
+    ASSERT_TEXT(finding->code, "slow-drive");
+    ASSERT_TEXT(finding->host, "host2");
+    ASSERT_TEXT(finding->message, "writes 50% below host1");
+    ASSERT_TEXT(finding->reproduce, "fio --directory='/path1'");
+    ASSERT_TEXT(result_options(result).report.clients, "external");
 }
 
 UNIT_MAIN(CASE(opens_with_the_answer), CASE(a_probe_leads_with_its_own_figures),

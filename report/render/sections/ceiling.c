@@ -1,46 +1,30 @@
 /* The ceiling: its figures, what they rest on, and each resource's headroom. */
-#include <math.h>
-
 #include "report/render/sections.h"
-#include "report/render/words.h"
 
 #define MOST_BAR_SCALE 3 /* times the ceiling; a resource with more headroom fills its bar */
+#define MOST_RESOURCES 8 /* more kinds than the model has, so only a damaged file is cut short */
+#define BINDING_HEADROOM 0.0005 /* less would be printed as +0.0% */
 
-static const struct operation {
-    const char *key, *name, *label;
-} operations[] = {{"put", "PUT", "PUT ceiling"}, {"get", "GET", "GET ceiling"}};
-
-static void add_achieved(struct table *headlines, const json_t *side, const char *name)
+void ceiling_add_headlines(struct table *headlines, const struct result *result)
 {
-    double fraction = doc_real(side, "achieved_fraction", 0);
-    double rate = doc_real(side, "achieved_bytes_per_second", 0);
-    if (fraction <= 0 || rate <= 0)
-        return;
-    AUTO_FREE char *label = xasprintf("S3 %s", name);
-    AUTO_FREE char *note = xasprintf("%.0f%% of the ceiling", fmin(fraction, 1e6) * 100);
-    page_headline(headlines, label, units_rate(rate).text, TONE_STRONG, note);
-}
-
-void ceiling_add_headlines(struct table *headlines, const json_t *doc)
-{
-    const json_t *ceiling = doc_get(doc, "ceiling");
-    for (size_t i = 0; i < COUNT_OF(operations); i++) {
-        const json_t *side = doc_get(ceiling, operations[i].key);
-        if (!json_is_number(doc_get(side, "bytes_per_second")))
-            continue;
-        AUTO_TEXT struct text note = {0};
-        if (doc_get(ceiling, "projected_from"))
-            text_add(&note, "projected, ");
-        if (doc_bool(ceiling, "estimate"))
-            text_add(&note, "an estimate, ");
-        text_add(&note, "bound by ");
-        words_add_bound(&note, doc_get(side, "bound_by"));
-        page_headline(headlines, operations[i].label,
-                      units_rate(doc_real(side, "bytes_per_second", 0)).text, TONE_STRONG,
-                      note.data);
+    const struct ceiling *ceiling = &result->ceiling;
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        const struct ceiling_rate *side = &ceiling->io[io];
+        if (HAS(side, bytes_per_second))
+            page_headline(headlines, JOIN(" ", operation_names[io], "ceiling"),
+                          units_rate(side->bytes_per_second).text, TONE_STRONG,
+                          JOIN(", ", phrase_if(HAS(ceiling, projected_from), "projected"),
+                               phrase_if(ceiling->estimate, "an estimate"),
+                               phrase_after("bound by ", phrase_bound(&side->bound_by))));
     }
-    for (size_t i = 0; i < COUNT_OF(operations); i++)
-        add_achieved(headlines, doc_get(ceiling, operations[i].key), operations[i].name);
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        const struct ceiling_rate *side = &ceiling->io[io];
+        double percent = fmin(side->achieved_fraction, 1e6) * 100;
+        if (percent > 0 && side->achieved_bytes_per_second > 0)
+            page_headline(headlines, phrase_after("S3 ", operation_names[io]),
+                          phrase_rate(side->achieved_bytes_per_second), TONE_STRONG,
+                          arena_printf("%.0f%% of the ceiling", percent));
+    }
 }
 
 static const char *clients_words(const char *clients)
@@ -57,227 +41,201 @@ static const char *clients_words(const char *clients)
     return clients;
 }
 
-static void draw_layout(struct page *page, const json_t *ceiling)
+static void draw_layout(struct page *page, const struct ceiling *ceiling)
 {
-    AUTO_TEXT struct text line = {0};
-    double nodes = doc_real(ceiling, "nodes", 0), drives = doc_real(ceiling, "drives", 0);
-    size_t pools = json_array_size(doc_get(ceiling, "pools"));
-    if (nodes > 0)
-        text_add(&line, words_count(nodes, "node").text);
-    if (drives > 0)
-        words_add(&line, ", ", "%s", words_count(drives, "drive").text);
-    if (pools > 1)
-        words_add(&line, " in ", "%zu pools", pools);
-    else if (doc_real(ceiling, "set_size", 0) > 1)
-        words_add(&line, " in ", "erasure sets of %.6g (%.6g data + %.6g parity)",
-                  doc_real(ceiling, "set_size", 0), doc_real(ceiling, "data", 0),
-                  doc_real(ceiling, "parity", 0));
-    words_add(&line, "; ", "%s", clients_words(doc_str(ceiling, "clients", "")));
-    if (line.length)
-        page_paragraph(page, TONE_PLAIN, "%s.", line.data);
+    const struct ceiling_layout *layout = &ceiling->layout;
+    const char *size = JOIN(", ", phrase_some((double)layout->nodes, "node"),
+                            phrase_some((double)layout->drives, "drive"));
+    const char *sets =
+        phrase_if(layout->set_size > 1, "erasure sets of %.6g (%.6g data + %.6g parity)",
+                  (double)layout->set_size, (double)layout->data, (double)layout->parity);
+    if (ceiling->pools.count > 1)
+        sets = arena_printf("%zu pools", ceiling->pools.count);
+    const char *line = JOIN("; ", JOIN(" in ", size, sets), clients_words(ceiling->clients));
+    if (*line)
+        page_paragraph(page, TONE_PLAIN, "%s.", line);
 }
 
-static void add_importers(json_t *tools, const json_t *records)
+static void draw_estimate(struct page *page, const struct estimate_causes *causes)
 {
-    DOC_EACH(record, records)
-        if (doc_str(record, "imported", NULL))
-            doc_set_bool(tools, doc_str(record, "imported", ""), true);
-}
-
-static void draw_estimate(struct page *page, const json_t *doc)
-{
-    bool duplex = false;
-    DOC_EACH(node, doc_get(doc_get(doc, "net"), "nodes"))
-        duplex |= doc_bool(doc_get(node, "tx"), "duplex");
-    if (duplex)
+    if (causes->duplex)
         page_paragraph(page, TONE_QUIET,
                        "Estimate: the network figures were taken with every node sending at once. "
                        "One way, a NIC can beat them.");
-    if (!duplex || json_array_size(doc_get(doc, "drive")))
+    if (causes->dd_style)
         page_paragraph(page, TONE_QUIET,
                        "Estimate: the drive figures are dd-style, one block at a time. Deeper "
                        "queues can beat them.");
+    if (causes->small_block_size > 0)
+        page_paragraph(
+            page, TONE_QUIET,
+            "Estimate: the drive figures are from blocks of %s. Larger ones can beat them.",
+            phrase_binary(causes->small_block_size));
 }
 
-static void draw_imported(struct page *page, const json_t *doc)
+static void add_tool(struct texts *tools, const char *tool)
 {
-    json_auto_t *tools = json_object();
-    add_importers(tools, doc_get(doc, "drive"));
-    add_importers(tools, doc_get(doc, "jbod"));
-    add_importers(tools, doc_get(doc_get(doc, "net"), "links"));
-    add_importers(tools, doc_get(doc_get(doc, "net"), "nodes"));
-    add_importers(tools, doc_get(doc_get(doc, "s3"), "operations"));
-    AUTO_TEXT struct text names = {0};
-    words_add_ranges(&names, tools, 8);
-    if (names.length)
+    if (tool)
+        PUSH(*tools, tool);
+}
+
+static void draw_imported(struct page *page, const struct result *result)
+{
+    struct texts tools = {0};
+    EACH(drive, result->drive)
+        add_tool(&tools, drive->method.imported);
+    EACH(node, result->jbod)
+        add_tool(&tools, node->method.imported);
+    EACH(link, result->net.links)
+        add_tool(&tools, link->rate.imported);
+    EACH(node, result->net.nodes)
+        add_tool(&tools, node->imported);
+    EACH(operation, result->s3.operations)
+        add_tool(&tools, operation->done.rate.imported);
+    if (tools.count)
         page_paragraph(page, TONE_QUIET, "Imported: figures from %s are taken as they were given.",
-                       names.data);
+                       phrase_ranges(tools, 8));
 }
 
-void ceiling_draw_caveats(struct page *page, const json_t *doc)
+void ceiling_draw_caveats(struct page *page, const struct result *result)
 {
-    const json_t *ceiling = doc_get(doc, "ceiling");
-    if (doc_str(doc, "no_ceiling", NULL))
-        page_paragraph(page, TONE_PLAIN, "No ceiling: %s", doc_str(doc, "no_ceiling", ""));
+    const struct ceiling *ceiling = &result->ceiling;
+    page_paragraph(page, TONE_PLAIN, "%s", phrase_after("No ceiling: ", result->no_ceiling));
     draw_layout(page, ceiling);
-    if (doc_real(ceiling, "projected_from", 0) > 0)
+    if (ceiling->projected_from)
         page_paragraph(page, TONE_QUIET,
                        "Projected from %s: the rest are taken to be the same, and the switches "
                        "not to limit them.",
-                       words_count(doc_real(ceiling, "projected_from", 0), "measured node").text);
-    if (doc_bool(ceiling, "estimate"))
-        draw_estimate(page, doc);
-    AUTO_TEXT struct text missing = {0};
-    DOC_EACH(resource, doc_get(ceiling, "missing"))
-        if (resource_index < 8)
-            words_add(&missing, ", ", "the %s", words_resource(json_string_value(resource)));
-    if (missing.length)
+                       phrase_count((double)ceiling->projected_from, "measured node"));
+    draw_estimate(page, &ceiling->estimate_causes);
+    struct texts missing = {0};
+    EACH(resource, ceiling->missing)
+        if (resource_index < MOST_RESOURCES)
+            PUSH(missing, phrase_after("the ", phrase_resource(resource)));
+    if (missing.count)
         page_paragraph(page, TONE_QUIET, "Not measured, so the true limit may be lower: %s.",
-                       missing.data);
-    draw_imported(page, doc);
+                       phrase_join(", ", missing));
+    draw_imported(page, result);
 }
 
-static void add_resources(struct table *table, const json_t *side, const char *name, double scale)
+static void add_resources(struct table *table, const struct ceiling_rate *side, const char *name,
+                          double scale)
 {
-    double ceiling = doc_real(side, "bytes_per_second", 0);
-    DOC_EACH(resource, doc_get(side, "resources")) {
-        if (resource_index == 8)
+    EACH(resource, side->resources) {
+        if (resource_index == MOST_RESOURCES)
             break;
-        double allows = doc_real(resource, "bytes_per_second", 0);
-        double headroom = doc_real(resource, "headroom", 0);
-        bool binds = headroom < 0.0005;
-        AUTO_TEXT struct text part = {0};
-        words_add_part(&part, resource);
-        table_text(table, resource_index ? NULL : name)->tone = TONE_STRONG;
-        table_field(table, resource, "resource");
-        table_text(table, part.data);
-        table_rate(table, doc_real(resource, "capacity_bytes_per_second", 0));
-        table_rate(table, allows)->tone = binds ? TONE_STRONG : TONE_PLAIN;
-        if (binds)
-            table_text(table, "binds")->tone = TONE_STRONG;
-        else if (headroom < 0.01)
-            table_format(table, "%+.1f%%", headroom * 100);
-        else
-            table_change(table, 1, 1 + headroom);
-        table_bar(table, allows / ceiling / scale, 1 / scale)->tone =
-            binds ? TONE_STRONG : TONE_PLAIN;
+        bool binds = resource->headroom < BINDING_HEADROOM;
+        enum tone tone = binds ? TONE_STRONG : TONE_PLAIN;
+        const char *headroom = phrase_change(1, 1 + resource->headroom);
+        if (resource->headroom < 0.01)
+            headroom = binds ? "binds" : arena_printf("%+.1f%%", resource->headroom * 100);
+        table_row(table);
+        table_text(table, "", resource_index ? NULL : name)->tone = TONE_STRONG;
+        table_text(table, "Resource", resource->part.resource);
+        table_text(table, "Tightest part", phrase_part(part_of_bound(&resource->part)));
+        table_number(table, "Its rate", phrase_rate(resource->capacity_bytes_per_second));
+        table_number(table, "Allows", phrase_rate(resource->bytes_per_second))->tone = tone;
+        table_number(table, "Headroom", headroom)->tone = tone;
+        table_bar(table, resource->bytes_per_second / side->bytes_per_second / scale, 1 / scale)
+            ->tone = tone;
     }
 }
 
-static void draw_resources(struct page *page, const json_t *ceiling)
+static void draw_pools(struct page *page, struct ceiling_pool_list pools)
 {
-    static const struct column columns[] = {
-        {"", 0},
-        {"Resource", 0},
-        {"Tightest part", 0},
-        {"Its rate", COLUMN_NUMBER},
-        {"Allows", COLUMN_NUMBER},
-        {"Headroom", COLUMN_NUMBER},
-        {"", COLUMN_BAR | COLUMN_SPARE},
-        {0},
-    };
-    double scale = 1;
-    for (size_t i = 0; i < COUNT_OF(operations); i++)
-        DOC_EACH(resource, doc_get(doc_get(ceiling, operations[i].key), "resources"))
-            scale = fmin(fmax(scale, 1 + doc_real(resource, "headroom", 0)), MOST_BAR_SCALE);
-    AUTO_TABLE struct table table = table_new(columns);
-    for (size_t i = 0; i < COUNT_OF(operations); i++)
-        add_resources(&table, doc_get(ceiling, operations[i].key), operations[i].name, scale);
+    struct table table = {0};
+    EACH(pool, pools) {
+        table_row(&table);
+        table_number(&table, "Pool", arena_printf("%zu", pool_index + 1));
+        table_number(&table, "Nodes", phrase_number(KNOWN(&pool->layout, nodes)));
+        table_number(&table, "Drives", phrase_number(KNOWN(&pool->layout, drives)));
+        table_number(&table, "Set size", phrase_number(KNOWN(&pool->layout, set_size)));
+        table_number(&table, "Data", phrase_number(KNOWN(&pool->layout, data)));
+        table_number(&table, "Parity", phrase_number(KNOWN(&pool->layout, parity)));
+        table_number(&table, "Share of the load", phrase_percent(pool->share));
+    }
     page_table(page, &table);
-    if (table_rows(&table) && page_has_pictures(page))
+}
+
+void ceiling_draw_resources(struct page *page, const struct result *result)
+{
+    const struct ceiling *ceiling = &result->ceiling;
+    if (!ceiling_rate_present(&ceiling->put) && !ceiling_rate_present(&ceiling->get))
+        return;
+    double scale = 1;
+    for (enum io io = 0; io < IO_COUNT; io++)
+        EACH(resource, ceiling->io[io].resources)
+            scale = fmin(fmax(scale, 1 + resource->headroom), MOST_BAR_SCALE);
+    struct table table = {0};
+    for (enum io io = 0; io < IO_COUNT; io++)
+        add_resources(&table, &ceiling->io[io], operation_names[io], scale);
+    page_heading(page, "Resources");
+    page_table(page, &table);
+    if (table.rows.count && page_has_pictures(page))
         page_paragraph(page, TONE_QUIET,
                        "Each bar is the client traffic that a resource allows. The line is the "
                        "ceiling; what lies beyond it is headroom.");
+    draw_pools(page, ceiling->pools);
 }
 
-static void draw_pools(struct page *page, const json_t *pools)
-{
-    static const struct column columns[] = {
-        {"Pool", COLUMN_NUMBER},
-        {"Nodes", COLUMN_NUMBER},
-        {"Drives", COLUMN_NUMBER},
-        {"Set size", COLUMN_NUMBER},
-        {"Data", COLUMN_NUMBER},
-        {"Parity", COLUMN_NUMBER},
-        {"Share of the load", COLUMN_NUMBER},
-        {0},
-    };
-    static const char *const keys[] = {"nodes", "drives", "set_size", "data", "parity"};
-    AUTO_TABLE struct table table = table_new(columns);
-    DOC_EACH(pool, pools) {
-        table_format(&table, "%zu", pool_index + 1);
-        for (size_t i = 0; i < COUNT_OF(keys); i++)
-            table_field(&table, pool, keys[i]);
-        table_percent(&table, doc_real(pool, "share", 0));
-    }
-    page_table(page, &table);
-}
-
-void ceiling_draw_resources(struct page *page, const json_t *doc)
-{
-    const json_t *ceiling = doc_get(doc, "ceiling");
-    if (!doc_get(ceiling, "put") && !doc_get(ceiling, "get"))
-        return;
-    page_heading(page, "Resources");
-    draw_resources(page, ceiling);
-    draw_pools(page, doc_get(ceiling, "pools"));
-}
-
-static void draw(struct page *page, const json_t *doc)
+static void draw(struct page *page, const struct result *result)
 {
     if (!page->lead && !page_has_pictures(page))
-        ceiling_draw_resources(page, doc);
-    AUTO_TABLE struct table headlines = page_headlines_new();
-    ceiling_add_headlines(&headlines, doc);
-    if (!page->lead || !table_rows(&headlines))
+        ceiling_draw_resources(page, result);
+    struct table headlines = {0};
+    ceiling_add_headlines(&headlines, result);
+    if (!page->lead || !headlines.rows.count)
         return;
     page_heading(page, "What this allows");
     page_headlines(page, &headlines);
-    ceiling_draw_caveats(page, doc);
+    ceiling_draw_caveats(page, result);
 }
 
-static void add_metrics(struct metrics *metrics, const json_t *doc)
+static void add_side_metrics(struct metrics *metrics, const struct ceiling_rate *side)
 {
-    static const struct metric
-        rate = {"ceiling_bytes_per_second", "The client throughput that the hardware allows.",
-                false},
-        bound = {"ceiling_bound_info", "The part that sets the ceiling.", true},
-        achieved = {"ceiling_achieved_ratio", "The share of the ceiling that S3 reached.", false},
-        allows = {"resource_allows_bytes_per_second",
-                  "The client throughput that the tightest part of a kind allows.", false},
-        estimate = {"ceiling_estimate", "1 if the ceiling rests on dd-style or duplex figures.",
-                    false},
-        missing = {"ceiling_missing_info", "A resource that was not measured.", true},
-        projected = {"ceiling_projected_from_nodes", "The nodes measured, in a projection.", false},
-        nodes = {"layout_nodes", "The nodes that the ceiling is for.", false},
-        drives = {"layout_drives", "The drives that the ceiling is for.", false},
-        data = {"layout_data_shards", "The data shards of an erasure set.", false},
-        parity = {"layout_parity_shards", "The parity shards of an erasure set.", false};
-    const json_t *ceiling = doc_get(doc, "ceiling");
-    if (!json_is_object(ceiling))
-        return;
-    for (size_t i = 0; i < COUNT_OF(operations); i++) {
-        const json_t *side = doc_get(ceiling, operations[i].key), *by = doc_get(side, "bound_by");
-        struct labels labels = {.operation = operations[i].key};
-        metrics_add_field(metrics, &rate, &labels, side, "bytes_per_second");
-        metrics_add_field(metrics, &achieved, &labels, side, "achieved_fraction");
-        DOC_EACH(resource, doc_get(side, "resources")) {
-            labels.resource = doc_str(resource, "resource", NULL);
-            metrics_add_field(metrics, &allows, &labels, resource, "bytes_per_second");
-        }
-        labels = metrics_name_part(by);
-        labels.operation = operations[i].key;
-        if (json_is_object(by))
-            metrics_add(metrics, &bound, &labels, 1);
+    metrics_add(metrics, "ceiling_bytes_per_second", KNOWN(side, bytes_per_second),
+                "The client throughput that the hardware allows.");
+    metrics_add(metrics, "ceiling_achieved_ratio", KNOWN(side, achieved_fraction),
+                "The share of the ceiling that S3 reached.");
+    EACH(resource, side->resources) {
+        metrics->labels.resource = resource->part.resource;
+        metrics_add(metrics, "resource_allows_bytes_per_second", KNOWN(resource, bytes_per_second),
+                    "The client throughput that the tightest part of a kind allows.");
     }
-    metrics_add(metrics, &estimate, NULL, doc_bool(ceiling, "estimate"));
-    DOC_EACH(name, doc_get(ceiling, "missing"))
-        metrics_add(metrics, &missing, &(struct labels){.resource = json_string_value(name)}, 1);
-    metrics_add_field(metrics, &projected, NULL, ceiling, "projected_from");
-    metrics_add_field(metrics, &nodes, NULL, ceiling, "nodes");
-    metrics_add_field(metrics, &drives, NULL, ceiling, "drives");
-    metrics_add_field(metrics, &data, NULL, ceiling, "data");
-    metrics_add_field(metrics, &parity, NULL, ceiling, "parity");
+    metrics->labels.part = part_of_bound(&side->bound_by);
+    metrics->labels.resource = side->bound_by.resource;
+    if (bound_by_present(&side->bound_by))
+        metrics_add(metrics, "ceiling_bound_info", 1, "The part that sets the ceiling.");
+}
+
+static void add_metrics(struct metrics *metrics, const struct result *result)
+{
+    const struct ceiling *ceiling = &result->ceiling;
+    const struct ceiling_layout *layout = &ceiling->layout;
+    if (!ceiling_present(ceiling))
+        return;
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        metrics->labels.operation = operation_keys[io];
+        add_side_metrics(metrics, &ceiling->io[io]);
+        metrics->labels = (struct labels){0};
+    }
+    metrics_add(metrics, "ceiling_estimate", ceiling->estimate,
+                "1 if the ceiling rests on dd-style or duplex figures.");
+    EACH(resource, ceiling->missing) {
+        metrics->labels.resource = resource;
+        metrics_add(metrics, "ceiling_missing_info", 1, "A resource that was not measured.");
+    }
+    metrics->labels.resource = NULL;
+    metrics_add(metrics, "ceiling_projected_from_nodes", KNOWN(ceiling, projected_from),
+                "The nodes measured, in a projection.");
+    metrics_add(metrics, "layout_nodes", KNOWN(layout, nodes),
+                "The nodes that the ceiling is for.");
+    metrics_add(metrics, "layout_drives", KNOWN(layout, drives),
+                "The drives that the ceiling is for.");
+    metrics_add(metrics, "layout_data_shards", KNOWN(layout, data),
+                "The data shards of an erasure set.");
+    metrics_add(metrics, "layout_parity_shards", KNOWN(layout, parity),
+                "The parity shards of an erasure set.");
 }
 
 const struct section ceiling_section = {.draw = draw, .metrics = add_metrics};

@@ -1,173 +1,139 @@
 /* Two results side by side. */
-#include <math.h>
-
 #include "report/render/ranking.h"
 #include "report/render/sections.h"
-#include "report/render/words.h"
 
-#define NOTABLE_CHANGE 0.1
+#define NOTABLE_CHANGE 0.1 /* runs on the same hardware differ by a few percent */
 
-struct pair {
-    const json_t *docs[2];
-    const char *names[2];
+struct side {
+    const struct result *result;
+    const char *letter, *name;
 };
 
-static struct pair pair_of(const json_t *doc)
+static struct side side_of(const struct result *result, size_t index)
 {
-    const json_t *compare = doc_get(doc, "compare"), *names = doc_get(compare, "names");
-    struct pair pair = {{doc_get(compare, "a"), doc_get(compare, "b")}, {"A", "B"}};
-    for (size_t i = 0; i < 2; i++)
-        if (json_is_string(json_array_get(names, i)))
-            pair.names[i] = json_string_value(json_array_get(names, i));
-    return pair;
+    static const struct result empty;
+    const struct comparison *compare = &result->compare;
+    const struct result *own = index ? compare->b : compare->a;
+    struct side side = {.result = own ? own : &empty, .letter = index ? "B" : "A"};
+    side.name = index < compare->names.count ? compare->names.items[index] : side.letter;
+    return side;
 }
 
-static void add_rates(struct table *table, const char *label, const char *way, double a, double b)
+static void add_rates(struct table *table, const char *label, double a, double b)
 {
     if (a <= 0 && b <= 0)
         return;
-    table_format(table, "%s%s", label, way);
-    table_rate(table, a);
-    table_rate(table, b);
-    table_change(table, a, b)->tone = b < a * (1 - NOTABLE_CHANGE)   ? TONE_BAD
-                                      : b > a * (1 + NOTABLE_CHANGE) ? TONE_GOOD
-                                                                     : TONE_PLAIN;
-}
-
-static struct ranking nics_of(const json_t *doc)
-{
-    return ranking_of_nics(doc_get(doc_get(doc, "net"), "nodes"));
+    table_row(table);
+    table_text(table, "", label);
+    table_number(table, "A", phrase_rate(a));
+    table_number(table, "B", phrase_rate(b));
+    struct cell *change = table_number(table, "B against A", phrase_change(a, b));
+    if (b < a * (1 - NOTABLE_CHANGE) || b > a * (1 + NOTABLE_CHANGE))
+        change->tone = b < a ? TONE_BAD : TONE_GOOD;
 }
 
 /* A loopback figure is no match for a network's. */
-static struct ranking links_of(const json_t *doc, bool loopback)
+static struct ranking links_of(const struct result *result, bool loopback)
 {
-    struct ranking links = ranking_of_links(doc);
-    size_t kept = 0;
-    for (size_t i = 0; i < links.count; i++)
-        if (doc_bool(links.items[i].record, "loopback") == loopback)
-            links.items[kept++] = links.items[i];
-    links.count = kept;
-    return links;
+    struct ranking all = ranking_of_links(result), kept = {0};
+    EACH(part, all.parts)
+        if (part->link->rate.loopback == loopback)
+            PUSH(kept.parts, part);
+    return kept;
 }
 
-static struct ranking real_links_of(const json_t *doc)
+static void add_rankings(struct table *table, struct ranking a, struct ranking b,
+                         const char *first_label, const char *second_label)
 {
-    return links_of(doc, false);
-}
-
-static struct ranking loopbacks_of(const json_t *doc)
-{
-    return links_of(doc, true);
-}
-
-static const struct list {
-    struct ranking (*of)(const json_t *doc);
-    const char *labels[2];
-} lists[] = {
-    {ranking_of_drives, {"Drive alone, write", "Drive alone, read"}},
-    {ranking_of_jbod_drives, {"Drive in JBOD, write", "Drive in JBOD, read"}},
-    {ranking_of_jbod_nodes, {"Node JBOD, write", "Node JBOD, read"}},
-    {nics_of, {"NIC, send", "NIC, receive"}},
-    {real_links_of, {"Link", NULL}},
-    {loopbacks_of, {"TCP loopback", NULL}},
-};
-
-static void add_list(struct table *table, const struct pair *pair, const struct list *list)
-{
-    AUTO_RANKING struct ranking a = list->of(pair->docs[0]), b = list->of(pair->docs[1]);
-    for (int way = 0; way < 2 && list->labels[way]; way++) {
+    for (int way = 0; way < 2; way++) {
+        const char *label = way ? second_label : first_label;
         struct spread left = ranking_spread(&a, way), right = ranking_spread(&b, way);
         bool many = left.count > 1 || right.count > 1;
-        add_rates(table, list->labels[way], many ? ", median" : "", left.median, right.median);
+        add_rates(table, JOIN(", ", label, phrase_if(many, "median")), left.median, right.median);
         if (many)
-            add_rates(table, list->labels[way], ", slowest", left.least, right.least);
+            add_rates(table, JOIN(", ", label, "slowest"), left.least, right.least);
     }
 }
 
-static double s3_rate(const json_t *doc, const char *name)
+static double s3_rate(const struct result *result, enum io io)
 {
-    double best = 0;
-    DOC_EACH(operation, doc_get(doc_get(doc, "s3"), "operations"))
-        if (text_equal(doc_str(operation, "op", NULL), name))
-            best = fmax(best, ranking_rate(operation));
-    return best;
+    const struct s3_op_record *operation = s3_first_operation(result, operation_names[io]);
+    return operation ? shown_rate(&operation->done.rate) : 0;
 }
 
-static void draw_figures(struct page *page, const struct pair *pair)
+static void draw_figures(struct page *page, const struct result *a, const struct result *b)
 {
-    static const struct column columns[] = {
-        {"", 0}, {"A", COLUMN_NUMBER}, {"B", COLUMN_NUMBER}, {"B against A", COLUMN_NUMBER}, {0},
-    };
-    static const char *const sides[][2] = {{"put", "PUT"}, {"get", "GET"}};
-    const json_t *a = pair->docs[0], *b = pair->docs[1];
-    AUTO_TABLE struct table table = table_new(columns);
-    for (size_t i = 0; i < COUNT_OF(sides); i++)
-        add_rates(&table, sides[i][1], " ceiling", doc_rate_of(doc_get(a, "ceiling"), sides[i][0]),
-                  doc_rate_of(doc_get(b, "ceiling"), sides[i][0]));
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        add_list(&table, pair, &lists[i]);
-    add_rates(&table, "Lock-step mesh", "", doc_rate_of(doc_get(a, "net"), "lockstep"),
-              doc_rate_of(doc_get(b, "net"), "lockstep"));
-    for (size_t i = 0; i < COUNT_OF(sides); i++)
-        add_rates(&table, "S3 ", sides[i][1], s3_rate(a, sides[i][1]), s3_rate(b, sides[i][1]));
+    struct table table = {0};
+    for (enum io io = 0; io < IO_COUNT; io++)
+        add_rates(&table, JOIN(" ", operation_names[io], "ceiling"),
+                  a->ceiling.io[io].bytes_per_second, b->ceiling.io[io].bytes_per_second);
+    add_rankings(&table, ranking_of_drives(a), ranking_of_drives(b), "Drive alone, write",
+                 "Drive alone, read");
+    add_rankings(&table, ranking_of_jbod_drives(a), ranking_of_jbod_drives(b),
+                 "Drive in JBOD, write", "Drive in JBOD, read");
+    add_rankings(&table, ranking_of_jbod_nodes(a->jbod), ranking_of_jbod_nodes(b->jbod),
+                 "Node JBOD, write", "Node JBOD, read");
+    add_rankings(&table, ranking_of_nics(a->net.nodes), ranking_of_nics(b->net.nodes), "NIC, send",
+                 "NIC, receive");
+    add_rankings(&table, links_of(a, false), links_of(b, false), "Link", NULL);
+    add_rankings(&table, links_of(a, true), links_of(b, true), "TCP loopback", NULL);
+    add_rates(&table, "Lock-step mesh", figure_mean(&a->net.lockstep.rate),
+              figure_mean(&b->net.lockstep.rate));
+    for (enum io io = 0; io < IO_COUNT; io++)
+        add_rates(&table, phrase_after("S3 ", operation_names[io]), s3_rate(a, io), s3_rate(b, io));
     page_table(page, &table);
 }
 
-static void draw_side(struct page *page, const struct pair *pair, size_t side)
+static void draw_side(struct page *page, struct side side)
 {
-    const json_t *doc = pair->docs[side];
-    AUTO_TABLE struct table headlines = page_headlines_new();
-    page_heading(page, "%c: %s", "AB"[side], pair -> names[side]);
-    ceiling_add_headlines(&headlines, doc);
-    summary_add_verdict(&headlines, doc);
+    struct table headlines = {0};
+    page_heading(page, JOIN(": ", side.letter, side.name));
+    ceiling_add_headlines(&headlines, side.result);
+    summary_add_verdict(&headlines, side.result);
     page_headlines(page, &headlines);
-    ceiling_draw_caveats(page, doc);
-    inventory_draw_kinds(page, doc, false);
-    findings_draw_list(page, doc);
+    ceiling_draw_caveats(page, side.result);
+    inventory_draw_kinds(page, side.result, false);
+    findings_draw_list(page, side.result);
 }
 
-static void draw(struct page *page, const json_t *doc)
+static void draw(struct page *page, const struct result *result)
 {
-    if (!json_is_object(doc_get(doc, "compare")))
+    if (!comparison_present(&result->compare))
         return;
-    struct pair pair = pair_of(doc);
-    AUTO_TABLE struct table names = page_pairs();
-    page_pair(&names, "A", pair.names[0]);
-    page_pair(&names, "B", pair.names[1]);
+    struct side a = side_of(result, 0), b = side_of(result, 1);
+    struct table names = {0};
+    page_pair(&names, a.letter, a.name);
+    page_pair(&names, b.letter, b.name);
     page_heading(page, "Side by side");
     page_pairs_draw(page, &names);
-    draw_figures(page, &pair);
-    draw_side(page, &pair, 0);
-    draw_side(page, &pair, 1);
+    draw_figures(page, a.result, b.result);
+    draw_side(page, a);
+    draw_side(page, b);
 }
 
-static void add_headlines(struct table *headlines, const json_t *doc)
+static void add_headlines(struct table *headlines, const struct result *result)
 {
-    static const char *const sides[][2] = {{"put", "PUT ceiling"}, {"get", "GET ceiling"}};
-    struct pair pair = pair_of(doc);
-    for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        double a = doc_rate_of(doc_get(pair.docs[0], "ceiling"), sides[i][0]);
-        double b = doc_rate_of(doc_get(pair.docs[1], "ceiling"), sides[i][0]);
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        double a = side_of(result, 0).result->ceiling.io[io].bytes_per_second;
+        double b = side_of(result, 1).result->ceiling.io[io].bytes_per_second;
         if (a <= 0 || b <= 0)
             continue;
-        AUTO_FREE char *change = xasprintf("%+.0f%%", round((b / a - 1) * 100) + 0.0);
-        AUTO_FREE char *note =
-            xasprintf("from %s in A to %s in B", units_rate(a).text, units_rate(b).text);
-        page_headline(headlines, sides[i][1], change, TONE_STRONG, note);
+        double percent = round((b / a - 1) * 100) + 0.0; /* which turns -0 into 0 */
+        page_headline(headlines, JOIN(" ", operation_names[io], "ceiling"),
+                      arena_printf("%+.0f%%", percent), TONE_STRONG,
+                      arena_printf("from %s in A to %s in B", phrase_rate(a), phrase_rate(b)));
     }
 }
 
-static void add_metrics(struct metrics *metrics, const json_t *doc)
+static void add_metrics(struct metrics *metrics, const struct result *result)
 {
-    static const struct metric name = {"compared_info", "One of two compared results.", true};
-    if (!json_is_object(doc_get(doc, "compare")) || metrics->run)
+    if (!comparison_present(&result->compare) || metrics->run)
         return;
-    struct pair pair = pair_of(doc);
-    for (size_t side = 0; side < 2; side++) {
-        metrics->run = side ? "b" : "a";
-        metrics_add(metrics, &name, &(struct labels){.path = pair.names[side]}, 1);
-        sections_add_metrics(metrics, pair.docs[side]);
+    for (size_t i = 0; i < 2; i++) {
+        metrics->run = i ? "b" : "a";
+        metrics->labels = (struct labels){.part.path = side_of(result, i).name};
+        metrics_add(metrics, "compared_info", 1, "One of two compared results.");
+        sections_add_metrics(metrics, side_of(result, i).result);
     }
     metrics->run = NULL;
 }

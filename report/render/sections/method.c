@@ -1,49 +1,48 @@
 /* How the figures were made, for a reader who was handed the report and does not know the tool. */
 #include "report/render/sections.h"
-#include "report/render/words.h"
 
-static const struct step {
-    const char *section, *label, *text;
-} steps[] = {
-    {"drive", "Drives alone",
-     "Each drive is written, flushed and read back by itself, with direct I/O that bypasses the "
-     "page cache and with data that does not compress."},
-    {"jbod", "JBOD",
-     "All the drives of a node run at once with the same number of streams each, and bytes are "
-     "counted in one common window."},
-    {"net", "Network",
-     "TCP payload is counted at the receiver. A node's capacity is measured one way at a time. "
-     "The lock-step mesh keeps every pair at one pace, which shows a thin uplink."},
-    {"s3", "S3", "Only operations that succeeded count as throughput."},
-    {"ceiling", "Ceiling",
-     "Erasure coding spreads every object evenly, so each client byte puts a known load on every "
-     "drive and link. The ceiling is the lowest capacity over load among them: the slowest part "
-     "sets the pace. It holds for large objects, and a live service stays somewhat below it."},
-};
-
-static void add_options(struct text *out, const json_t *options)
+/* Every option that the result records, also one of a later release, in the order given. */
+static const char *options_text(json_t *options)
 {
+    struct texts all = {0};
     const char *name;
     json_t *value;
-    json_object_foreach((json_t *)options, name, value) {
-        AUTO_FREE char *prefix = xasprintf("%s=", name);
-        if (json_is_true(value))
-            words_add(out, ", ", "%s", name);
-        else
-            words_add_field(out, prefix, options, name);
+    json_object_foreach(options, name, value) {
+        const char *text = json_is_number(value) ? phrase_number(json_number_value(value))
+                                                 : phrase_or(json_string_value(value), "");
+        PUSH(all, json_is_true(value) ? name : phrase_if(*text, "%s=%s", name, text));
     }
+    return phrase_join(", ", all);
 }
 
-static void draw(struct page *page, const json_t *doc)
+static void draw(struct page *page, const struct result *result)
 {
     if (!page_is_document(page))
         return;
-    AUTO_TABLE struct table pairs = page_pairs();
-    AUTO_TEXT struct text options = {0}, tool = {0};
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (doc_get(doc, steps[i].section))
-            page_pair(&pairs, steps[i].label, steps[i].text);
-    if (doc_get(doc, "drive") || doc_get(doc, "jbod") || doc_get(doc, "net"))
+    struct table pairs = {0};
+    bool has_net = net_section_present(&result->net);
+    if (result->drive.count)
+        page_pair(&pairs, "Drives alone",
+                  "Each drive is written, flushed and read back by itself, with direct I/O that "
+                  "bypasses the page cache and with data that does not compress.");
+    if (result->jbod.count)
+        page_pair(&pairs, "JBOD",
+                  "All the drives of a node run at once with the same number of streams each, and "
+                  "bytes are counted in one common window.");
+    if (has_net)
+        page_pair(&pairs, "Network",
+                  "TCP payload is counted at the receiver. A node's capacity is measured one way "
+                  "at a time. The lock-step mesh keeps every pair at one pace, which shows a thin "
+                  "uplink.");
+    if (s3_section_present(&result->s3))
+        page_pair(&pairs, "S3", "Only operations that succeeded count as throughput.");
+    if (ceiling_present(&result->ceiling))
+        page_pair(&pairs, "Ceiling",
+                  "Erasure coding spreads every object evenly, so each client byte puts a known "
+                  "load on every drive and link. The ceiling is the lowest capacity over load "
+                  "among them: the slowest part sets the pace. It holds for large objects, and a "
+                  "live service stays somewhat below it.");
+    if (result->drive.count || result->jbod.count || has_net)
         page_pair(
             &pairs, "Peers",
             "A part is compared with the median of the parts of its model, in its slower "
@@ -51,10 +50,8 @@ static void draw(struct page *page, const json_t *doc)
     page_pair(&pairs, "Units",
               "Rates are decimal: 1 GB/s is 1,000,000,000 bytes a second, or 8 Gbit/s. MiB and GiB "
               "are powers of two.");
-    add_options(&options, doc_get(doc, "options"));
-    page_pair(&pairs, "Options", options.data);
-    words_add_field(&tool, "hwceil ", doc, "version");
-    page_pair(&pairs, "Made by", tool.data);
+    page_pair(&pairs, "Options", options_text(result->options));
+    page_pair(&pairs, "Made by", phrase_after("hwceil ", result->version));
     page_heading(page, "Method");
     page_pairs_draw(page, &pairs);
 }

@@ -1,122 +1,88 @@
 /* --dry-run: what would be done, where, and for how long. */
-#include <math.h>
-
-#include "report/render/ranking.h"
+#include "report/render/groups.h"
 #include "report/render/sections.h"
-#include "report/render/words.h"
-
-static const json_t *items_of(const json_t *doc)
-{
-    return doc_get(doc_get(doc, "plan"), "items");
-}
 
 /* The items that would overwrite a device, one for each device. */
-static json_t *destroyed_items(const json_t *doc)
+static struct plan_item_list destroyed_items(const struct plan *plan)
 {
-    json_auto_t *seen = json_object();
-    json_t *items = json_array();
-    DOC_EACH(item, items_of(doc)) {
-        const char *host = doc_str(item, "host", ""), *path = doc_str(item, "path", "");
-        if (doc_bool(item, "destroys") && !lookup_get(seen, host, path)) {
-            lookup_add(seen, host, path, item);
-            json_array_append(items, item);
-        }
-    }
+    AUTO_MAP struct map seen = {0};
+    struct plan_item_list items = {0};
+    EACH(item, plan->items)
+        if (item->destroys && map_add(&seen, item->host, item->path))
+            PUSH(items, item);
     return items;
 }
 
-static void add_headlines(struct table *headlines, const json_t *doc)
+static void add_headlines(struct table *headlines, const struct result *result)
 {
-    double seconds = doc_real(doc_get(doc, "plan"), "seconds", 0), space = 0;
-    DOC_EACH(item, items_of(doc))
-        if (!doc_bool(item, "destroys"))
-            space = fmax(space, doc_real(item, "space_bytes", 0));
-    json_auto_t *destroyed = destroyed_items(doc);
+    double seconds = result->plan.seconds, space = 0;
+    double destroyed = (double)destroyed_items(&result->plan).count;
+    EACH(item, result->plan.items)
+        if (!item->destroys)
+            space = fmax(space, item->space_bytes);
     if (seconds > 0)
         page_headline(headlines, "Would take about", units_duration(seconds).text, TONE_STRONG,
                       NULL);
     if (space > 0)
-        page_headline(headlines, "Would use up to", units_binary(space).text, TONE_STRONG,
+        page_headline(headlines, "Would use up to", phrase_binary(space), TONE_STRONG,
                       "in any one place, and give it back afterwards");
-    if (json_array_size(destroyed))
-        page_headline(headlines, "Would overwrite",
-                      words_count((double)json_array_size(destroyed), "device").text, TONE_BAD,
+    if (destroyed > 0)
+        page_headline(headlines, "Would overwrite", phrase_count(destroyed, "device"), TONE_BAD,
                       "whatever is on them would be lost");
 }
 
-/* {action: [item...]} for each probe and amount of space, in order. */
-static json_t *group_items(const json_t *doc)
+static void add_step(struct table *pairs, const struct group *step)
 {
-    json_t *groups = json_object();
-    DOC_EACH(item, items_of(doc)) {
-        AUTO_FREE char *key = xasprintf("%s %s %s", doc_str(item, "probe", ""),
-                                        units_binary(doc_real(item, "space_bytes", 0)).text,
-                                        doc_str(item, "action", ""));
-        if (json_is_object(item))
-            json_array_append(doc_array(groups, key), item);
+    const struct plan_item *first = step->members.items[0];
+    AUTO_FREE struct part_name *parts = xcalloc(step->members.count, sizeof *parts);
+    for (size_t i = 0; i < step->members.count; i++) {
+        const struct plan_item *item = step->members.items[i];
+        parts[i] = (struct part_name){.host = item->host, .path = item->path};
     }
-    return groups;
+    const char *space =
+        phrase_if(first->space_bytes > 0, "uses %s%s", phrase_binary(first->space_bytes),
+                  step->members.count > 1 ? " on each" : "");
+    page_pair(pairs, first->probe, phrase_or(phrase_parts(parts, step->members.count), "here"));
+    page_pair(pairs, NULL, JOIN("; ", first->action, space));
 }
 
-static void draw_steps(struct page *page, const json_t *doc)
+static void draw(struct page *page, const struct result *result)
 {
-    AUTO_TABLE struct table pairs = page_pairs();
-    json_auto_t *groups = group_items(doc);
-    const char *key;
-    json_t *group;
-    json_object_foreach(groups, key, group) {
-        const json_t *first = json_array_get(group, 0);
-        AUTO_TEXT struct text where = {0}, what = {0};
-        words_add_parts(&where, group);
-        text_add(&what, doc_str(first, "action", ""));
-        if (doc_real(first, "space_bytes", 0) > 0)
-            words_add(&what, "; ", "uses %s%s",
-                      units_binary(doc_real(first, "space_bytes", 0)).text,
-                      json_array_size(group) > 1 ? " on each" : "");
-        page_pair(&pairs, doc_str(first, "probe", NULL), where.length ? where.data : "here");
-        page_pair(&pairs, NULL, what.data);
-    }
-    page_pairs_draw(page, &pairs);
-}
-
-/* Never summarised: this is the list to check before saying yes. */
-static void draw_destroyed(struct page *page, const json_t *doc)
-{
-    static const struct column columns[] = {
-        {"Host", 0}, {"Path", 0}, {"Device", 0}, {"Serial", 0}, {0}};
-    static const char *const keys[] = {"host", "path", "device", "serial"};
-    json_auto_t *destroyed = destroyed_items(doc);
-    AUTO_TABLE struct table table = table_new(columns);
-    DOC_EACH(item, destroyed)
-        for (size_t i = 0; i < COUNT_OF(keys); i++)
-            table_field(&table, item, keys[i]);
-    if (!table_rows(&table))
+    if (!plan_present(&result->plan))
         return;
-    page_heading(page, "Devices that would be overwritten");
+    struct table pairs = {0}, table = {0};
+    AUTO_GROUPS struct groups steps = {0};
+    EACH(item, result->plan.items)
+        groups_add(&steps, JOIN(" ", item->probe, phrase_binary(item->space_bytes), item->action),
+                   item);
+    EACH(step, steps.all)
+        add_step(&pairs, step);
+    page_heading(page, "Dry run: nothing was measured or written");
+    page_pairs_draw(page, &pairs);
+
+    /* Never summarised: this is the list to check before saying yes. */
+    struct plan_item_list destroyed = destroyed_items(&result->plan);
+    EACH(item, destroyed) {
+        table_row(&table);
+        table_text(&table, "Host", item->host);
+        table_text(&table, "Path", item->path);
+        table_text(&table, "Device", item->identity.device);
+        table_text(&table, "Serial", item->identity.serial);
+    }
+    if (destroyed.count)
+        page_heading(page, "Devices that would be overwritten");
     page_table(page, &table);
 }
 
-static void draw(struct page *page, const json_t *doc)
+static void add_metrics(struct metrics *metrics, const struct result *result)
 {
-    if (!json_is_object(doc_get(doc, "plan")))
-        return;
-    page_heading(page, "Dry run: nothing was measured or written");
-    draw_steps(page, doc);
-    draw_destroyed(page, doc);
-}
-
-static void add_metrics(struct metrics *metrics, const json_t *doc)
-{
-    static const struct metric seconds = {"plan_duration_seconds",
-                                          "About how long the run would take.", false},
-                               space = {"plan_space_bytes", "The space that a probe would use.",
-                                        false};
-    metrics_add_field(metrics, &seconds, NULL, doc_get(doc, "plan"), "seconds");
-    DOC_EACH(item, items_of(doc)) {
-        struct labels labels = metrics_describe(doc_str(item, "host", NULL), item);
-        labels.operation = doc_str(item, "probe", NULL);
-        labels.message = doc_str(item, "action", NULL);
-        metrics_add(metrics, &space, &labels, doc_real(item, "space_bytes", 0));
+    metrics_add(metrics, "plan_duration_seconds", KNOWN(&result->plan, seconds),
+                "About how long the run would take.");
+    EACH(item, result->plan.items) {
+        metrics->labels = (struct labels){.operation = item->probe, .message = item->action};
+        metrics_name_drive(metrics, item->host, item->path, &item->identity);
+        metrics_add(metrics, "plan_space_bytes", item->space_bytes,
+                    "The space that a probe would use.");
     }
 }
 

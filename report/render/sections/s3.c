@@ -1,246 +1,255 @@
 /* A live S3 service, and how much of the ceiling it reached. */
 #include <ctype.h>
-#include <math.h>
-#include <stdio.h>
 
 #include "report/render/ranking.h"
 #include "report/render/sections.h"
-#include "report/render/words.h"
 
-static const json_t *operations_of(const json_t *doc)
+#define MOST_CHART_LINES 4
+#define BAR_SCALE 1.1 /* times the ceiling, so that a run above it is seen to be */
+
+const struct s3_op_record *s3_first_operation(const struct result *result, const char *name)
 {
-    return doc_get(doc_get(doc, "s3"), "operations");
+    const struct s3_op_record *first = NULL;
+    EACH(operation, result->s3.operations) {
+        if (!text_equal(operation->op, name))
+            continue;
+        if (shown_rate(&operation->done.rate) > 0)
+            return operation;
+        first = first ? first : operation;
+    }
+    return first;
 }
 
-/* "put", as ceilings and metrics spell it. */
-static struct words lower_name(const json_t *operation)
+/* Whether runs were merged that have an operation in common. */
+static bool has_repeats(const struct result *result)
 {
-    struct words name;
-    snprintf(name.text, sizeof name.text, "%.16s", doc_str(operation, "op", ""));
-    for (char *at = name.text; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return name;
+    AUTO_MAP struct map names = {0};
+    EACH(operation, result->s3.operations)
+        if (!map_add(&names, operation->op, NULL))
+            return true;
+    return false;
 }
 
-static double share_of_ceiling(const json_t *doc, const json_t *operation)
+/* An operation has its own size and workload only where its run is not the section's. */
+static double size_of(const struct s3_section *s3, const struct s3_op_record *operation)
 {
-    const json_t *side = doc_get(doc_get(doc, "ceiling"), lower_name(operation).text);
-    return doc_real(side, "achieved_fraction", 0) > 0
-               ? ranking_rate(operation) / doc_real(side, "bytes_per_second", INFINITY)
-               : 0;
+    return HAS(operation, object_size) ? operation->object_size : KNOWN(s3, object_size);
 }
 
-static void add_errors(struct table *table, const json_t *record)
+/* In the units that `like` was typed in: warp's sizes may be decimal or binary. */
+static const char *phrase_size(double size, double like)
 {
-    table_field(table, record, "errors")->tone =
-        doc_real(record, "errors", 0) > 0 ? TONE_BAD : TONE_PLAIN;
+    return fmod(like, 1000) == 0 ? phrase_bytes(size) : phrase_binary(size);
 }
 
-static void draw_settings(struct page *page, const json_t *s3)
+/* "64 MiB" or "1 MB, mixed", where that is needed to tell the operations apart. */
+static const char *run_of(const struct result *result, const struct s3_op_record *operation)
 {
-    AUTO_TEXT struct text line = {0};
-    double size = doc_real(s3, "object_size", 0), least = doc_real(s3, "object_size_min", 0);
-    struct units_text (*spell)(double) = fmod(size, 1000) == 0 ? units_decimal : units_binary;
-    words_add_field(&line, "workload ", s3, "workload");
-    if (size > 0)
-        words_add(&line, ", ", "objects of %s%s%s", least > 0 ? spell(least).text : "",
-                  least > 0 ? " to " : "", spell(size).text);
-    words_add_field(&line, "concurrency ", s3, "concurrency");
-    if (json_array_size(doc_get(s3, "endpoints")) > 1)
-        words_add(&line, ", ", "%zu endpoints", json_array_size(doc_get(s3, "endpoints")));
-    if (json_array_size(doc_get(s3, "generators")) > 1)
-        words_add(&line, ", ", "%zu load generators", json_array_size(doc_get(s3, "generators")));
-    words_add_field(&line, "bucket ", s3, "bucket");
-    page_paragraph(page, TONE_QUIET, "%s", text_string(&line));
+    if (!has_repeats(result))
+        return "";
+    double size = size_of(&result->s3, operation);
+    bool mixed = text_equal(phrase_or(operation->workload, result->s3.workload), "mixed");
+    return JOIN(", ", phrase_size(size, size), phrase_if(mixed, "mixed"));
 }
 
-static void draw_operations(struct page *page, const json_t *doc)
+static const char *label_of(const struct result *result, const struct s3_op_record *operation)
 {
-    static const struct column columns[] = {
-        {"", 0},
-        {"Rate", COLUMN_NUMBER},
-        {"Objects/s", COLUMN_NUMBER},
-        {"Errors", COLUMN_NUMBER},
-        {"Latency p50", COLUMN_NUMBER},
-        {"p99", COLUMN_NUMBER},
-        {"Of ceiling", COLUMN_NUMBER},
-        {"First byte p50", COLUMN_NUMBER | COLUMN_SPARE},
-        {"p99", COLUMN_NUMBER | COLUMN_SPARE},
-        {"", COLUMN_BAR | COLUMN_SPARE},
-        {"", 0},
-        {0},
-    };
-    AUTO_TABLE struct table table = table_new(columns);
-    DOC_EACH(operation, operations_of(doc)) {
-        const json_t *latency = doc_get(operation, "latency_ns");
-        const json_t *first_byte = doc_get(operation, "first_byte_ns");
-        const char *tool = doc_str(operation, "imported", NULL);
-        double share = share_of_ceiling(doc, operation);
-        table_field(&table, operation, "op");
-        table_rate(&table, ranking_rate(operation))->tone = TONE_STRONG;
-        table_per_second(&table, doc_real(operation, "objects_per_second", 0));
-        add_errors(&table, operation);
-        table_latency(&table, doc_real(latency, "p50", 0));
-        table_latency(&table, doc_real(latency, "p99", 0));
-        table_percent(&table, share)->tone = TONE_STRONG;
-        table_latency(&table, doc_real(first_byte, "p50", 0));
-        table_latency(&table, doc_real(first_byte, "p99", 0));
-        table_bar(&table, share / 1.1, 1 / 1.1);
-        table_format(&table, "%s%s", tool ? "from " : "", tool ? tool : "");
+    return JOIN(" ", operation->op, run_of(result, operation));
+}
+
+static double share_of_ceiling(const struct result *result, const struct s3_op_record *operation)
+{
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        const struct ceiling_rate *side = &result->ceiling.io[io];
+        if (side->achieved_fraction > 0 && side->bytes_per_second > 0 &&
+            operation == s3_first_operation(result, operation_names[io]))
+            return shown_rate(&operation->done.rate) / side->bytes_per_second;
+    }
+    return 0;
+}
+
+/* Returns the cell of the rate. */
+static struct cell *add_rates(struct table *table, const struct s3_rate *done)
+{
+    struct cell *rate = table_number(table, "Rate", phrase_rate(shown_rate(&done->rate)));
+    table_number(table, "Objects/s", phrase_per_second(done->objects_per_second));
+    return rate;
+}
+
+static void add_errors(struct table *table, const struct s3_rate *done)
+{
+    table_number(table, "Errors", phrase_number(KNOWN(done, errors)))->tone =
+        done->errors > 0 ? TONE_BAD : TONE_PLAIN;
+}
+
+static void draw_settings(struct page *page, const struct result *result)
+{
+    const struct s3_section *s3 = &result->s3;
+    const char *sizes = JOIN(" to ", phrase_size(s3->object_size_min, s3->object_size),
+                             phrase_size(s3->object_size, s3->object_size));
+    const char *load =
+        JOIN(", ", phrase_after("workload ", s3->workload), phrase_after("objects of ", sizes),
+             phrase_after("concurrency ", phrase_number(KNOWN(s3, concurrency))));
+    page_paragraph(
+        page, TONE_QUIET, "%s",
+        JOIN(", ", has_repeats(result) ? "several runs" : load,
+             phrase_if(s3->endpoints.count > 1, "%zu endpoints", s3->endpoints.count),
+             phrase_if(s3->generators.count > 1, "%zu load generators", s3->generators.count),
+             phrase_after("bucket ", s3->bucket)));
+}
+
+static void draw_operations(struct page *page, const struct result *result)
+{
+    struct table table = {0};
+    struct chart chart = chart_over_time("Throughput");
+    EACH(operation, result->s3.operations) {
+        const struct figure *figure = &operation->done.rate;
+        double share = share_of_ceiling(result, operation);
+        table_row(&table);
+        table_text(&table, "", operation->op);
+        table_text(&table, "Objects", run_of(result, operation));
+        add_rates(&table, &operation->done)->tone = TONE_STRONG;
+        add_errors(&table, &operation->done);
+        table_number(&table, "Latency p50", phrase_latency(figure->latency_ns.p50));
+        table_number(&table, "p99", phrase_latency(figure->latency_ns.p99));
+        table_number(&table, "Of ceiling", phrase_percent(share))->tone = TONE_STRONG;
+        table_spare_number(&table, "First byte p50", phrase_latency(operation->first_byte_ns.p50));
+        table_spare_number(&table, "p99", phrase_latency(operation->first_byte_ns.p99));
+        table_bar(&table, share / BAR_SCALE, 1 / BAR_SCALE);
+        table_text(&table, "", phrase_after("from ", figure->imported));
+        if (shown_rate(figure) > 0 && chart.lines.count < MOST_CHART_LINES)
+            chart_add_series(&chart, label_of(result, operation), TONE_PLAIN, figure);
     }
     page_table(page, &table);
+    page_charts(page, &chart, 1);
 }
 
-static void draw_endpoints(struct page *page, const json_t *doc)
+static void draw_endpoints(struct page *page, const struct result *result)
 {
-    static const struct column columns[] = {
-        {"", 0},
-        {"Endpoint", 0},
-        {"Rate", COLUMN_NUMBER},
-        {"Objects/s", COLUMN_NUMBER},
-        {"Share", COLUMN_NUMBER},
-        {"Mean latency", COLUMN_NUMBER | COLUMN_SPARE},
-        {"Errors", COLUMN_NUMBER},
-        {"", 0},
-        {0},
-    };
     size_t count = 0;
-    DOC_EACH(operation, operations_of(doc))
-        count += json_array_size(doc_get(operation, "endpoints"));
-    AUTO_TABLE struct table table = table_new(columns);
-    DOC_EACH(operation, operations_of(doc)) {
-        const json_t *endpoints = doc_get(operation, "endpoints");
-        DOC_EACH(endpoint, json_array_size(endpoints) > 1 ? endpoints : NULL) {
-            bool outlier = doc_bool(endpoint, "outlier");
-            bool notable = outlier || doc_real(endpoint, "errors", 0) > 0;
-            if (count > page->most_rows && (!notable || table_rows(&table) == page->most_rows))
+    EACH(operation, result->s3.operations)
+        count += operation->endpoints.count;
+    struct table table = {0};
+    EACH(operation, result->s3.operations) {
+        EACH(endpoint, operation->endpoints) {
+            const struct s3_rate *done = &endpoint->done;
+            bool notable = endpoint->outlier || done->errors > 0;
+            bool fits = count <= page->most_rows || (notable && table.rows.count < page->most_rows);
+            if (!fits || operation->endpoints.count == 1)
                 continue;
-            double objects = doc_real(operation, "objects", 0);
             double share =
-                doc_real(endpoint, "share", doc_real(endpoint, "objects", NAN) / objects);
-            table_field(&table, operation, "op");
-            table_field(&table, endpoint, "endpoint");
-            table_rate(&table, ranking_rate(endpoint));
-            table_per_second(&table, doc_real(endpoint, "objects_per_second", 0));
-            table_percent(&table, share);
-            table_latency(&table, doc_real(doc_get(endpoint, "latency_ns"), "mean", 0));
-            add_errors(&table, endpoint);
-            table_text(&table, outlier ? "outlier" : NULL)->tone = TONE_WARN;
+                HAS(endpoint, share) ? endpoint->share : done->objects / operation->done.objects;
+            table_row(&table);
+            table_text(&table, "", label_of(result, operation));
+            table_text(&table, "Endpoint", endpoint->endpoint);
+            add_rates(&table, done);
+            table_number(&table, "Share", phrase_percent(share));
+            table_spare_number(&table, "Mean latency", phrase_latency(done->rate.latency_ns.mean));
+            add_errors(&table, done);
+            table_text(&table, "", phrase_if(endpoint->outlier, "outlier"))->tone = TONE_WARN;
         }
     }
     page_table(page, &table);
     if (count > page->most_rows)
         page_paragraph(page, TONE_QUIET, "%s; -o FILE.csv lists them all.",
-                       table_rows(&table) ? "Only the endpoints that stand out are shown"
-                                          : "No endpoint stands out");
+                       table.rows.count ? "Only the endpoints that stand out are shown"
+                                        : "No endpoint stands out");
 }
 
-static void draw_rounds(struct page *page, const json_t *rounds)
+static void draw_rounds(struct page *page, struct s3_op_record_list rounds)
 {
-    static const struct column columns[] = {
-        {"Round", 0},
-        {"Concurrency", COLUMN_NUMBER},
-        {"Rate", COLUMN_NUMBER},
-        {"Objects/s", COLUMN_NUMBER},
-        {"Errors", COLUMN_NUMBER},
-        {"", COLUMN_BAR | COLUMN_SPARE},
-        {0},
-    };
     double best = 0;
-    DOC_EACH(round, rounds)
-        best = fmax(best, ranking_rate(round));
-    AUTO_TABLE struct table table = table_new(columns);
-    DOC_EACH(round, rounds) {
-        table_field(&table, round, "op");
-        table_field(&table, round, "concurrency");
-        table_rate(&table, ranking_rate(round));
-        table_per_second(&table, doc_real(round, "objects_per_second", 0));
-        add_errors(&table, round);
-        table_bar(&table, ranking_rate(round) / best, 0);
+    EACH(round, rounds)
+        best = fmax(best, shown_rate(&round->done.rate));
+    struct table table = {0};
+    EACH(round, rounds) {
+        table_row(&table);
+        table_text(&table, "Round", round->op);
+        table_number(&table, "Concurrency", phrase_number(KNOWN(round, concurrency)));
+        add_rates(&table, &round->done);
+        add_errors(&table, &round->done);
+        table_bar(&table, shown_rate(&round->done.rate) / best, 0);
     }
     page_table(page, &table);
 }
 
-static void draw_notes(struct page *page, const json_t *s3)
+static void draw_notes(struct page *page, const struct s3_section *s3)
 {
-    const json_t *cleanup = doc_get(s3, "cleanup");
-    AUTO_TEXT struct text notes = {0};
-    if (doc_real(s3, "working_set_bytes", 0) > 0)
-        text_printf(&notes, "Reads chose from %s of objects, and went over that %.3g times.",
-                    units_binary(doc_real(s3, "working_set_bytes", 0)).text,
-                    fmin(doc_real(s3, "rereads", 0), 1e9));
-    if (json_is_boolean(doc_get(s3, "steady")))
-        words_add(&notes, " ", "The rate %s.",
-                  doc_bool(s3, "steady") ? "settled" : "never settled");
-    if (doc_get(s3, "verified_objects"))
-        words_add(&notes, " ", "Compared %s with what was written.",
-                  words_count(doc_real(s3, "verified_objects", 0), "read").text);
-    double uploads = doc_real(cleanup, "uploads", 0);
-    if (json_is_object(cleanup))
-        words_add(&notes, " ", "Removed %s%s%s%s.",
-                  words_count(doc_real(cleanup, "objects", 0), "test object").text,
-                  uploads > 0 ? " and " : "",
-                  uploads > 0 ? words_count(uploads, "unfinished upload").text : "",
-                  doc_bool(cleanup, "bucket_removed") ? ", then the bucket" : "");
-    page_paragraph(page, TONE_PLAIN, "%s", text_string(&notes));
+    const char *removed = JOIN(" and ", phrase_count((double)s3->cleanup.objects, "test object"),
+                               phrase_some((double)s3->cleanup.uploads, "unfinished upload"));
+    const char *notes =
+        JOIN(" ",
+             phrase_if(s3->working_set_bytes > 0,
+                       "Reads chose from %s of objects, and went over that %.3g times.",
+                       phrase_binary(s3->working_set_bytes), fmin(s3->rereads, 1e9)),
+             phrase_if(HAS(s3, steady), "The rate %s.", s3->steady ? "settled" : "never settled"),
+             phrase_if(HAS(s3, verified_objects), "Compared %s with what was written.",
+                       phrase_count(s3->verified_objects, "read")),
+             phrase_if(s3_cleanup_present(&s3->cleanup), "Removed %s%s.", removed,
+                       s3->cleanup.bucket_removed ? ", then the bucket" : ""));
+    page_paragraph(page, TONE_PLAIN, "%s", notes);
 }
 
-static void draw(struct page *page, const json_t *doc)
+static void draw(struct page *page, const struct result *result)
 {
-    const json_t *s3 = doc_get(doc, "s3");
-    if (!json_object_size(s3))
+    if (!s3_section_present(&result->s3))
         return;
     page_heading(page, "S3");
-    draw_settings(page, s3);
-    draw_operations(page, doc);
-    struct chart chart = chart_over_time("Throughput");
-    DOC_EACH(operation, operations_of(doc))
-        if (ranking_rate(operation) > 0 && chart.count < 4)
-            chart_add_series(&chart, doc_str(operation, "op", ""), TONE_PLAIN, operation);
-    page_charts(page, &chart, 1);
-    draw_rounds(page, doc_get(s3, "rounds"));
-    draw_endpoints(page, doc);
-    draw_notes(page, s3);
+    draw_settings(page, result);
+    draw_operations(page, result);
+    draw_rounds(page, result->s3.rounds);
+    draw_endpoints(page, result);
+    draw_notes(page, &result->s3);
 }
 
-static void add_headlines(struct table *headlines, const json_t *doc)
+static void add_headlines(struct table *headlines, const struct result *result)
 {
-    DOC_EACH(operation, operations_of(doc)) {
-        double rate = ranking_rate(operation), each = doc_real(operation, "objects_per_second", 0);
-        AUTO_FREE char *objects = xasprintf(each < 100 ? "%.3g objects/s" : "%.0f objects/s", each);
-        AUTO_TEXT struct text note = {0};
-        text_add(&note, rate > 0 && each > 0 ? objects : "");
-        if (doc_real(operation, "errors", 0) > 0)
-            words_add(&note, ", ", "%s",
-                      words_count(doc_real(operation, "errors", 0), "error").text);
-        page_headline(headlines, doc_str(operation, "op", ""),
-                      rate > 0 ? units_rate(rate).text : objects, TONE_STRONG, note.data);
+    EACH(operation, result->s3.operations) {
+        double rate = shown_rate(&operation->done.rate), each = operation->done.objects_per_second;
+        const char *objects = arena_printf(each < 100 ? "%.3g objects/s" : "%.0f objects/s", each);
+        page_headline(headlines, label_of(result, operation), phrase_or(phrase_rate(rate), objects),
+                      TONE_STRONG,
+                      JOIN(", ", rate > 0 && each > 0 ? objects : NULL,
+                           phrase_some(operation->done.errors, "error")));
     }
 }
 
-static void add_metrics(struct metrics *metrics, const json_t *doc)
+static struct labels labels_of(const struct result *result, const struct s3_op_record *operation)
 {
-    static const struct metric
-        rate = {"s3_bytes_per_second", "The throughput of an S3 operation.", false},
-        objects = {"s3_objects_per_second", "The objects that an S3 operation handled.", false},
-        errors = {"s3_errors", "S3 operations that failed.", false},
-        latency = {"s3_latency_seconds", "The latency of an S3 operation.", false},
-        first_byte = {"s3_first_byte_seconds", "The time to the first byte.", false},
-        endpoint_rate = {"s3_endpoint_bytes_per_second", "The throughput of an endpoint.", false},
-        endpoint_errors = {"s3_endpoint_errors", "Operations that failed on an endpoint.", false};
-    DOC_EACH(operation, operations_of(doc)) {
-        struct words name = lower_name(operation);
-        struct labels labels = metrics_describe(NULL, operation);
-        labels.operation = name.text;
-        metrics_add_rate(metrics, &rate, &labels, operation);
-        metrics_add_field(metrics, &objects, &labels, operation, "objects_per_second");
-        metrics_add_field(metrics, &errors, &labels, operation, "errors");
-        metrics_add_latency(metrics, &latency, &labels, doc_get(operation, "latency_ns"));
-        metrics_add_latency(metrics, &first_byte, &labels, doc_get(operation, "first_byte_ns"));
-        DOC_EACH(endpoint, doc_get(operation, "endpoints")) {
-            labels.endpoint = doc_str(endpoint, "endpoint", NULL);
-            metrics_add_rate(metrics, &endpoint_rate, &labels, endpoint);
-            metrics_add_field(metrics, &endpoint_errors, &labels, endpoint, "errors");
+    char *name = (char *)arena_printf("%.16s", phrase_or(operation->op, ""));
+    for (char *at = name; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    struct labels labels = {.operation = name, .imported = operation->done.rate.imported};
+    /* Queries that were written for one run of each operation keep finding just that one. */
+    if (operation != s3_first_operation(result, operation->op)) {
+        labels.workload = phrase_or(operation->workload, result->s3.workload);
+        labels.object_size = phrase_number(size_of(&result->s3, operation));
+        labels.message = JOIN(" ", phrase_after("workload=", labels.workload),
+                              phrase_after("object_size=", labels.object_size));
+    }
+    return labels;
+}
+
+static void add_metrics(struct metrics *metrics, const struct result *result)
+{
+    EACH(operation, result->s3.operations) {
+        const struct s3_rate *done = &operation->done;
+        metrics->labels = labels_of(result, operation);
+        metrics_add(metrics, "s3_bytes_per_second", metrics_rate(&done->rate),
+                    "The throughput of an S3 operation.");
+        metrics_add(metrics, "s3_objects_per_second", KNOWN(done, objects_per_second),
+                    "The objects that an S3 operation handled.");
+        metrics_add(metrics, "s3_errors", KNOWN(done, errors), "S3 operations that failed.");
+        metrics_add_latency(metrics, "s3_latency_seconds", &done->rate.latency_ns,
+                            "The latency of an S3 operation.");
+        metrics_add_latency(metrics, "s3_first_byte_seconds", &operation->first_byte_ns,
+                            "The time to the first byte.");
+        EACH(endpoint, operation->endpoints) {
+            metrics->labels.endpoint = endpoint->endpoint;
+            metrics_add(metrics, "s3_endpoint_bytes_per_second", metrics_rate(&endpoint->done.rate),
+                        "The throughput of an endpoint.");
+            metrics_add(metrics, "s3_endpoint_errors", KNOWN(&endpoint->done, errors),
+                        "Operations that failed on an endpoint.");
         }
     }
 }

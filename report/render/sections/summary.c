@@ -1,129 +1,103 @@
 /* The top of every report: what ran, and the answer. */
+#include <string.h>
 #include <time.h>
 
 #include "report/render/sections.h"
-#include "report/render/words.h"
 
-static const struct verdict {
-    const char *name, *shown;
-    enum tone tone;
-} verdicts[] = {
-    {"pass", "PASS", TONE_GOOD},
-    {"warn", "WARN", TONE_WARN},
-    {"fail", "FAIL", TONE_BAD},
-    {"incomplete", "INCOMPLETE", TONE_BAD},
-};
+#define MOST_HOST_BYTES 48 /* half a terminal's line; longer lists are only counted */
 
-static const char *verdict_of(const json_t *doc, enum tone *tone)
+static enum verdict verdict_of(const struct result *result)
 {
-    const char *name = doc_str(doc, "verdict", doc_bool(doc, "incomplete") ? "incomplete" : NULL);
-    for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
-        if (text_equal(name, verdicts[i].name)) {
-            *tone = verdicts[i].tone;
-            return verdicts[i].shown;
-        }
-    }
-    return NULL;
+    return !result->verdict && result->incomplete ? VERDICT_INCOMPLETE : result->verdict;
 }
 
-static void add_hosts(struct text *out, const json_t *doc)
+static void add_host(struct texts *hosts, const char *host)
 {
-    static const char *const sections[] = {"drive", "jbod", "inventory"};
-    json_auto_t *hosts = json_object();
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        DOC_EACH(record, doc_get(doc, sections[i]))
-            doc_set_bool(hosts, doc_str(record, "host", ""), true);
-    DOC_EACH(node, doc_get(doc_get(doc, "net"), "nodes"))
-        doc_set_bool(hosts, doc_str(node, "host", ""), true);
-    json_object_del(hosts, "");
-    AUTO_TEXT struct text names = {0};
-    words_add_ranges(&names, hosts, 3);
-    if (names.length > 48)
-        text_add(out, words_count((double)json_object_size(hosts), "node").text);
-    else
-        text_add(out, text_string(&names));
+    if (host && *host)
+        PUSH(*hosts, host);
 }
 
-static bool read_start(const json_t *doc, struct tm *when)
+static const char *hosts_of(const struct result *result)
 {
-    *when = (struct tm){0};
-    return strptime(doc_str(doc, "started", ""), "%Y-%m-%dT%H:%M:%SZ", when) != NULL;
+    struct texts hosts = {0};
+    EACH(drive, result->drive)
+        add_host(&hosts, drive->host);
+    EACH(node, result->jbod)
+        add_host(&hosts, node->host);
+    EACH(node, result->inventory)
+        add_host(&hosts, node->host);
+    EACH(node, result->net.nodes)
+        add_host(&hosts, node->host);
+    hosts = names_sorted(hosts);
+    const char *names = phrase_ranges(hosts, 3);
+    return strlen(names) > MOST_HOST_BYTES ? phrase_count((double)hosts.count, "node") : names;
 }
 
-static void draw_title(struct page *page, const json_t *doc)
+static bool read_start(const struct result *result, struct tm *when)
 {
-    AUTO_FREE char *title = xasprintf("hwceil %s", doc_str(doc, "command", "report"));
-    AUTO_TEXT struct text subtitle = {0};
+    return result->started && strptime(result->started, "%Y-%m-%dT%H:%M:%SZ", when);
+}
+
+static void draw_title(struct page *page, const struct result *result)
+{
     const char *dot = page_is_document(page) || page->style.unicode ? " · " : ", ";
-    char date[40];
-    struct tm when;
-    add_hosts(&subtitle, doc);
-    if (read_start(doc, &when) && strftime(date, sizeof date, "%Y-%m-%d %H:%M UTC", &when))
-        words_add(&subtitle, dot, "%s", date);
-    if (doc_real(doc, "seconds", 0) >= 1)
-        words_add(&subtitle, dot, "took %s", units_duration(doc_real(doc, "seconds", 0)).text);
-    if (doc_bool(doc, "redacted"))
-        words_add(&subtitle, dot, "names redacted");
-    page->medium->title(page, title, text_string(&subtitle));
+    char date[40] = "";
+    struct tm when = {0};
+    if (read_start(result, &when))
+        strftime(date, sizeof date, "%Y-%m-%d %H:%M UTC", &when);
+    const char *took =
+        phrase_if(result->seconds >= 1, "took %s", units_duration(result->seconds).text);
+    page->medium->title(
+        page, phrase_after("hwceil ", phrase_or(result->command, "report")),
+        JOIN(dot, hosts_of(result), date, took, phrase_if(result->redacted, "names redacted")));
 }
 
-void summary_add_verdict(struct table *headlines, const json_t *doc)
+void summary_add_verdict(struct table *headlines, const struct result *result)
 {
-    enum tone tone = TONE_PLAIN;
-    const char *verdict = verdict_of(doc, &tone);
-    if (!verdict)
-        return;
-    AUTO_TEXT struct text note = {0}, tally = {0};
-    findings_add_tally(&tally, doc);
-    if (doc_get(doc, "interrupted"))
-        text_add(&note, "the run was interrupted");
-    else if (text_equal(verdict, "INCOMPLETE"))
-        text_add(&note, "a measurement could not finish");
-    words_add(&note, "; ", "%s", text_string(&tally));
-    page_headline(headlines, "Verdict", verdict, tone,
-                  note.length ? note.data : "no failures and no warnings");
+    static const char *const shown[] = {NULL, "PASS", "WARN", "FAIL", "INCOMPLETE"};
+    static const enum tone tones[] = {TONE_PLAIN, TONE_GOOD, TONE_WARN, TONE_BAD, TONE_BAD};
+    enum verdict verdict = verdict_of(result);
+    const char *cause = phrase_if(verdict == VERDICT_INCOMPLETE, "a measurement could not finish");
+    if (HAS(result, interrupted))
+        cause = "the run was interrupted";
+    const char *note = JOIN("; ", cause, findings_tally(result));
+    if (verdict)
+        page_headline(headlines, "Verdict", shown[verdict], tones[verdict],
+                      phrase_or(note, "no failures and no warnings"));
 }
 
-void summary_draw(struct page *page, const json_t *doc)
+void summary_draw(struct page *page, const struct result *result)
 {
     const struct section *lead = page->lead;
-    draw_title(page, doc);
-    AUTO_TABLE struct table headlines = page_headlines_new();
+    draw_title(page, result);
+    struct table headlines = {0};
     if (!lead)
-        ceiling_add_headlines(&headlines, doc);
+        ceiling_add_headlines(&headlines, result);
     else if (lead->headlines)
-        lead->headlines(&headlines, doc);
-    if (!lead && !table_rows(&headlines))
-        s3_section.headlines(&headlines, doc);
+        lead->headlines(&headlines, result);
+    if (!lead && !headlines.rows.count)
+        s3_section.headlines(&headlines, result);
     if (lead != &plan_section && lead != &compare_section)
-        summary_add_verdict(&headlines, doc);
+        summary_add_verdict(&headlines, result);
     page_headlines(page, &headlines);
 
-    const char *refusal = doc_str(doc_get(doc, "error"), "message", NULL);
-    if (refusal)
-        page_paragraph(page, TONE_BAD, "Refused: %s", refusal);
-    if (!lead || (page->style.saved && doc_get(doc, "no_ceiling")))
-        ceiling_draw_caveats(page, doc);
+    page_paragraph(page, TONE_BAD, "%s", phrase_after("Refused: ", result->error.message));
+    if (!lead || (page->style.saved && result->no_ceiling))
+        ceiling_draw_caveats(page, result);
 }
 
-void summary_add_metrics(struct metrics *metrics, const json_t *doc)
+void summary_add_metrics(struct metrics *metrics, const struct result *result)
 {
-    static const struct metric start = {"run_start_timestamp_seconds", "When the run started.",
-                                        false},
-                               duration = {"run_duration_seconds", "How long the run took.", false},
-                               status = {"run_exit_status",
-                                         "The status that the command ended with.", false},
-                               verdict = {"verdict",
-                                          "1 for the verdict of the run, and 0 for the others.",
-                                          false};
-    struct tm when;
-    if (read_start(doc, &when))
-        metrics_add(metrics, &start, NULL, (double)timegm(&when));
-    metrics_add_field(metrics, &duration, NULL, doc, "seconds");
-    metrics_add_field(metrics, &status, NULL, doc, "exit_status");
-    enum tone tone = TONE_PLAIN;
-    const char *shown = verdict_of(doc, &tone);
-    for (size_t i = 0; shown && i < COUNT_OF(verdicts); i++)
-        metrics_add(metrics, &verdict, &(struct labels){.state = verdicts[i].name},
-                    shown == verdicts[i].shown);
+    struct tm when = {0};
+    if (read_start(result, &when))
+        metrics_add(metrics, "run_start_timestamp_seconds", (double)timegm(&when),
+                    "When the run started.");
+    metrics_add(metrics, "run_duration_seconds", KNOWN(result, seconds), "How long the run took.");
+    metrics_add(metrics, "run_exit_status", KNOWN(result, exit_status),
+                "The status that the command ended with.");
+    for (enum verdict each = VERDICT_PASS; verdict_of(result) && verdict_names[each]; each++) {
+        metrics->labels.state = verdict_names[each];
+        metrics_add(metrics, "verdict", each == verdict_of(result),
+                    "1 for the verdict of the run, and 0 for the others.");
+    }
 }

@@ -1,56 +1,47 @@
-#include "report/render/sections/sweeps.h"
-
-#include "report/render/words.h"
+/* The results of --sweep. */
+#include "report/render/sections/drive_tables.h"
 
 #define MOST_SWEEPS 4
 
-static void draw_sweep(struct page *page, const struct ranking *drives, const struct ranked *drive)
+static void add_point(struct table *table, const struct depth_sweep *depths, size_t index)
 {
-    static const struct column columns[] = {
-        {"Depth", COLUMN_NUMBER},
-        {"Write", COLUMN_NUMBER},
-        {"Read", COLUMN_NUMBER},
-        {"Write p99", COLUMN_NUMBER},
-        {"Read p99", COLUMN_NUMBER},
-        {"", 0},
-        {0},
-    };
-    const json_t *saturation = doc_get(drive->record, "saturation_depth");
-    AUTO_TABLE struct table table = table_new(columns);
-    const json_t *steps = doc_get(drive->record, "sweep");
-    DOC_EACH(step, steps) {
-        AUTO_TEXT struct text note = {0};
-        const json_t *next = json_array_get(steps, table_rows(&table) + 1);
-        bool bounded = true; /* a deeper point was tried, and was no faster */
-        table_field(&table, step, "depth");
-        for (int way = 0; way < 2; way++) {
-            const char *key = drives->keys[way];
-            bool saturates = doc_real(saturation, key, -1) == doc_real(step, "depth", -2);
-            table_rate(&table, ranking_rate(doc_get(step, key)))->tone =
-                saturates ? TONE_STRONG : TONE_PLAIN;
-            if (!saturates)
-                continue;
-            words_add(&note, " and ", "%ss", key);
-            bounded &= doc_get(next, key) != NULL;
-        }
-        for (int way = 0; way < 2; way++)
-            table_latency(&table, doc_real(doc_get(doc_get(step, drives->keys[way]), "latency_ns"),
-                                           "p99", 0));
-        if (note.length)
-            text_add(&note, bounded ? " saturate here" : " may saturate only deeper");
-        table_text(&table, note.data);
+    const struct sweep_point *point = depths->sweep.items[index];
+    const struct saturation_depth *saturation = &depths->saturation_depth;
+    const double saturates_at[IO_COUNT] = {KNOWN(saturation, write), KNOWN(saturation, read)};
+    const char *saturating = "";
+    bool bounded =
+        index + 1 < depths->sweep.count; /* a deeper point was tried, and was no faster */
+    table_row(table);
+    table_number(table, "Depth", phrase_number(KNOWN(point, depth)));
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        struct cell *cell = table_number(table, io == IO_WRITE ? "Write" : "Read",
+                                         phrase_rate(shown_rate(&point->io[io])));
+        if (saturates_at[io] != KNOWN(point, depth))
+            continue;
+        cell->tone = TONE_STRONG;
+        saturating = JOIN(" and ", saturating, phrase_after(io_keys[io], "s"));
+        bounded = bounded && figure_present(&depths->sweep.items[index + 1]->io[io]);
     }
-    page_paragraph(page, TONE_PLAIN, "Depth sweep of %s%s%s", drive->host,
-                   *drive->name ? " " : ": the total, at a depth on each drive", drive->name);
-    page_table(page, &table);
+    table_number(table, "Write p99", phrase_latency(point->write.latency_ns.p99));
+    table_number(table, "Read p99", phrase_latency(point->read.latency_ns.p99));
+    table_text(table, "",
+               phrase_if(*saturating, "%s %s", saturating,
+                         bounded ? "saturate here" : "may saturate only deeper"));
 }
 
-void sweeps_draw(struct page *page, const struct ranking *drives)
+void sweeps_draw(struct page *page, const struct ranking *ranking)
 {
     size_t count = 0;
-    for (size_t i = 0; i < drives->count; i++)
-        if (json_array_size(doc_get(drives->items[i].record, "sweep")) && count++ < MOST_SWEEPS)
-            draw_sweep(page, drives, &drives->items[i]);
+    EACH(part, ranking->parts) {
+        if (!part->depths->sweep.count || count++ >= MOST_SWEEPS)
+            continue;
+        struct table table = {0};
+        for (size_t i = 0; i < part->depths->sweep.count; i++)
+            add_point(&table, part->depths, i);
+        page_paragraph(page, TONE_PLAIN, "Depth sweep of %s%s%s", part->host,
+                       *part->name ? " " : ": the total, at a depth on each drive", part->name);
+        page_table(page, &table);
+    }
     if (count > MOST_SWEEPS)
         page_paragraph(page, TONE_QUIET, "-o FILE.csv lists all %zu sweeps.", count);
 }
