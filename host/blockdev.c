@@ -151,17 +151,17 @@ static void descend_filesystem(struct descent *descent, const char *dir, const c
 }
 
 /* On image-based systems "/" is an overlay, and the disk behind it is mounted at /sysroot. */
-static void descend_os(struct descent *descent, struct libmnt_table *table)
+static void descend_os(struct descent *descent)
 {
     static const char *const points[] = {"/", "/sysroot"};
     struct mount_entry mount;
     for (size_t i = 0; i < COUNT_OF(points) && !descent->disk_dirs.count; i++)
-        if (mounts_find(table, points[i], &mount))
+        if (mounts_find(descent->root, points[i], &mount))
             descend_filesystem(descent, dir_of_mount(descent->root, &mount), mount.filesystem);
 }
 
 /* `dir` may be NULL. */
-static void describe(struct blockdev *dev, const char *dir, struct libmnt_table *table)
+static void describe(struct blockdev *dev, const char *dir)
 {
     if (!dir)
         return;
@@ -174,31 +174,28 @@ static void describe(struct blockdev *dev, const char *dir, struct libmnt_table 
 
     struct descent mine = {.root = root}, os = {.root = root};
     descend_filesystem(&mine, dir, dev->filesystem);
-    descend_os(&os, table);
+    descend_os(&os);
     dev->disk_count = mine.disk_dirs.count;
     dev->disks = arena_alloc((dev->disk_count + 1) * sizeof *dev->disks);
     for (size_t i = 0; i < dev->disk_count; i++) {
         struct blockdev_disk *disk = &dev->disks[i];
         disk_read(root, mine.disk_dirs.items[i], disk);
-        disk->holds_root = texts_have(&os.disk_dirs, disk->dir);
-        dev->holds_root |= disk->holds_root;
+        dev->holds_root |= texts_have(&os.disk_dirs, disk->dir);
         dev->rotational |= disk->rotational;
         dev->numa_node = i == 0 || dev->numa_node == disk->numa_node ? disk->numa_node : -1;
     }
     dev->layers = mine.layers;
 }
 
-static void describe_mount(struct blockdev *dev, const struct mount_entry *mount,
-                           struct libmnt_table *table)
+static void describe_mount(struct blockdev *dev, const struct mount_entry *mount)
 {
-    dev->mount_point = arena_text(mount->point);
-    dev->filesystem = arena_text(mount->filesystem);
-    dev->mount_options = arena_text(mount->options);
-    describe(dev, dir_of_mount(dev->root, mount), table);
+    dev->mount_point = mount->point;
+    dev->filesystem = mount->filesystem;
+    dev->mount_options = mount->options;
+    describe(dev, dir_of_mount(dev->root, mount));
 }
 
-static int find_live(const char *path, struct libmnt_table *table, struct blockdev *dev,
-                     struct error *err)
+static int find_live(const char *path, struct blockdev *dev, struct error *err)
 {
     struct stat status;
     AUTO_FREE char *real = realpath(path, NULL);
@@ -206,19 +203,18 @@ static int find_live(const char *path, struct libmnt_table *table, struct blockd
         return error_system(err, errno, "cannot find %s", path);
     dev->raw = S_ISBLK(status.st_mode);
     if (dev->raw) {
-        describe(dev, dir_by_number(NULL, status.st_rdev), table);
+        describe(dev, dir_by_number(NULL, status.st_rdev));
         return 0;
     }
     struct mount_entry mount = {0};
-    mounts_find(table, real, &mount);
+    mounts_find(dev->root, real, &mount);
     if (major(status.st_dev)) /* right even in a chroot, where the table lacks the mount */
         mount.number = status.st_dev;
-    describe_mount(dev, &mount, table);
+    describe_mount(dev, &mount);
     return 0;
 }
 
-static int find_in_copy(const char *path, struct libmnt_table *table, struct blockdev *dev,
-                        struct error *err)
+static int find_in_copy(const char *path, struct blockdev *dev, struct error *err)
 {
     if (path[0] != '/')
         return error_set(err, EINVAL,
@@ -227,37 +223,31 @@ static int find_in_copy(const char *path, struct libmnt_table *table, struct blo
                          path);
     const char *real = sysfs_normalise(dev->root, path);
     struct mount_entry mount = {0};
-    bool mounted = real && mounts_find(table, real, &mount);
+    bool mounted = real && mounts_find(dev->root, real, &mount);
     const char *dir = dir_by_node(dev->root, real);
     dev->raw = dir != NULL;
     if (dir)
-        describe(dev, dir, table);
+        describe(dev, dir);
     else if (real && text_starts(real, "/dev/") && !(mounted && text_starts(mount.point, "/dev/")))
         return error_set(err, ENOENT,
                          "%s has no block device %s; leave out the paths to list "
                          "its disks",
                          dev->root, path);
     else if (mounted)
-        describe_mount(dev, &mount, table);
+        describe_mount(dev, &mount);
     return 0;
 }
 
 int blockdev_find(const char *root, const char *path, struct blockdev *dev, struct error *err)
 {
     *dev = (struct blockdev){.root = root, .numa_node = -1};
-    struct libmnt_table *table = mounts_load(root);
-    int result = sysfs_is_live(root) ? find_live(path, table, dev, err)
-                                     : find_in_copy(path, table, dev, err);
-    mounts_free(table);
-    return result;
+    return sysfs_is_live(root) ? find_live(path, dev, err) : find_in_copy(path, dev, err);
 }
 
 bool blockdev_by_name(const char *root, const char *name, struct blockdev *dev)
 {
     *dev = (struct blockdev){.root = root, .raw = true, .numa_node = -1};
-    struct libmnt_table *table = mounts_load(root);
-    describe(dev, dir_by_name(root, name), table);
-    mounts_free(table);
+    describe(dev, dir_by_name(root, name));
     return dev->device != NULL;
 }
 

@@ -27,7 +27,7 @@ struct blockdev {
     size_t disk_count;
     int numa_node;   /* the node that all the disks are on, or -1 */
     bool rotational; /* any disk is */
-    bool holds_root; /* any disk does */
+    bool holds_root; /* the operating system's root filesystem is on one of the disks */
 };
 
 /*

@@ -153,8 +153,6 @@ void disk_read(const char *root, const char *dir, struct blockdev_disk *disk)
         .dir = dir,
         .hardware_dir = find_hardware(root, dir),
         .capacity_bytes = disk_size_bytes(root, dir),
-        .logical_sector_bytes = disk_sector_bytes(root, dir, "queue/logical_block_size"),
-        .physical_sector_bytes = disk_sector_bytes(root, dir, "queue/physical_block_size"),
         .rotational = sysfs_int(root, dir, "queue/rotational", 0) == 1,
     };
     disk->numa_node = sysfs_numa_node(root, disk->hardware_dir ? disk->hardware_dir : dir);

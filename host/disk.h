@@ -7,19 +7,18 @@
 struct blockdev_disk {
     const char *name; /* nvme0n1, sdb, loop3 */
     const char *dir;  /* its folder in /sys */
-    const char
-        *hardware_dir; /* the SCSI device or NVMe controller behind it, also with multipath */
+    /* The SCSI device or NVMe controller behind it, also with multipath. */
+    const char *hardware_dir;
     const char *vendor, *model, *serial, *wwn, *firmware;
     uint64_t capacity_bytes;
-    unsigned logical_sector_bytes, physical_sector_bytes; /* 0 when unknown */
-    int numa_node;                                        /* -1 when unknown */
+    int numa_node; /* -1 when unknown */
     bool rotational;
-    bool holds_root; /* the operating system's root filesystem is on it */
 };
 
-/* Fills in everything but `holds_root`, from the disk's folder in /sys. */
+/* From the disk's folder in /sys. */
 void disk_read(const char *root, const char *dir, struct blockdev_disk *disk);
 
+/* 0 when unknown. */
 unsigned disk_sector_bytes(const char *root, const char *dir, const char *name);
 uint64_t disk_size_bytes(const char *root, const char *dir);
 

@@ -50,18 +50,14 @@ static struct libmnt_table *parse(const char *root, const char *name)
     return NULL;
 }
 
-struct libmnt_table *mounts_load(const char *root)
+/* NULL when the root has no table of mounts. */
+static struct libmnt_table *load(const char *root)
 {
     static const char *const names[] = {"self/mountinfo", "1/mountinfo", "mounts", "self/mounts"};
     struct libmnt_table *table = NULL;
     for (size_t i = 0; i < COUNT_OF(names) && !table; i++)
         table = parse(root, names[i]);
     return table;
-}
-
-void mounts_free(struct libmnt_table *table)
-{
-    mnt_unref_table(table);
 }
 
 static size_t point_length(struct libmnt_fs *fs)
@@ -121,8 +117,9 @@ static struct libmnt_fs *visible(struct libmnt_fs **mounts, size_t count)
     return best;
 }
 
-bool mounts_find(struct libmnt_table *table, const char *path, struct mount_entry *entry)
+bool mounts_find(const char *root, const char *path, struct mount_entry *entry)
 {
+    struct libmnt_table *table = load(root);
     struct libmnt_iter *iter = table ? mnt_new_iter(MNT_ITER_FORWARD) : NULL;
     struct libmnt_fs *mounts[MOST_STACKED], *fs;
     size_t count = 0;
@@ -131,22 +128,22 @@ bool mounts_find(struct libmnt_table *table, const char *path, struct mount_entr
             mounts[count++] = fs;
     mnt_free_iter(iter);
     fs = visible(mounts, count);
-    if (!fs)
-        return false;
-    *entry = (struct mount_entry){
-        .point = mnt_fs_get_target(fs),
-        .filesystem = mnt_fs_get_fstype(fs),
-        .source = mnt_fs_get_source(fs),
-        .options = mnt_fs_get_options(fs),
-        .number = mnt_fs_get_devno(fs),
-    };
-    return true;
+    if (fs)
+        *entry = (struct mount_entry){
+            .point = arena_text(mnt_fs_get_target(fs)),
+            .filesystem = arena_text(mnt_fs_get_fstype(fs)),
+            .source = arena_text(mnt_fs_get_source(fs)),
+            .options = arena_text(mnt_fs_get_options(fs)),
+            .number = mnt_fs_get_devno(fs),
+        };
+    mnt_unref_table(table);
+    return fs != NULL;
 }
 
 struct texts mounts_of_devices(const char *root)
 {
     struct texts points = {0};
-    struct libmnt_table *table = mounts_load(root);
+    struct libmnt_table *table = load(root);
     struct libmnt_iter *iter = table ? mnt_new_iter(MNT_ITER_FORWARD) : NULL;
     for (struct libmnt_fs *fs; iter && mnt_table_next_fs(table, iter, &fs) == 0;) {
         const char *source = mnt_fs_get_source(fs), *point = mnt_fs_get_target(fs);
@@ -154,6 +151,6 @@ struct texts mounts_of_devices(const char *root)
             PUSH(points, arena_text(point));
     }
     mnt_free_iter(iter);
-    mounts_free(table);
+    mnt_unref_table(table);
     return points;
 }

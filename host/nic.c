@@ -8,7 +8,7 @@
 
 #include "host/sysfs.h"
 
-#define MOST_STACKED 8
+#define MOST_STACKED 8         /* twice a bridge on a VLAN on a bond on an adapter */
 #define MOST_MEGABITS 10000000 /* some drivers give 2^32 - 1 for "unknown" */
 
 /* After a bare setns, /sys still shows the interfaces of the namespace that mounted it. */

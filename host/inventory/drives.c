@@ -36,6 +36,8 @@ static void read_queue(const char *root, const char *queue, struct inventory_dis
     const char *chosen = schedulers ? strchr(schedulers, '[') : NULL;
     disk->scheduler = chosen ? text_before(chosen + 1, "]") : schedulers;
     disk->has_rotational = sysfs_exists(root, queue, "rotational");
+    disk->logical_sector_bytes = disk_sector_bytes(root, queue, "logical_block_size");
+    disk->physical_sector_bytes = disk_sector_bytes(root, queue, "physical_block_size");
     disk->write_cache = sysfs_line(root, queue, "write_cache");
     disk->zoned = sysfs_line(root, queue, "zoned");
     ADD_KNOWN(disk, read_ahead_bytes, read_kibibytes(root, queue, "read_ahead_kb"));
@@ -95,8 +97,6 @@ static void read_disk(struct reader *reader, const struct blockdev_disk *found,
         .wwn = found->wwn,
         .firmware = found->firmware,
         .disk_bytes = (double)found->capacity_bytes,
-        .logical_sector_bytes = found->logical_sector_bytes,
-        .physical_sector_bytes = found->physical_sector_bytes,
         .rotational = found->rotational,
     };
     ADD_KNOWN(disk, numa_node, found->numa_node);
@@ -141,23 +141,20 @@ static struct inventory_drive *add_drive(struct reader *reader, const char *path
     return drive;
 }
 
-/* By disk name, a record with only the fields of the mount on it that has the shortest path. */
-static struct map mounts_by_disk(const struct reader *reader)
+/* By disk name, the mounted device on it that has the shortest mount point. */
+static struct map mounts_by_disk(const char *root)
 {
-    struct texts points = mounts_of_devices(reader->root);
+    struct texts points = mounts_of_devices(root);
     struct map mounts = {0};
     EACH(point, points) {
-        struct blockdev dev = {0};
+        struct blockdev *dev = ARENA_NEW(struct blockdev);
         struct error ignored;
-        if (blockdev_find(reader->root, point, &dev, &ignored) < 0 || !dev.mount_point)
+        if (blockdev_find(root, point, dev, &ignored) < 0 || !dev->mount_point)
             continue;
-        for (size_t i = 0; i < dev.disk_count; i++) {
-            struct inventory_drive *mount = map_get(&mounts, dev.disks[i].name, NULL);
-            if (mount && strlen(mount->mount_point) <= strlen(dev.mount_point))
-                continue;
-            mount = ARENA_NEW(struct inventory_drive);
-            set_mount(reader->root, &dev, point, mount);
-            map_put(&mounts, dev.disks[i].name, NULL, mount);
+        for (size_t i = 0; i < dev->disk_count; i++) {
+            const struct blockdev *known = map_get(&mounts, dev->disks[i].name, NULL);
+            if (!known || strlen(dev->mount_point) < strlen(known->mount_point))
+                map_put(&mounts, dev->disks[i].name, NULL, dev);
         }
     }
     return mounts;
@@ -196,15 +193,16 @@ static void add_every_disk(struct reader *reader)
         sysfs_exists(reader->root, "/sys", "block") ? "/sys/block" : "/sys/class/block";
     struct texts names = sysfs_names(reader->root, list, "");
     list_sort(&names, compare_disk_names);
-    AUTO_MAP struct map mounts = mounts_by_disk(reader);
+    AUTO_MAP struct map mounts = mounts_by_disk(reader->root);
     EACH(name, names) {
         struct blockdev dev = {0};
         if (!is_disk(reader->root, list, name) || !blockdev_by_name(reader->root, name, &dev))
             continue;
         struct inventory_drive *drive = add_drive(reader, arena_printf("/dev/%s", name), &dev);
         drive->discovered = true;
-        if (map_get(&mounts, name, NULL))
-            record_overlay(inventory_drive_type(), drive, map_get(&mounts, name, NULL));
+        const struct blockdev *mounted = map_get(&mounts, name, NULL);
+        if (mounted)
+            set_mount(reader->root, mounted, mounted->mount_point, drive);
     }
 }
 

@@ -86,9 +86,9 @@ static int check_paths(struct agent *agent, const char *root, const struct texts
                        struct error *err)
 {
     struct stat status;
-    if (!sysfs_is_live(root) && stat(root, &status) < 0)
+    if (stat(sysfs_is_live(root) ? "/" : root, &status) < 0)
         return error_system(err, errno, "cannot read --sysroot %s", root);
-    if (!sysfs_is_live(root) && !S_ISDIR(status.st_mode))
+    if (!S_ISDIR(status.st_mode))
         return error_set(err, ENOTDIR,
                          "--sysroot %s is not a folder; if it is an archive, unpack it first",
                          root);
