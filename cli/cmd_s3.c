@@ -4,20 +4,19 @@
 #include "cluster/cluster.h"
 #include "core/expand.h"
 #include "core/limits.h"
+#include "s3/client/credentials.h"
 #include "s3/s3.h"
 
 /* warp's clients are reached by ssh here, so the port of its own agent means nothing. */
 static int adopt_warp_clients(struct invocation *inv)
 {
-    const char *given = doc_str(inv->options_json, "warp_client", NULL);
+    const char *given = inv->options->s3.warp_client;
     if (!given)
         return 0;
-    if (doc_get(inv->options_json, "hosts"))
+    if (inv->options->cluster.hosts)
         return error_set(&inv->err, EINVAL, "give either --hosts or --warp-client, not both");
-    AUTO_FREE char *list =
-        text_starts(given, "file:") ? xasprintf("@%s", given + 5) : xstrdup(given);
     AUTO_STRLIST struct strlist clients = {0};
-    if (expand_list(list, LIMIT_HOSTS, &clients, &inv->err) < 0)
+    if (expand_list(s3_warp_list(given), LIMIT_HOSTS, &clients, &inv->err) < 0)
         return -EINVAL;
     AUTO_TEXT struct text hosts = {0};
     for (size_t i = 0; i < clients.count; i++) {
@@ -30,20 +29,19 @@ static int adopt_warp_clients(struct invocation *inv)
     }
     if (!hosts.length)
         return error_set(&inv->err, EINVAL, "--warp-client names no host");
-    doc_set_str(inv->options_json, "hosts", hosts.data);
+    inv->options->cluster.hosts = arena_text(hosts.data);
     return 0;
 }
 
 static int run(struct invocation *inv)
 {
-    AUTO_STRLIST struct strlist notices = {0};
-    if (s3_complete_options(inv->options_json, &inv->words, &notices, &inv->err) < 0 ||
+    struct texts notices = {0};
+    if (s3_complete_options(inv->options, &inv->words, &notices, &inv->err) < 0 ||
         adopt_warp_clients(inv) < 0)
         return -EINVAL;
-    for (size_t i = 0; i < notices.count; i++)
-        cli_notice("%s", notices.items[i]);
-    doc_set(inv->doc, "options",
-            opt_without(inv->command->groups, inv->options_json, OPT_SECRET | OPT_LOCAL));
+    EACH(notice, notices)
+        cli_notice("%s", notice);
+    cli_echo_options(inv);
     strlist_free(&inv->words);
     return cli_run_probe(inv, &s3_probe, PATHS_NONE);
 }
@@ -76,5 +74,4 @@ const struct command cmd_s3 = {
         "  hwceil s3 mixed myalias --obj.size 1MiB --concurrent 64 --duration 1m",
     .groups = groups,
     .run = run,
-    .legacy = true, /* LEGACY */
 };

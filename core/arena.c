@@ -13,15 +13,17 @@ struct block {
     alignas(max_align_t) char bytes[];
 };
 
-static struct block *newest;
+static struct scratch lasting;
+static _Thread_local struct scratch *diversion;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct block *add_block(size_t bytes)
 {
     struct block *block = xcalloc(1, sizeof *block + bytes);
+    struct scratch *owner = diversion ? diversion : &lasting;
     pthread_mutex_lock(&lock);
-    block->previous = newest;
-    newest = block;
+    block->previous = owner->newest;
+    owner->newest = block;
     pthread_mutex_unlock(&lock);
     return block;
 }
@@ -60,12 +62,22 @@ json_t *arena_json(json_t *value)
     return value;
 }
 
-void arena_reset(void)
+void arena_divert(struct scratch *scratch)
 {
-    while (newest) {
-        struct block *block = newest;
-        newest = block->previous;
+    diversion = scratch;
+}
+
+void scratch_free(struct scratch *scratch)
+{
+    while (scratch->newest) {
+        struct block *block = scratch->newest;
+        scratch->newest = block->previous;
         json_decref(block->json);
         free(block);
     }
+}
+
+void arena_reset(void)
+{
+    scratch_free(&lasting);
 }

@@ -19,5 +19,16 @@ const char *arena_vprintf(const char *format, va_list args) __attribute__((retur
 /* Takes the reference, and returns `value`. */
 json_t *arena_json(json_t *value);
 
+/* For what does repeat. Zero-initialised, it is empty. */
+struct scratch {
+    struct block *newest;
+};
+
+#define AUTO_SCRATCH __attribute__((cleanup(scratch_free)))
+
+/* What this thread allocates from now on belongs to `scratch`. NULL goes back to the arena. */
+void arena_divert(struct scratch *scratch);
+void scratch_free(struct scratch *scratch);
+
 /* Frees everything, for a process that handles one input after another. */
 void arena_reset(void);

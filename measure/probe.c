@@ -45,10 +45,13 @@ bool step_take_event(struct step *step, size_t host, const json_t *event)
     if (!step->on_event)
         return false;
     const struct record_type *type = step->probe->event();
-    AUTO_FREE void *record = xcalloc(1, type->bytes);
     struct error ignored; /* an event is only a hint: the reply has the figures */
-    return record_from_json(type, event, record, &ignored) == 0 &&
-           step->on_event(step->context, host, record);
+    AUTO_SCRATCH struct scratch scratch = {0}; /* events come for as long as a run lasts */
+    arena_divert(&scratch);
+    void *record = arena_alloc(type->bytes);
+    int rc = record_from_json(type, event, record, &ignored);
+    arena_divert(NULL);
+    return rc == 0 && step->on_event(step->context, host, record);
 }
 
 /* LEGACY */

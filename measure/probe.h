@@ -94,7 +94,10 @@ struct step {
     bool lingers;            /* lasts its `seconds` even when no host has a request */
     struct call *calls;      /* one for each host, by its index in the targets */
     size_t count;
-    /* Optional: gets what agents emit. Returning true asks every agent to end this step now. */
+    /*
+     * Optional: gets what agents emit, which is freed, strings and lists too, when it returns.
+     * Returning true asks every agent to end this step now.
+     */
     bool (*on_event)(void *context, size_t host, const void *event);
     bool (*on_event_json)(void *context, size_t host, const json_t *event); /* LEGACY */
     void *context;

@@ -1,146 +1,100 @@
 #include "s3/agent.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "s3/client/bucket.h"
 #include "s3/client/purge.h"
 #include "s3/load/generator.h"
 
-struct generator {
+/* What lasts from step to step. */
+struct host {
     struct s3_config config;
     struct s3_dataset dataset;
-    char run[S3_RUN_DIGITS + 1];
-    size_t index;
-    size_t *all_endpoints, *own_endpoints, own_count;
-    struct s3_generator *load;
+    const char *run;
+    size_t all_endpoints[S3_MOST_ENDPOINTS], own_endpoints[S3_MOST_ENDPOINTS], own_count;
+    struct s3_generator *generator;
     bool owes_bucket;  /* the run made it, and it is still to be removed */
     bool owes_objects; /* some of ours may be in it */
 };
 
-struct order {
-    struct agent *agent;
-    const json_t *request;
-    json_t *reply;
-    struct error *err;
-};
-
-static void place_endpoints(struct generator *self, json_t *reply)
-{
-    size_t count = self->config.endpoint_count;
-    self->all_endpoints = xcalloc(count, sizeof *self->all_endpoints);
-    self->own_endpoints = xcalloc(count, sizeof *self->own_endpoints);
-    for (size_t i = 0; i < count; i++) {
-        self->all_endpoints[i] = i;
-        if (s3_endpoint_is_local(&self->config.endpoints[i])) {
-            self->own_endpoints[self->own_count++] = i;
-            json_array_append_new(doc_array(reply, "local"), json_integer((json_int_t)i));
-        }
-    }
-}
-
-static int survey(struct generator *self, const struct order *order)
+static int connect_all(struct host *self, struct agent *agent, const struct s3_order *order,
+                       struct s3_reply *reply, struct error *err)
 {
     struct s3_config *config = &self->config;
-    bool exists = false;
-    snprintf(self->run, sizeof self->run, "%s", doc_str(order->request, "run", ""));
-    self->index = doc_uint(order->request, "generator", 0);
-    if (s3_config_read(config, order->agent->options_json, order->err) < 0)
+    if (s3_config_read(config, agent->options, err) < 0 ||
+        s3_config_hold_certificates(config, err) < 0)
         return -EINVAL;
-    size_t most_slots = s3_generator_most_slots();
-    if (most_slots < config->concurrent)
-        return error_set(order->err, EMFILE,
+    reply->most_slots = s3_generator_most_slots();
+    if (reply->most_slots < config->options.concurrent)
+        return error_set(err, EMFILE,
                          "the limit on open files allows %zu operations at once; raise `ulimit -n` "
                          "or lower --concurrent",
-                         most_slots);
-    if (s3_bucket_find(config, order->agent, &exists, order->err) < 0 ||
-        (exists && s3_bucket_inspect(config, order->agent, order->err) < 0))
+                         (size_t)reply->most_slots);
+    if (s3_bucket_find(config, agent, &reply->bucket_exists, err) < 0 ||
+        (reply->bucket_exists && s3_bucket_inspect(config, agent, err) < 0))
         return -EIO;
-    s3_dataset_open(&self->dataset, config, self->run, self->index);
-    place_endpoints(self, order->reply);
-    doc_set_bool(order->reply, "exists", exists);
-    doc_set_str(order->reply, "region", config->region);
-    doc_set_uint(order->reply, "most_slots", most_slots);
+    reply->region = config->region;
+    self->run = order->run ? order->run : "";
+    self->dataset = s3_dataset_new(config, self->run, order->generator);
+    for (size_t i = 0; i < config->endpoint_count; i++) {
+        self->all_endpoints[i] = i;
+        if (s3_endpoint_is_local(&config->endpoints[i])) {
+            self->own_endpoints[self->own_count++] = i;
+            numbers_add(&reply->own_endpoints, (double)i);
+        }
+    }
     return 0;
 }
 
-static int make(struct generator *self, const struct order *order)
+static int try(struct host *self, struct agent *agent, const struct s3_order *order,
+               struct error *err)
 {
-    int rc = s3_bucket_make(&self->config, &self->owes_bucket, order->err);
-    doc_set_bool(order->reply, "made", self->owes_bucket);
-    return rc;
-}
-
-static int try(struct generator *self, const struct order *order)
-{
-    self->owes_bucket = doc_bool(order->request, "made");
-    if (s3_bucket_inspect(&self->config, order->agent, order->err) < 0)
+    self->owes_bucket = order->owns_bucket;
+    if (s3_bucket_inspect(&self->config, agent, err) < 0)
         return -EIO;
-    int rc = s3_bucket_try(&self->config, order->agent, self->run, self->index, order->err);
+    int rc = s3_bucket_try(&self->config, agent, self->run, order->generator, err);
     self->owes_objects = rc < 0;
     return rc;
 }
 
-static int load(struct generator *self, const struct order *order)
+static int load(struct host *self, struct agent *agent, const struct s3_order *order,
+                struct error *err)
 {
-    const json_t *request = order->request;
-    bool own = doc_bool(request, "own_endpoints") && self->own_count;
+    if (self->generator || !order->slots || order->slots > self->dataset.lane_count)
+        return error_set(err, EINVAL, "the generator cannot take this load");
+    bool own = order->own_endpoints && self->own_count;
     struct s3_schedule schedule = {
         .dataset = &self->dataset,
-        .task = (enum s3_task)doc_uint(request, "task", S3_TIMED),
-        .workload = (unsigned)doc_uint(request, "workload", S3_PUT),
-        .slots = doc_uint(request, "slots", 0),
+        .task = order->task,
+        .op = order->op,
+        .slots = order->slots,
         .endpoints = own ? self->own_endpoints : self->all_endpoints,
         .endpoint_count = own ? self->own_count : self->config.endpoint_count,
     };
-    struct s3_timing timing = {
-        .warmup_seconds = doc_real(request, "warmup", 0),
-        .seconds = doc_real(request, "seconds", 0),
-        .slice_seconds = doc_real(request, "slice", 0),
-        .epoch_ns = doc_uint(request, "epoch_ns", 0),
-    };
-    if (self->load || !schedule.slots || schedule.slots > self->dataset.lane_count ||
-        schedule.workload > S3_MIXED)
-        return error_set(order->err, EINVAL, "the generator cannot take this load");
-    bool keep = doc_bool(self->config.options, "keep_data");
-    self->owes_objects = !keep;
-    self->owes_bucket &= !keep;
-    int rc = s3_generator_new(&self->load, &schedule, self->index, &timing, order->err);
-    if (rc == 0 && agent_sync(order->agent))
-        rc = s3_generator_run(self->load, order->agent, order->err);
+    self->owes_objects = !self->config.options.keep_data;
+    self->owes_bucket &= self->owes_objects;
+    int rc = s3_generator_new(&self->generator, &schedule, order, err);
+    if (rc == 0 && agent_sync(agent))
+        rc = s3_generator_run(self->generator, agent, err);
     return rc;
 }
 
-static int drain(struct generator *self, const struct order *order)
+static void stop(struct host *self, struct agent *agent, struct s3_reply *reply)
 {
-    if (self->load)
-        s3_generator_drain(self->load, order->agent, doc_real(order->request, "seconds", 0));
-    return 0;
-}
-
-static int stop(struct generator *self, const struct order *order)
-{
-    if (self->load)
-        s3_generator_stop(self->load, order->agent, order->reply);
-    s3_generator_free(self->load);
-    self->load = NULL;
-    uint64_t bytes = 0;
+    if (self->generator)
+        s3_generator_stop(self->generator, agent, reply);
+    s3_generator_free(self->generator);
+    self->generator = NULL;
     for (size_t i = 0; i < self->dataset.lane_count; i++)
-        bytes += self->dataset.lanes[i].bytes;
-    doc_set_uint(order->reply, "held_bytes", bytes);
-    return 0;
+        reply->held_bytes += (double)self->dataset.lanes[i].bytes;
 }
 
-static int purge(struct generator *self, const struct order *order)
+static void purge(struct host *self, struct agent *agent, struct s3_reply *reply)
 {
-    struct s3_purge own = {
-        .config = &self->config, .agent = order->agent, .folder = self->dataset.folder};
-    /* What fails here is tried again by `close`, which reports it. */
-    s3_purge_dataset(&own, &self->dataset, order->err);
-    doc_set_uint(order->reply, "objects", own.objects);
-    self->owes_objects = agent_stopping(order->agent);
+    struct s3_purge own = {.config = &self->config, .agent = agent, .folder = self->dataset.folder};
+    struct error ignored; /* S3_CLOSE tries again, and reports it */
+    s3_purge_dataset(&own, &self->dataset, &ignored);
+    reply->cleanup = own.done;
+    self->owes_objects = agent_stopping(agent);
     self->owes_bucket &= self->owes_objects;
-    return 0;
 }
 
 static bool may_have_uploads(const struct s3_config *config)
@@ -148,56 +102,68 @@ static bool may_have_uploads(const struct s3_config *config)
     return config->workload == S3_CLEANUP || config->most_bytes > config->part_bytes;
 }
 
-static int close_run(struct generator *self, const struct order *order)
+/* A failure goes in the reply, beside the count of what was removed before it. */
+static void close_run(struct host *self, struct agent *agent, const struct s3_order *order,
+                      struct s3_reply *reply)
 {
     const struct s3_config *config = &self->config;
-    AUTO_FREE char *folder = xasprintf("%s" S3_RUN_MARK "%s", config->prefix, self->run);
     struct s3_purge all = {.config = config,
-                           .agent = order->agent,
-                           .folder = folder,
-                           .count_only = doc_bool(order->request, "count_only"),
-                           .runs = doc_object(order->reply, "runs")};
-    int rc = s3_purge_objects(&all, order->err);
-    if (rc == 0 && may_have_uploads(config))
-        rc = s3_purge_uploads(&all, order->err);
-    doc_set_uint(order->reply, "objects", all.objects);
-    doc_set_uint(order->reply, "uploads", all.uploads);
-    if (rc < 0)
-        doc_set_str(order->reply, "failure", order->err->text);
-    else if (doc_bool(order->request, "remove_bucket"))
-        doc_set_bool(order->reply, "bucket_removed",
-                     s3_bucket_remove(config, order->agent, self->run));
-    return 0;
+                           .agent = agent,
+                           .folder = arena_printf("%s" S3_RUN_MARK "%s", config->prefix, self->run),
+                           .count_only = order->count_only};
+    struct error why;
+    if (s3_purge_objects(&all, &why) < 0 ||
+        (may_have_uploads(config) && s3_purge_uploads(&all, &why) < 0))
+        reply->failure = arena_text(why.text);
+    else if (order->owns_bucket)
+        all.done.bucket_removed = s3_bucket_remove(config, agent, self->run);
+    reply->cleanup = all.done;
 }
 
-int s3_agent_step(struct agent *agent, void **state, const json_t *request, json_t *reply,
+int s3_agent_step(struct agent *agent, void **state, const void *request, void *reply,
                   struct error *err)
 {
-    static const struct {
-        const char *name;
-        int (*carry_out)(struct generator *self, const struct order *order);
-    } steps[] = {{"survey", survey}, {"make", make}, {"try", try},     {"load", load},
-                 {"drain", drain},   {"stop", stop}, {"purge", purge}, {"close", close_run}};
-    const char *name = doc_str(request, "op", "");
-    if (text_equal(name, "survey")) {
-        s3_agent_finish(*state);
-        *state = xcalloc(1, sizeof(struct generator));
+    const struct s3_order *order = request;
+    struct host *self = *state;
+    if (order->step != S3_CONNECT && (!self || !self->dataset.lanes))
+        return error_set(err, EINVAL, "this S3 step is out of turn");
+    switch (order->step) {
+    case S3_CONNECT:
+        s3_agent_finish(self);
+        *state = ARENA_NEW(struct host);
+        return connect_all(*state, agent, order, reply, err);
+    case S3_MAKE_BUCKET:
+        if (s3_bucket_make(&self->config, &self->owes_bucket, err) < 0)
+            return -EIO;
+        ((struct s3_reply *)reply)->bucket_made = self->owes_bucket;
+        break;
+    case S3_TRY:
+        return try(self, agent, order, err);
+    case S3_LOAD:
+        return load(self, agent, order, err);
+    case S3_DRAIN:
+        if (self->generator)
+            s3_generator_drain(self->generator, agent, order->seconds);
+        break;
+    case S3_STOP:
+        stop(self, agent, reply);
+        break;
+    case S3_PURGE:
+        purge(self, agent, reply);
+        break;
+    case S3_CLOSE:
+        close_run(self, agent, order, reply);
     }
-    struct generator *self = *state;
-    struct order order = {agent, request, reply, err};
-    for (size_t i = 0; self && i < COUNT_OF(steps); i++)
-        if (text_equal(name, steps[i].name) && (i == 0 || self->dataset.lanes))
-            return steps[i].carry_out(self, &order);
-    return error_set(err, EINVAL, "the S3 step '%.20s' is unknown or out of turn", name);
+    return 0;
 }
 
 /* With the controller gone, every generator tries the bucket, and the last to empty it succeeds. */
 void s3_agent_finish(void *state)
 {
-    struct generator *self = state;
+    struct host *self = state;
     if (!self)
         return;
-    s3_generator_free(self->load);
+    s3_generator_free(self->generator);
     struct s3_purge own = {.config = &self->config, .folder = self->dataset.folder};
     struct error err;
     if (self->owes_objects && s3_purge_dataset(&own, &self->dataset, &err) == 0 &&
@@ -205,9 +171,4 @@ void s3_agent_finish(void *state)
         s3_purge_uploads(&own, &err);
     if (self->owes_bucket)
         s3_bucket_remove(&self->config, NULL, self->run);
-    s3_dataset_close(&self->dataset);
-    s3_config_free(&self->config);
-    free(self->all_endpoints);
-    free(self->own_endpoints);
-    free(self);
 }

@@ -16,5 +16,5 @@ extern const struct opt_row s3_warp_options[];
  * from `words`, finds the endpoints and keys, reads the CA file and fills in the workload's
  * defaults. Remarks for the user go to `notices`.
  */
-int s3_complete_options(json_t *options, const struct strlist *words, struct strlist *notices,
+int s3_complete_options(struct options *all, const struct strlist *words, struct texts *notices,
                         struct error *err);

@@ -23,7 +23,7 @@ int s3_bucket_find(struct s3_config *config, struct agent *agent, bool *exists, 
     for (; client.endpoint < config->endpoint_count; client.endpoint++) {
         bool found = list_once(&client);
         const char *region = found ? NULL : s3_diagnose_region(call);
-        if (region && client.endpoint == 0 && !doc_get(config->options, "region") &&
+        if (region && client.endpoint == 0 && !config->options.region &&
             s3_config_set_region(config, region))
             found = list_once(&client);
         if (!found && !text_equal(call->answer.code, "NoSuchBucket"))
@@ -32,7 +32,8 @@ int s3_bucket_find(struct s3_config *config, struct agent *agent, bool *exists, 
             return error_set(err, EINVAL,
                              "%s has the bucket %s and %s has not; give the endpoints of one "
                              "cluster",
-                             config->endpoints[found ? client.endpoint : 0].url, config->bucket,
+                             config->endpoints[found ? client.endpoint : 0].url,
+                             config->options.bucket,
                              config->endpoints[found ? 0 : client.endpoint].url);
         *exists = found;
         if (call->now.server_time)
@@ -57,14 +58,14 @@ int s3_bucket_inspect(struct s3_config *config, struct agent *agent, struct erro
         return error_set(err, EPERM,
                          "bucket %s locks new objects in compliance mode, so ours could not be "
                          "removed; choose another --bucket",
-                         config->bucket);
+                         config->options.bucket);
     if (config->workload == S3_RETENTION && text_equal(answer->code, "AccessDenied"))
         return s3_diagnose(&client.call, "reading the bucket's object lock settings", err);
     if (config->workload == S3_RETENTION && !config->locked)
         return error_set(err, EINVAL,
                          "bucket %s has no object lock, which retention needs; give --bucket a new "
                          "name, and it is made with one",
-                         config->bucket);
+                         config->options.bucket);
     return 0;
 }
 
@@ -85,8 +86,8 @@ int s3_bucket_make(const struct s3_config *config, bool *made, struct error *err
     *made = s3_client_send(&client, NULL);
     if (*made || text_equal(client.call.answer.code, "BucketAlreadyOwnedByYou"))
         return 0;
-    AUTO_FREE char *doing = xasprintf("making the bucket %s", config->bucket);
-    return s3_diagnose(&client.call, doing, err);
+    return s3_diagnose(&client.call, arena_printf("making the bucket %s", config->options.bucket),
+                       err);
 }
 
 struct upload_search {
@@ -145,7 +146,7 @@ static int try_operation(struct s3_operation *operation, enum s3_op op, size_t e
     while (s3_operation_advance(operation, s3_client_transfer(&operation->call, agent)))
         continue;
     AUTO_FREE char *doing = xasprintf("the first %s", s3_op_names[op]);
-    return *operation->failure ? s3_diagnose(&operation->call, doing, err) : 0;
+    return *operation->outcome.failure ? s3_diagnose(&operation->call, doing, err) : 0;
 }
 
 int s3_bucket_try(struct s3_config *config, struct agent *agent, const char *run, size_t generator,
@@ -153,11 +154,10 @@ int s3_bucket_try(struct s3_config *config, struct agent *agent, const char *run
 {
     struct s3_config small = *config;
     small.least_bytes = small.most_bytes = 1000;
-    small.batch = 1;
+    small.options.batch = 1;
     small.verify = true;
-    struct s3_dataset dataset;
+    struct s3_dataset dataset = s3_dataset_new(&small, run, generator);
     struct s3_operation operation;
-    s3_dataset_open(&dataset, &small, run, generator);
     s3_operation_init(&operation, &dataset, S3_CLIENT_BUFFER_BYTES);
 
     size_t endpoint = generator % config->endpoint_count;
@@ -174,6 +174,5 @@ int s3_bucket_try(struct s3_config *config, struct agent *agent, const char *run
     if (rc == 0)
         rc = s3_purge_objects(&purge, err);
     s3_operation_free(&operation);
-    s3_dataset_close(&dataset);
     return rc;
 }

@@ -12,8 +12,8 @@
 #include "core/clock.h"
 #include "core/units.h"
 
-#define MOST_ANSWER_BYTES (16U << 20)
-#define SHORTEST_SECRET 8 /* anything shorter would match ordinary words */
+#define MOST_ANSWER_BYTES (16U << 20) /* a page of 5,000 keys of 1 KiB is under half of this */
+#define SHORTEST_SECRET 8             /* anything shorter would match ordinary words */
 #define UNSENT_BYTES (256 << 10)
 
 static bool succeeded(long status)
@@ -121,12 +121,11 @@ static int on_socket(void *context, curl_socket_t fd, curlsocktype purpose)
 
 static void set_trust(CURL *easy, const struct s3_config *config)
 {
-    if (config->insecure) {
+    if (config->options.insecure) {
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
-    } else if (config->ca_fd >= 0) {
-        AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", config->ca_fd);
-        curl_easy_setopt(easy, CURLOPT_CAINFO, path);
+    } else if (config->ca_path) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, config->ca_path);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     }
 #if LIBCURL_VERSION_NUM >= 0x075700
@@ -149,19 +148,19 @@ void s3_call_init(struct s3_call *call, const struct s3_config *config, size_t b
     *call = (struct s3_call){
         .config = config,
         .easy = curl_easy_init(),
-        .signer = {.access_key = config->access_key,
-                   .secret_key = config->secret_key,
+        .signer = {.access_key = config->options.access_key,
+                   .secret_key = config->options.secret_key,
                    .region = config->region},
     };
     CURL *easy = call->easy;
-    AUTO_FREE char *agent = xasprintf("hwceil/%s", doc_version());
+    AUTO_FREE char *agent = xasprintf("hwceil/%s", hwceil_version());
     curl_easy_setopt(easy, CURLOPT_USERAGENT, agent);
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
     curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, 0L);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)config->close_connections);
+    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)config->options.disable_http_keepalive);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, 10000L);
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)buffer_bytes);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)buffer_bytes);
@@ -196,16 +195,16 @@ void s3_call_begin(struct s3_call *call, size_t endpoint, const char *method, co
     text_drop(&call->body, call->body.length);
     s3_request_start(&call->request, method);
     if (!config->virtual_host)
-        s3_request_path(&call->request, config->bucket);
+        s3_request_path(&call->request, config->options.bucket);
     if (key || config->virtual_host)
         s3_request_path(&call->request, key ? key : "");
 
     char host[400];
-    snprintf(host, sizeof host, "%s%s%s", config->virtual_host ? config->bucket : "",
+    snprintf(host, sizeof host, "%s%s%s", config->virtual_host ? config->options.bucket : "",
              config->virtual_host ? "." : "", server->authority);
     s3_request_header(&call->request, "host", host);
-    if (config->session_token)
-        s3_request_header(&call->request, "x-amz-security-token", config->session_token);
+    if (config->options.session_token)
+        s3_request_header(&call->request, "x-amz-security-token", config->options.session_token);
     text_drop(&call->url, call->url.length);
     text_add(&call->url, server->tls ? "https://" : "http://");
     text_add(&call->url, host);
@@ -252,7 +251,7 @@ static void sign(struct s3_call *call)
     const struct s3_config *config = call->config;
     const struct s3_exchange *now = &call->now;
     unsigned char digest[EVP_MAX_MD_SIZE] = {0};
-    if (now->sends && (now->document || config->md5)) {
+    if (now->sends && (now->document || config->options.md5)) {
         char encoded[32];
         digest_upload(call, EVP_md5(), digest);
         EVP_EncodeBlock((unsigned char *)encoded, digest, 16);
@@ -260,7 +259,7 @@ static void sign(struct s3_call *call)
     }
     const char *payload = now->sends ? S3_UNSIGNED_PAYLOAD : S3_EMPTY_SHA256;
     char hex[65];
-    if (now->sends && (now->document || config->sign_payload)) {
+    if (now->sends && (now->document || config->options.sign_payload)) {
         digest_upload(call, EVP_sha256(), digest);
         s3_hex_digest(digest, hex);
         payload = hex;
@@ -316,8 +315,8 @@ bool s3_call_fail(struct s3_call *call, const char *format, ...)
     AUTO_FREE char *reason = xvasprintf(format, args);
     va_end(args);
     const struct s3_config *config = call->config;
-    const char *secrets[] = {config->secret_key, config->session_token, config->access_key,
-                             config->sse_key};
+    const char *secrets[] = {config->options.secret_key, config->options.session_token,
+                             config->options.access_key, config->sse_key};
     for (size_t i = 0; i < COUNT_OF(secrets); i++)
         blot_out(reason, secrets[i]);
     snprintf(call->now.failure, sizeof call->now.failure, "%s", reason);
@@ -371,11 +370,10 @@ bool s3_call_answered(struct s3_call *call, const char *root)
 
 bool s3_call_stalled(struct s3_call *call, uint64_t now_ns)
 {
-    uint64_t timeout_ns = call->config->timeout_ns;
-    if (now_ns < call->now.progress_ns + timeout_ns)
+    double timeout = call->config->options.timeout;
+    if (now_ns < call->now.progress_ns + clock_ns(timeout))
         return false;
-    s3_call_fail(call, "no progress for %s (--timeout)",
-                 units_duration(clock_seconds(timeout_ns)).text);
+    s3_call_fail(call, "no progress for %s (--timeout)", units_duration(timeout).text);
     return true;
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 
-#define MOST_ATTEMPTS 16
+#define MOST_ATTEMPTS 16 /* in a row, however many endpoints there are */
 #define PATIENCE_TIMEOUTS 3
 
 struct watched {
@@ -19,7 +19,8 @@ void s3_client_init(struct s3_client *client, const struct s3_config *config, st
 
 void s3_client_renew_patience(struct s3_client *client)
 {
-    client->give_up_ns = clock_now_ns() + PATIENCE_TIMEOUTS * client->call.config->timeout_ns;
+    client->give_up_ns =
+        clock_now_ns() + clock_ns(PATIENCE_TIMEOUTS * client->call.config->options.timeout);
 }
 
 bool s3_client_has_patience(const struct s3_client *client)

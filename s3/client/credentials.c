@@ -9,109 +9,102 @@
 #include "core/limits.h"
 #include "s3/client/config.h"
 
-static void set_trimmed(json_t *account, const char *key, const char *value)
+/* Pasted keys come with spaces and line ends. NULL if nothing else is there. */
+static const char *trimmed(const char *value)
 {
     AUTO_FREE char *copy = xstrdup(value ? value : "");
     const char *text = text_trim(copy);
-    if (*text && !doc_get(account, key))
-        doc_set_str(account, key, text);
+    return *text ? arena_text(text) : NULL;
 }
 
 /* mc takes the keys as they stand, without percent-decoding, and so do we. */
-json_t *s3_credentials_from_url(const char *url)
+bool s3_credentials_from_url(const char *url, struct s3_credentials *found)
 {
     AUTO_FREE char *copy = xstrdup(url);
-    char *scheme = text_trim(copy), *access = strstr(scheme, "://"), *host = strrchr(scheme, '@');
-    if (!access || !host || host < access)
-        return NULL;
-    *access = *host++ = '\0';
-    access += 3;
-    char *secret = strchr(access, ':');
-    if (!secret)
-        return NULL;
-    *secret++ = '\0';
-    char *token = strchr(secret, ':');
-    if (token)
-        *token++ = '\0';
-    json_t *account = json_object();
-    doc_set_format(account, "endpoint", "%s://%s", scheme, host);
-    set_trimmed(account, "access_key", access);
-    set_trimmed(account, "secret_key", secret);
-    set_trimmed(account, "session_token", token);
-    return account;
+    char *scheme = text_trim(copy), *keys = strstr(scheme, "://"), *host = strrchr(scheme, '@');
+    if (!keys || !host || host < keys)
+        return false;
+    *keys = *host++ = '\0';
+    keys += strlen("://");
+    found->endpoint = arena_printf("%s://%s", scheme, host);
+    found->access_key = trimmed(strsep(&keys, ":"));
+    if (!keys)
+        return false;
+    found->secret_key = trimmed(strsep(&keys, ":"));
+    found->session_token = trimmed(keys);
+    return true;
 }
 
-static json_t *alias_from_file(const char *name, struct error *err)
+static const char *setting(const json_t *alias, const char *key)
+{
+    return trimmed(json_string_value(json_object_get(alias, key)));
+}
+
+static int from_mc_config(const char *name, struct s3_credentials *found, struct error *err)
 {
     const char *folder = getenv("MC_CONFIG_DIR"), *home = getenv("HOME");
-    AUTO_FREE char *path = folder && *folder ? xasprintf("%s/config.json", folder)
-                                             : xasprintf("%s/.mc/config.json", home ? home : "");
+    const char *path = folder && *folder ? arena_printf("%s/config.json", folder)
+                                         : arena_printf("%s/.mc/config.json", home ? home : "");
     AUTO_TEXT struct text file = {0};
-    if (file_read_text(path, LIMIT_LIST_FILE_BYTES, &file, err) < 0) {
-        error_prefix(err, "no mc alias '%.64s'", name);
-        return NULL;
-    }
-    /* Jansson's own message quotes the text, which may be a key. */
+    if (file_read_text(path, LIMIT_LIST_FILE_BYTES, &file, err) < 0)
+        return error_set(err, EINVAL, "no mc alias '%.64s': %s", name, err->text);
     json_error_t fault;
     json_auto_t *settings = json_loads(text_string(&file), 0, &fault);
-    const json_t *alias = doc_get(doc_get(settings, "aliases"), name);
-    if (!alias)
-        alias = doc_get(doc_get(settings, "hosts"), name);
-    if (!settings) {
-        error_format(err, 0, "%s is not valid JSON, at line %d", path, fault.line);
-    } else if (!doc_str(alias, "url", NULL)) {
-        error_format(err, 0, "%s has no alias '%.64s'; `mc alias list` shows them", path, name);
-    } else if (strcasecmp(doc_str(alias, "api", ""), "S3v2") == 0) {
-        error_format(err, 0, "alias '%.64s' uses S3v2 signatures; hwceil has only S3v4", name);
-    } else {
-        json_t *account = json_object();
-        set_trimmed(account, "endpoint", doc_str(alias, "url", NULL));
-        set_trimmed(account, "access_key", doc_str(alias, "accessKey", NULL));
-        set_trimmed(account, "secret_key", doc_str(alias, "secretKey", NULL));
-        set_trimmed(account, "session_token", doc_str(alias, "sessionToken", NULL));
-        return account;
-    }
-    return NULL;
+    if (!settings) /* Jansson's own message quotes the text, which may be a key. */
+        return error_set(err, EINVAL, "%s is not valid JSON, at line %d", path, fault.line);
+    const json_t *alias = json_object_get(json_object_get(settings, "aliases"), name);
+    if (!alias) /* as mc called them until 2020 */
+        alias = json_object_get(json_object_get(settings, "hosts"), name);
+    if (!json_is_string(json_object_get(alias, "url")))
+        return error_set(err, EINVAL, "%s has no alias '%.64s'; `mc alias list` shows them", path,
+                         name);
+    const char *api = setting(alias, "api");
+    if (api && strcasecmp(api, "S3v2") == 0)
+        return error_set(err, EINVAL, "alias '%.64s' uses S3v2 signatures; hwceil has only S3v4",
+                         name);
+    *found = (struct s3_credentials){setting(alias, "url"), setting(alias, "accessKey"),
+                                     setting(alias, "secretKey"), setting(alias, "sessionToken")};
+    return 0;
 }
 
-static json_t *from_alias(const char *name, struct error *err)
+static int from_alias(const char *name, struct s3_credentials *found, struct error *err)
 {
-    AUTO_FREE char *variable = xasprintf("MC_HOST_%s", name);
-    const char *url = getenv(variable);
+    const char *variable = arena_printf("MC_HOST_%s", name), *url = getenv(variable);
     if (!url || !*url)
-        return alias_from_file(name, err);
-    json_t *account = s3_credentials_from_url(url);
-    if (!account)
-        error_format(err, 0, "%s is not of the form https://ACCESS:SECRET@HOST", variable);
-    return account;
+        return from_mc_config(name, found, err);
+    if (!s3_credentials_from_url(url, found))
+        return error_set(err, EINVAL, "%s is not of the form https://ACCESS:SECRET@HOST", variable);
+    return 0;
 }
 
-static json_t *from_variables(const char *const variables[4])
+static const char *variable(const char *name)
 {
-    static const char *const keys[] = {"endpoint", "access_key", "secret_key", "session_token"};
-    json_t *account = json_object();
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        set_trimmed(account, keys[i], variables[i] ? getenv(variables[i]) : NULL);
-    return account;
+    return name ? trimmed(getenv(name)) : NULL;
 }
 
-static void fill_from(json_t *options, const json_t *account)
+static void fill_gaps(struct s3_options *options, struct s3_credentials offered)
 {
-    static const char *const keys[] = {"endpoint", "access_key", "secret_key"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        set_trimmed(options, keys[i], doc_str(account, keys[i], NULL));
+    if (!options->endpoint)
+        options->endpoint = offered.endpoint;
+    if (!options->access_key)
+        options->access_key = offered.access_key;
+    if (!options->secret_key)
+        options->secret_key = offered.secret_key;
     /* A token that was issued with another access key would spoil ours. */
-    const char *offered = doc_str(account, "access_key", NULL);
-    if (!offered || text_equal(offered, doc_str(options, "access_key", NULL)))
-        set_trimmed(options, "session_token", doc_str(account, "session_token", NULL));
+    if (!options->session_token &&
+        (!offered.access_key || text_equal(offered.access_key, options->access_key)))
+        options->session_token = offered.session_token;
 }
 
-static int expand_endpoints(json_t *options, struct error *err)
+const char *s3_warp_list(const char *given)
 {
-    const char *given = doc_str(options, "endpoint", "");
-    AUTO_FREE char *list = text_starts(given, "file:") ? xasprintf("@%s", given + 5) /* warp's */
-                                                       : xstrdup(given);
-    json_object_del(options, "endpoint");
+    return text_starts(given, "file:") ? arena_printf("@%s", given + strlen("file:")) : given;
+}
+
+static int expand_endpoints(struct s3_options *options, struct error *err)
+{
+    const char *list = s3_warp_list(options->endpoint ? options->endpoint : "");
+    options->endpoint = NULL; /* until it is known to hold no key */
     if (*list != '@' && strchr(list, '@'))
         return error_set(err, EINVAL, "keys do not belong in an endpoint's URL; use --access-key");
     AUTO_STRLIST struct strlist names = {0}, urls = {0};
@@ -122,12 +115,11 @@ static int expand_endpoints(json_t *options, struct error *err)
                          "no endpoint, and there is no default; give --endpoint HOST:PORT or an mc "
                          "alias, or set WARP_HOST or AWS_ENDPOINT_URL");
     AUTO_TEXT struct text joined = {0};
-    bool tls = doc_bool(options, "tls");
     for (size_t i = 0; i < names.count; i++) {
         struct s3_endpoint endpoint;
-        if (s3_endpoint_parse(names.items[i], tls, &endpoint, err) < 0)
+        if (s3_endpoint_parse(names.items[i], options->tls, &endpoint, err) < 0)
             return -EINVAL;
-        if (tls && !endpoint.tls)
+        if (options->tls && !endpoint.tls)
             return error_set(err, EINVAL, "--tls contradicts %s; drop one or the other",
                              endpoint.url);
         if (strlist_has(&urls, endpoint.url))
@@ -136,33 +128,31 @@ static int expand_endpoints(json_t *options, struct error *err)
         strlist_add(&urls, endpoint.url);
         text_printf(&joined, "%s%s", i ? "," : "", endpoint.url);
     }
-    doc_set_str(options, "endpoint", text_string(&joined));
+    options->endpoint = arena_text(joined.data);
     return 0;
 }
 
-int s3_credentials_find(json_t *options, struct error *err)
+int s3_credentials_find(struct s3_options *options, struct error *err)
 {
-    static const char *const families[][4] = {
+    static const struct s3_credentials families[] = {
         {"WARP_HOST", "WARP_ACCESS_KEY", "WARP_SECRET_KEY", "WARP_SESSION_TOKEN"},
         {"AWS_ENDPOINT_URL_S3", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"},
-        {"AWS_ENDPOINT_URL", "AWS_ACCESS_KEY", "AWS_SECRET_KEY"},
+        {"AWS_ENDPOINT_URL", "AWS_ACCESS_KEY", "AWS_SECRET_KEY", NULL},
     };
-    if (doc_str(options, "alias", NULL)) {
-        json_auto_t *account = from_alias(doc_str(options, "alias", ""), err);
-        if (!account)
-            return -EINVAL;
-        fill_from(options, account);
-    }
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        json_auto_t *account = from_variables(families[i]);
-        fill_from(options, account);
-    }
+    struct s3_credentials alias = {0};
+    if (options->alias && from_alias(options->alias, &alias, err) < 0)
+        return -EINVAL;
+    fill_gaps(options, alias);
+    for (const struct s3_credentials *of = families; of < families + COUNT_OF(families); of++)
+        fill_gaps(options,
+                  (struct s3_credentials){variable(of->endpoint), variable(of->access_key),
+                                          variable(of->secret_key), variable(of->session_token)});
     if (expand_endpoints(options, err) < 0)
         return -EINVAL;
-    if (!doc_get(options, "access_key") || !doc_get(options, "secret_key"))
+    if (!options->access_key || !options->secret_key)
         return error_set(err, EINVAL,
                          "no %s key; set WARP_ACCESS_KEY and WARP_SECRET_KEY, or AWS_ACCESS_KEY_ID "
                          "and AWS_SECRET_ACCESS_KEY, or name an mc alias",
-                         doc_get(options, "access_key") ? "secret" : "access");
+                         options->access_key ? "secret" : "access");
     return 0;
 }

@@ -13,9 +13,9 @@ static uint64_t with_check_digits(uint64_t id)
     return (id & ~UINT64_C(0xffff)) | (random_mix(~(id >> 16)) & 0xffff);
 }
 
-void s3_run_new(char run[S3_RUN_DIGITS + 1])
+const char *s3_run_new(void)
 {
-    snprintf(run, S3_RUN_DIGITS + 1, "%016" PRIx64, with_check_digits(random_seed()));
+    return arena_printf("%016" PRIx64, with_check_digits(random_seed()));
 }
 
 bool s3_run_is_ours(const char *digits)
@@ -43,23 +43,15 @@ const char *s3_key_run(const char *key, const char *prefix)
     return *rest ? NULL : run;
 }
 
-void s3_dataset_open(struct s3_dataset *dataset, const struct s3_config *config, const char *run,
-                     size_t generator)
+struct s3_dataset s3_dataset_new(const struct s3_config *config, const char *run, size_t generator)
 {
-    *dataset = (struct s3_dataset){
+    return (struct s3_dataset){
         .config = config,
-        .folder = xasprintf("%s" S3_RUN_MARK "%s/%zu/", config->prefix, run, generator),
+        .folder = arena_printf("%s" S3_RUN_MARK "%s/%zu/", config->prefix, run, generator),
         .seed = random_seed(),
-        .lanes = xcalloc(config->most_concurrent, sizeof *dataset->lanes),
+        .lanes = arena_alloc(config->most_concurrent * sizeof(struct s3_lane)),
         .lane_count = config->most_concurrent,
     };
-}
-
-void s3_dataset_close(struct s3_dataset *dataset)
-{
-    free(dataset->folder);
-    free(dataset->lanes);
-    *dataset = (struct s3_dataset){0};
 }
 
 /*
@@ -91,7 +83,7 @@ uint64_t s3_dataset_size(const struct s3_dataset *dataset, struct s3_object obje
 {
     uint64_t least = dataset->config->least_bytes, most = dataset->config->most_bytes;
     uint64_t state = s3_dataset_identity(dataset, object);
-    if (least == most || !dataset->config->log_sizes)
+    if (least == most || !dataset->config->options.obj_randsize)
         return least + random_below(&state, most - least + 1);
     double low = fmax(1, (double)least);
     uint64_t size = (uint64_t)(low * pow(((double)most + 1) / low, random_unit(&state)));
@@ -100,8 +92,8 @@ uint64_t s3_dataset_size(const struct s3_dataset *dataset, struct s3_object obje
 
 uint64_t s3_dataset_quota(const struct s3_config *config, size_t lane)
 {
-    uint64_t quota = config->objects / config->concurrent;
-    quota += lane < config->objects % config->concurrent;
+    uint64_t quota = config->options.objects / config->options.concurrent;
+    quota += lane < config->options.objects % config->options.concurrent;
     /* These workloads keep to their own lanes, and mixed may delete before it puts. */
     uint64_t least = config->workload == S3_MIXED ? 3 : config->workload == S3_LIST;
     return quota > least ? quota : least;

@@ -13,7 +13,7 @@
 #define S3_RUN_DIGITS 16
 
 /* A run's id is random, and ends with check digits that a look-alike name would not have. */
-void s3_run_new(char run[S3_RUN_DIGITS + 1]);
+const char *s3_run_new(void);
 bool s3_run_is_ours(const char *digits);
 
 /* The run id inside `key`, if it is exactly a key that hwceil makes under `prefix`; else NULL. */
@@ -26,7 +26,7 @@ struct s3_lane {
 
 struct s3_dataset {
     const struct s3_config *config;
-    char *folder; /* PREFIX/hwceil-RUN/GENERATOR/ */
+    const char *folder; /* PREFIX/hwceil-RUN/GENERATOR/ */
     uint64_t seed;
     struct s3_lane *lanes;
     size_t lane_count;
@@ -37,9 +37,14 @@ struct s3_object {
     uint64_t number;
 };
 
-void s3_dataset_open(struct s3_dataset *dataset, const struct s3_config *config, const char *run,
-                     size_t generator);
-void s3_dataset_close(struct s3_dataset *dataset);
+/* An empty one, in the arena. */
+struct s3_dataset s3_dataset_new(const struct s3_config *config, const char *run, size_t generator);
+
+/* How many objects the lane holds. */
+static inline uint64_t s3_lane_count(const struct s3_lane *lane)
+{
+    return lane->next - lane->first;
+}
 
 struct s3_key {
     char text[S3_MOST_PREFIX_BYTES + 128];

@@ -69,7 +69,7 @@ static const char *refusal_advice(const struct s3_call *call, bool tls)
         return "redirects are not followed: give the server's own scheme and address in --endpoint";
     if (text_equal(call->answer.root, "ListAllMyBucketsResult"))
         return "the server does not take bucket names in the host name: use --lookup path";
-    if (status == 501 && call->config->sse_s3)
+    if (status == 501 && call->config->options.sse_s3_encrypt)
         return "set up a KMS on the server, or drop --sse-s3-encrypt";
     if (status && !*call->answer.code && !call->now.corrupt)
         return "check that this is the port of the S3 API";

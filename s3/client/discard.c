@@ -9,9 +9,10 @@
 
 #include "core/clock.h"
 
+/* The next request needs a new connection, whose cost shows on shorter bodies or longer paths. */
 #define LEAST_BYTES 30000000
 #define MOST_ROUND_TRIP_US 2000
-#define WAKE_BYTES (512 << 10)
+#define WAKE_BYTES (512 << 10) /* with no copy, waking up is most of the cost */
 
 static uint64_t bytes_left(const struct s3_exchange *now)
 {

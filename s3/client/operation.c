@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "core/clock.h"
 #include "core/random.h"
@@ -23,19 +24,27 @@ void s3_operation_free(struct s3_operation *operation)
 
 static struct s3_lane *lane_of(const struct s3_operation *operation)
 {
-    return &operation->dataset->lanes[operation->object.lane];
+    return &operation->dataset->lanes[operation->outcome.object.lane];
+}
+
+/* A stretch of the operation's object. */
+static struct s3_span span_of(const struct s3_operation *operation, uint64_t offset,
+                              uint64_t length)
+{
+    return (struct s3_span){s3_dataset_identity(operation->dataset, operation->outcome.object),
+                            offset, length};
 }
 
 static struct s3_request *address(struct s3_operation *operation, const char *method)
 {
-    s3_call_begin(&operation->call, operation->endpoint, method,
-                  s3_dataset_key(operation->dataset, operation->object).text);
+    s3_call_begin(&operation->call, operation->outcome.endpoint, method,
+                  s3_dataset_key(operation->dataset, operation->outcome.object).text);
     return &operation->call.request;
 }
 
 static void add_customer_key(struct s3_request *request, const struct s3_config *config)
 {
-    if (!config->sse_c)
+    if (!config->options.encrypt)
         return;
     s3_request_header(request, "x-amz-server-side-encryption-customer-algorithm", "AES256");
     s3_request_header(request, "x-amz-server-side-encryption-customer-key", config->sse_key);
@@ -46,18 +55,18 @@ static void add_customer_key(struct s3_request *request, const struct s3_config 
 static void begin_put(struct s3_operation *operation)
 {
     const struct s3_config *config = operation->dataset->config;
-    bool in_parts = operation->span.length > config->part_bytes;
+    bool in_parts = operation->outcome.bytes > config->part_bytes;
     struct s3_request *request = address(operation, in_parts ? "POST" : "PUT");
     add_customer_key(request, config);
-    if (config->sse_s3)
+    if (config->options.sse_s3_encrypt)
         s3_request_header(request, "x-amz-server-side-encryption", "AES256");
-    if (config->storage_class)
-        s3_request_header(request, "x-amz-storage-class", config->storage_class);
+    if (config->options.storage_class)
+        s3_request_header(request, "x-amz-storage-class", config->options.storage_class);
     if (in_parts) {
         operation->stage = S3_INITIATE;
         s3_request_query(request, "uploads", "");
     } else {
-        s3_call_send_span(&operation->call, operation->span);
+        s3_call_send_span(&operation->call, span_of(operation, 0, operation->outcome.bytes));
     }
 }
 
@@ -65,18 +74,16 @@ static void begin_put(struct s3_operation *operation)
 static void continue_upload(struct s3_operation *operation)
 {
     const struct s3_config *config = operation->dataset->config;
-    struct s3_span part = operation->span;
-    part.offset = operation->requests * config->part_bytes;
-    operation->stage = part.offset < part.length ? S3_PART : S3_COMPLETE;
-    struct s3_request *request = address(operation, operation->stage == S3_PART ? "PUT" : "POST");
-    if (operation->stage == S3_PART) {
+    uint64_t offset = operation->requests * config->part_bytes;
+    bool whole = offset >= operation->outcome.bytes;
+    operation->stage = whole ? S3_COMPLETE : S3_PART;
+    struct s3_request *request = address(operation, whole ? "POST" : "PUT");
+    if (!whole) {
         char number[24];
         snprintf(number, sizeof number, "%" PRIu64, ++operation->requests);
         s3_request_query(request, "partNumber", number);
-        part.length -= part.offset;
-        if (part.length > config->part_bytes)
-            part.length = config->part_bytes;
-        s3_call_send_span(&operation->call, part);
+        uint64_t length = MIN(operation->outcome.bytes - offset, config->part_bytes);
+        s3_call_send_span(&operation->call, span_of(operation, offset, length));
     } else {
         text_add(&operation->document, "</CompleteMultipartUpload>");
         s3_call_send_xml(&operation->call, &operation->document);
@@ -90,32 +97,32 @@ static void begin_get(struct s3_operation *operation, uint64_t *random)
 {
     const struct s3_config *config = operation->dataset->config;
     struct s3_request *request = address(operation, "GET");
-    struct s3_span *span = &operation->span;
-    if (random && config->ranged && span->length > config->range_bytes) {
-        uint64_t size = span->length;
-        span->length = config->range_bytes ? config->range_bytes : 1 + random_below(random, size);
-        span->offset = random_below(random, size - span->length + 1);
+    uint64_t size = operation->outcome.bytes, asked = config->options.range_size, offset = 0;
+    if (random && (asked || config->options.range) && size > asked) {
+        operation->outcome.bytes = asked ? asked : 1 + random_below(random, size);
+        offset = random_below(random, size - operation->outcome.bytes + 1);
         char range[64];
-        snprintf(range, sizeof range, "bytes=%" PRIu64 "-%" PRIu64, span->offset,
-                 span->offset + span->length - 1);
+        snprintf(range, sizeof range, "bytes=%" PRIu64 "-%" PRIu64, offset,
+                 offset + operation->outcome.bytes - 1);
         s3_request_header(request, "range", range);
     }
     add_customer_key(request, config);
-    s3_call_expect(&operation->call, *span);
+    s3_call_expect(&operation->call, span_of(operation, offset, operation->outcome.bytes));
 }
 
 static void begin_page(struct s3_operation *operation, const char *token)
 {
     struct s3_request *request = &operation->call.request;
     char keys[24];
-    snprintf(keys, sizeof keys, "%" PRIu64, operation->dataset->config->page_keys);
-    s3_call_begin(&operation->call, operation->endpoint, "GET", NULL);
+    snprintf(keys, sizeof keys, "%" PRIu64, operation->dataset->config->options.max_keys);
+    s3_call_begin(&operation->call, operation->outcome.endpoint, "GET", NULL);
     if (token)
         s3_request_query(request, "continuation-token", token);
     s3_request_query(request, "list-type", "2");
     s3_request_query(request, "max-keys", keys);
-    s3_request_query(request, "prefix",
-                     s3_dataset_lane_folder(operation->dataset, operation->object.lane).text);
+    s3_request_query(
+        request, "prefix",
+        s3_dataset_lane_folder(operation->dataset, operation->outcome.object.lane).text);
 }
 
 static void allow_bypass(struct s3_call *call)
@@ -139,17 +146,18 @@ void s3_arm_deletions(struct s3_call *call, size_t endpoint, struct text *docume
 static void arm_delete(struct s3_operation *operation)
 {
     struct s3_lane *lane = lane_of(operation);
-    uint64_t batch = operation->dataset->config->batch;
-    operation->objects = lane->next - lane->first < batch ? lane->next - lane->first : batch;
-    for (uint64_t i = 0; i < operation->objects; i++) {
-        operation->object.number = lane->first++;
-        lane->bytes -= s3_dataset_size(operation->dataset, operation->object);
+    uint64_t batch = operation->dataset->config->options.batch;
+    operation->outcome.objects = MIN(s3_lane_count(lane), batch);
+    for (uint64_t i = 0; i < operation->outcome.objects; i++) {
+        operation->outcome.object.number = lane->first++;
+        lane->bytes -= s3_dataset_size(operation->dataset, operation->outcome.object);
         if (batch > 1)
             s3_xml_add_deletion(&operation->document,
-                                s3_dataset_key(operation->dataset, operation->object).text, "");
+                                s3_dataset_key(operation->dataset, operation->outcome.object).text,
+                                "");
     }
     if (batch > 1) {
-        s3_arm_deletions(&operation->call, operation->endpoint, &operation->document);
+        s3_arm_deletions(&operation->call, operation->outcome.endpoint, &operation->document);
     } else {
         address(operation, "DELETE");
         s3_call_arm(&operation->call);
@@ -174,17 +182,14 @@ void s3_operation_begin(struct s3_operation *operation, enum s3_op op, size_t en
     const struct s3_dataset *dataset = operation->dataset;
     if (op == S3_PUT)
         object.number = dataset->lanes[object.lane].next;
-    operation->op = op;
-    operation->endpoint = endpoint;
-    operation->object = object;
-    operation->span = (struct s3_span){.identity = s3_dataset_identity(dataset, object)};
+    operation->outcome = (struct s3_outcome){.op = op,
+                                             .endpoint = endpoint,
+                                             .object = object,
+                                             .objects = op != S3_LIST,
+                                             .start_ns = clock_now_ns()};
     if (op == S3_PUT || op == S3_GET)
-        operation->span.length = s3_dataset_size(dataset, object);
-    operation->objects = op != S3_LIST;
-    operation->start_ns = clock_now_ns();
-    operation->first_byte_ns = operation->requests = 0;
-    operation->corrupt = false;
-    *operation->failure = '\0';
+        operation->outcome.bytes = s3_dataset_size(dataset, object);
+    operation->requests = 0;
     operation->stage = S3_SINGLE;
     text_drop(&operation->document, operation->document.length);
 
@@ -226,7 +231,7 @@ static bool advance_put(struct s3_operation *operation)
             !s3_call_answered(call, "CompleteMultipartUploadResult"))
             return false;
         lane_of(operation)->next++;
-        lane_of(operation)->bytes += operation->span.length;
+        lane_of(operation)->bytes += operation->outcome.bytes;
         return false;
     }
     continue_upload(operation);
@@ -236,36 +241,36 @@ static bool advance_put(struct s3_operation *operation)
 static bool advance_list(struct s3_operation *operation)
 {
     struct s3_call *call = &operation->call;
-    uint64_t expected = lane_of(operation)->next - lane_of(operation)->first;
+    uint64_t expected = s3_lane_count(lane_of(operation));
     if (!s3_call_answered(call, "ListBucketResult"))
         return false;
-    operation->objects += call->answer.entries;
+    operation->outcome.objects += call->answer.entries;
     /* A page may be empty, but a listing must end. */
     if (call->answer.truncated &&
         (!*call->answer.next_token || ++operation->requests > expected + 16))
         return s3_call_fail(call, "the listing's pages do not come to an end");
-    if (call->answer.truncated && operation->objects <= expected) {
+    if (call->answer.truncated && operation->outcome.objects <= expected) {
         begin_page(operation, call->answer.next_token);
         s3_call_arm(call);
         return true;
     }
-    if (operation->objects != expected)
+    if (operation->outcome.objects != expected)
         s3_call_fail(call, "the listing has %" PRIu64 " objects in place of %" PRIu64,
-                     operation->objects, expected);
+                     operation->outcome.objects, expected);
     return false;
 }
 
 static bool advance(struct s3_operation *operation)
 {
     struct s3_call *call = &operation->call;
-    if (operation->op == S3_PUT)
+    if (operation->outcome.op == S3_PUT)
         return advance_put(operation);
-    if (operation->op == S3_LIST)
+    if (operation->outcome.op == S3_LIST)
         return advance_list(operation);
-    if (operation->op == S3_DELETE && call->now.document)
+    if (operation->outcome.op == S3_DELETE && call->now.document)
         s3_call_answered(call, "DeleteResult");
-    if (operation->op == S3_STAT) {
-        uint64_t size = s3_dataset_size(operation->dataset, operation->object);
+    if (operation->outcome.op == S3_STAT) {
+        uint64_t size = s3_dataset_size(operation->dataset, operation->outcome.object);
         call->now.corrupt = call->now.content_length != size;
         if (call->now.corrupt)
             s3_call_fail(call, "the size is %" PRIu64 " in place of %" PRIu64,
@@ -289,14 +294,14 @@ bool s3_operation_advance(struct s3_operation *operation, CURLcode result)
     struct s3_call *call = &operation->call;
     if (operation->stage == S3_ABORT)
         return false;
-    if (!operation->first_byte_ns)
-        operation->first_byte_ns = call->now.first_byte_ns;
+    if (!operation->outcome.first_byte_ns)
+        operation->outcome.first_byte_ns = call->now.first_byte_ns;
     if (s3_call_end(call, result) && advance(operation))
         return true;
     if (!*call->now.failure)
         return false;
-    memcpy(operation->failure, call->now.failure, sizeof operation->failure);
-    operation->corrupt = call->now.corrupt;
+    memcpy(operation->outcome.failure, call->now.failure, sizeof operation->outcome.failure);
+    operation->outcome.corrupt = call->now.corrupt;
     /* A server that has gone silent would keep the abort waiting too; the purge sees to it. */
     return result != CURLE_OPERATION_TIMEDOUT && s3_operation_abandon(operation);
 }

@@ -9,18 +9,21 @@
 
 enum s3_stage { S3_SINGLE, S3_INITIATE, S3_PART, S3_COMPLETE, S3_ABORT };
 
+/* What is counted and logged of an operation. */
+struct s3_outcome {
+    enum s3_op op;
+    size_t endpoint, slot;
+    struct s3_object object;
+    uint64_t objects, bytes;
+    uint64_t start_ns, first_byte_ns, end_ns; /* the caller sets `slot` and `end_ns` */
+    bool corrupt;
+    char failure[S3_FAILURE_BYTES]; /* empty after a success */
+};
+
 struct s3_operation {
     struct s3_call call;
     struct s3_dataset *dataset;
-
-    enum s3_op op;
-    size_t endpoint;
-    struct s3_object object;
-    struct s3_span span; /* the bytes that it moves */
-    uint64_t objects;
-    uint64_t start_ns, first_byte_ns;
-    bool corrupt;
-    char failure[S3_FAILURE_BYTES]; /* empty after a success */
+    struct s3_outcome outcome;
 
     enum s3_stage stage;
     uint64_t requests; /* parts or pages so far */

@@ -4,14 +4,15 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "core/map.h"
 #include "s3/client/client.h"
 #include "s3/client/diagnose.h"
 #include "s3/client/operation.h"
 
-#define MOST_PASSES 8
-#define BATCH_KEYS 1000
+#define MOST_PASSES 8   /* objects that outlast these are being written by a run that is still on */
+#define BATCH_KEYS 1000 /* S3's limit for DeleteObjects */
 #define PURGERS 8
-#define MANY_OBJECTS 4000
+#define MANY_OBJECTS (4 * BATCH_KEYS) /* fewer go in a few requests, and threads gain nothing */
 
 /* Our entries in one page of a listing. */
 struct page {
@@ -36,8 +37,8 @@ static void take_entry(void *context, const char *key, const char *id)
     strlist_add(&page->keys, key);
     strlist_add(&page->ids, id);
     AUTO_FREE char *name = xstrndup(run, S3_RUN_DIGITS);
-    if (page->purge->runs)
-        doc_set_bool(page->purge->runs, name, true);
+    if (!texts_have(&page->purge->done.runs, name))
+        PUSH(page->purge->done.runs, arena_text(name));
 }
 
 static bool send_listing(struct s3_client *client, struct page *page, const char *root)
@@ -94,7 +95,7 @@ static int delete_batch(struct s3_client *client, const struct page *page, size_
                   s3_call_answered(call, "DeleteResult");
     } while (s3_client_again(client));
     if (text_equal(call->answer.root, "DeleteResult") && call->answer.failures < count)
-        page->purge->objects += count - call->answer.failures;
+        page->purge->done.objects += count - call->answer.failures;
     return deleted ? 0 : s3_diagnose(call, "removing our objects", err);
 }
 
@@ -133,7 +134,7 @@ int s3_purge_objects(struct s3_purge *purge, struct error *err)
         uint64_t found = 0;
         int rc = purge_pass(&client, purge, &found, err);
         if (purge->count_only)
-            purge->objects += found;
+            purge->done.objects += found;
         if (rc < 0 || !found || purge->count_only)
             return rc;
         if (found < fewest) {
@@ -161,13 +162,10 @@ static void *purge_lanes(void *context)
     struct error err;
     for (size_t lane; (lane = (*purger->next_lane)++) < dataset->lane_count;) {
         struct s3_key folder = s3_dataset_lane_folder(dataset, lane);
-        struct s3_purge purge = purger->purge;
-        purge.folder = folder.text;
+        purger->purge.folder = folder.text;
         uint64_t found = 0;
         s3_client_renew_patience(&client);
-        int rc = dataset->lanes[lane].next ? purge_pass(&client, &purge, &found, &err) : 0;
-        purger->purge.objects = purge.objects;
-        if (rc < 0)
+        if (dataset->lanes[lane].next && purge_pass(&client, &purger->purge, &found, &err) < 0)
             break; /* the purge of the whole folder meets it again, and reports it */
     }
     return NULL;
@@ -177,7 +175,7 @@ int s3_purge_dataset(struct s3_purge *purge, const struct s3_dataset *dataset, s
 {
     uint64_t held = 0;
     for (size_t i = 0; i < dataset->lane_count; i++)
-        held += dataset->lanes[i].next - dataset->lanes[i].first;
+        held += s3_lane_count(&dataset->lanes[i]);
     struct purger purgers[PURGERS];
     _Atomic size_t next_lane = 0;
     size_t started = 0;
@@ -191,16 +189,16 @@ int s3_purge_dataset(struct s3_purge *purge, const struct s3_dataset *dataset, s
     }
     for (size_t i = 0; i < started; i++) {
         pthread_join(purgers[i].thread, NULL);
-        purge->objects += purgers[i].purge.objects;
+        purge->done.objects += purgers[i].purge.done.objects;
     }
     return s3_purge_objects(purge, err);
 }
 
-static bool abort_uploads(struct s3_client *client, const struct page *page, json_t *seen)
+static bool abort_uploads(struct s3_client *client, const struct page *page, struct map *seen)
 {
     for (size_t i = 0; i < page->keys.count; i++) {
         const char *id = page->ids.items[i];
-        if (!*id || doc_get(seen, id))
+        if (!*id || map_get(seen, id, NULL))
             continue;
         bool aborted = page->purge->count_only;
         if (!aborted) {
@@ -210,14 +208,14 @@ static bool abort_uploads(struct s3_client *client, const struct page *page, jso
         }
         if (!aborted && client->call.now.status != 404)
             return false;
-        page->purge->uploads += aborted;
-        doc_set_bool(seen, id, true);
+        page->purge->done.uploads += aborted;
+        map_put(seen, id, NULL, seen);
     }
     return true;
 }
 
 static bool purge_uploads_under(struct s3_client *client, struct s3_purge *purge,
-                                const char *prefix, json_t *seen)
+                                const char *prefix, struct map *seen)
 {
     AUTO_PAGE struct page page = {.purge = purge};
     char after[S3_TOKEN_BYTES] = "";
@@ -244,13 +242,13 @@ int s3_purge_uploads(struct s3_purge *purge, struct error *err)
 {
     AUTO_S3_CLIENT struct s3_client client;
     s3_client_init(&client, purge->config, purge->agent);
-    json_auto_t *seen = json_object();
+    AUTO_MAP struct map seen = {0}; /* uploads, by their ids */
     bool swept = false;
     for (; client.endpoint < purge->config->endpoint_count; client.endpoint++) {
-        if (!purge_uploads_under(&client, purge, purge->folder, seen))
+        if (!purge_uploads_under(&client, purge, purge->folder, &seen))
             continue;
         swept = true;
-        purge_uploads_under(&client, purge, "", seen);
+        purge_uploads_under(&client, purge, "", &seen);
     }
     return swept ? 0 : s3_diagnose(&client.call, "aborting our multipart uploads", err);
 }

@@ -12,9 +12,7 @@ struct s3_purge {
     struct agent *agent; /* may be NULL */
     const char *folder;  /* what the keys begin with */
     bool count_only;
-    json_t *runs; /* optional: an object that gets the runs' ids as keys */
-
-    uint64_t objects, uploads; /* removed, or with count_only found */
+    struct s3_cleanup done; /* what was removed, or with count_only found */
 };
 
 /* Objects, with all their versions and delete markers. */

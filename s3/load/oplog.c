@@ -34,30 +34,30 @@ static void add_time(struct text *out, uint64_t ns)
                 ns % NS_PER_SECOND);
 }
 
-void s3_oplog_format(struct text *lines, const struct s3_record *record,
+void s3_oplog_format(struct text *lines, const struct s3_outcome *outcome,
                      const struct s3_dataset *dataset, const char *generator, uint64_t shift_ns)
 {
-    struct s3_object object = {record->lane, record->number};
-    bool one = record->op != S3_LIST && record->objects == 1;
-    text_printf(lines, "%zu\t%s\t", record->slot, s3_op_names[record->op]);
+    struct s3_object object = outcome->object;
+    bool one = outcome->op != S3_LIST && outcome->objects == 1;
+    text_printf(lines, "%zu\t%s\t", outcome->slot, s3_op_names[outcome->op]);
     add_field(lines, generator);
-    text_printf(lines, "%" PRIu64 "\t%" PRIu64 "\t%s\t", record->objects, record->bytes,
-                dataset->config->endpoints[record->endpoint].url);
+    text_printf(lines, "%" PRIu64 "\t%" PRIu64 "\t%s\t", outcome->objects, outcome->bytes,
+                dataset->config->endpoints[outcome->endpoint].url);
     struct s3_key key =
         one ? s3_dataset_key(dataset, object) : s3_dataset_lane_folder(dataset, object.lane);
     add_field(lines, key.text);
-    add_field(lines, record->failure);
-    add_time(lines, record->start_ns + shift_ns);
-    if (record->first_byte_ns)
-        add_time(lines, record->first_byte_ns + shift_ns);
+    add_field(lines, outcome->failure);
+    add_time(lines, outcome->start_ns + shift_ns);
+    if (outcome->first_byte_ns)
+        add_time(lines, outcome->first_byte_ns + shift_ns);
     else
         text_add(lines, "\t");
-    add_time(lines, record->end_ns + shift_ns);
-    text_printf(lines, "%" PRIu64 "\n", record->end_ns - record->start_ns);
+    add_time(lines, outcome->end_ns + shift_ns);
+    text_printf(lines, "%" PRIu64 "\n", outcome->end_ns - outcome->start_ns);
 }
 
 struct s3_oplog {
-    char *path, *temporary;
+    const char *path, *temporary;
     int fd;
     int failure; /* a negative errno */
     ZSTD_CCtx *compressor;
@@ -80,14 +80,14 @@ struct s3_oplog *s3_oplog_open(const char *path)
 {
     char token[9];
     random_token(token, sizeof token);
-    struct s3_oplog *log = xcalloc(1, sizeof *log);
-    log->path = realpath(path, NULL);
-    if (!log->path)
-        log->path = xstrdup(path);
-    log->temporary = xasprintf("%s.%s.part", log->path, token);
+    struct s3_oplog *log = ARENA_NEW(struct s3_oplog);
+    AUTO_FREE char *linked = realpath(path, NULL);
+    log->path = arena_text(linked ? linked : path);
+    log->temporary = arena_printf("%s.%s.part", log->path, token);
     log->compressor = ZSTD_createCCtx();
     log->fd = open(log->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    log->failure = log->fd < 0 ? -errno : log->compressor ? 0 : -ENOMEM;
+    if (log->fd < 0 || !log->compressor)
+        log->failure = log->fd < 0 ? -errno : -ENOMEM;
     compress(log, HEADER, ZSTD_e_continue);
     return log;
 }
@@ -117,8 +117,5 @@ int s3_oplog_close(struct s3_oplog *log, struct error *err)
             unlink(log->temporary);
     }
     ZSTD_freeCCtx(log->compressor);
-    free(log->path);
-    free(log->temporary);
-    free(log);
     return rc;
 }

@@ -1,25 +1,16 @@
 #include "s3/load/schedule.h"
 
-#include <stdlib.h>
-
 #include "core/random.h"
 
 void s3_schedule_open(struct s3_schedule *schedule, size_t generator)
 {
     const struct s3_dataset *dataset = schedule->dataset;
-    schedule->before = xcalloc(dataset->lane_count + 1, sizeof *schedule->before);
+    schedule->before = arena_alloc((dataset->lane_count + 1) * sizeof *schedule->before);
     for (size_t i = 0; i < dataset->lane_count; i++)
-        schedule->before[i + 1] =
-            schedule->before[i] + dataset->lanes[i].next - dataset->lanes[i].first;
+        schedule->before[i + 1] = schedule->before[i] + s3_lane_count(&dataset->lanes[i]);
     /* Each generator starts where the one before it ends, so that together they are even. */
     for (size_t op = 0; op < S3_OPS; op++)
         schedule->next_endpoint[op] = generator * schedule->slots + op;
-}
-
-void s3_schedule_close(struct s3_schedule *schedule)
-{
-    free(schedule->before);
-    schedule->before = NULL;
 }
 
 /*
@@ -66,7 +57,10 @@ static bool next_of_all(struct s3_schedule *schedule, struct s3_object *object)
     size_t low = 0, high = dataset->lane_count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(schedule->before[middle] <= index ? &low : &high) = middle;
+        if (schedule->before[middle] <= index)
+            low = middle;
+        else
+            high = middle;
     }
     *object = (struct s3_object){low, dataset->lanes[low].first + index - schedule->before[low]};
     return true;
@@ -76,18 +70,18 @@ static bool next_work(struct s3_schedule *schedule, struct s3_turn *turn, struct
 {
     const struct s3_config *config = schedule->dataset->config;
     const struct s3_lane *lane = &schedule->dataset->lanes[turn->slot];
-    uint64_t held = lane->next - lane->first;
+    uint64_t held = s3_lane_count(lane);
     *choice = (struct s3_choice){.op = S3_PUT, .object.lane = turn->slot};
     if (schedule->task == S3_FILL)
         return held < s3_dataset_quota(config, turn->slot);
-    if (schedule->workload == S3_MIXED) {
+    if (config->workload == S3_MIXED) {
         /* Reads keep to the slot's own lane, where no DELETE can overtake them. */
         if (held)
             choice->op = next_in_mix(config->weights, turn);
         choice->object.number = lane->first + random_below(&turn->random, held);
         return true;
     }
-    choice->op = schedule->task == S3_READ_BACK ? S3_GET : (enum s3_op)schedule->workload;
+    choice->op = schedule->op;
     if (choice->op == S3_PUT)
         return true;
     if (choice->op == S3_DELETE || choice->op == S3_LIST)
@@ -100,8 +94,8 @@ bool s3_schedule_next(struct s3_schedule *schedule, struct s3_turn *turn, struct
     if (!next_work(schedule, turn, choice))
         return false;
     /* With fewer slots than endpoints, slots that kept to one each would leave some idle. */
-    bool pinned =
-        schedule->dataset->config->pin_endpoints && schedule->slots >= schedule->endpoint_count;
+    bool pinned = text_equal(schedule->dataset->config->options.host_select, "weighed") &&
+                  schedule->slots >= schedule->endpoint_count;
     uint64_t place = pinned ? schedule->next_endpoint[0] + turn->slot
                             : atomic_fetch_add_explicit(&schedule->next_endpoint[choice->op], 1,
                                                         memory_order_relaxed);

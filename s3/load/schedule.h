@@ -5,16 +5,12 @@
 
 #include "s3/client/dataset.h"
 
-enum s3_task {
-    S3_FILL,      /* PUT until every lane has its quota */
-    S3_READ_BACK, /* GET every object once */
-    S3_TIMED,     /* the workload, until it is stopped or has nothing left to delete */
-};
+#include "s3/messages.h"
 
 struct s3_schedule {
     struct s3_dataset *dataset;
     enum s3_task task;
-    unsigned workload; /* an operation, or S3_MIXED */
+    enum s3_op op; /* unless the workload is mixed */
     size_t slots;
     const size_t *endpoints; /* the ones that this generator uses */
     size_t endpoint_count;
@@ -39,7 +35,6 @@ struct s3_choice {
 
 /* Completes a schedule whose first six fields are set. */
 void s3_schedule_open(struct s3_schedule *schedule, size_t generator);
-void s3_schedule_close(struct s3_schedule *schedule);
 
 struct s3_turn s3_schedule_turn(const struct s3_schedule *schedule, size_t slot);
 

@@ -1,5 +1,7 @@
 #include "s3/load/speedtest.h"
 
+#include <sys/param.h>
+
 #include "s3/load/result.h"
 
 #define LEAST_GAIN 1.03 /* of doubling, to go on */
@@ -12,32 +14,22 @@ static double rate_of(const struct s3_phase *phase)
     return (total.bytes > 0 ? total.bytes : total.objects) / phase->seconds;
 }
 
-static void record_round(struct s3_run *run, const struct s3_phase *round)
-{
-    struct s3_sums total = s3_tally_total(round->tally, (enum s3_op)round->workload);
-    json_t *record = s3_result_rate(&total, round->seconds);
-    doc_set_str(record, "op", s3_op_names[round->workload]);
-    doc_set_uint(record, "concurrency", round->slots * run->job->targets->count);
-    json_array_append_new(doc_array(run->section, "rounds"), record);
-}
-
 /* False if not even the first round was clean. */
 static bool find_peak(struct s3_run *run, enum s3_op op)
 {
     AUTO_S3_PHASE struct s3_phase best = {0};
     size_t most = run->config.most_concurrent;
     bool rising = true;
-    for (size_t slots = run->config.concurrent; rising;
-         slots = 2 * slots < most ? 2 * slots : most) {
-        AUTO_FREE char *label = xasprintf("s3 %s, %zu at once", s3_workload_names[op], slots);
+    for (size_t slots = run->config.options.concurrent; rising; slots = MIN(2 * slots, most)) {
+        const char *label = arena_printf("s3 %s, %zu at once", s3_workload_names[op], slots);
         AUTO_S3_PHASE struct s3_phase round = {.label = label,
                                                .task = S3_TIMED,
                                                .workload = op,
                                                .slots = slots,
                                                .stop_at_error = true};
         s3_phase_run(run, &round);
-        record_round(run, &round);
-        bool cut = run->over || s3_tally_errors(round.tally) > 0;
+        *APPEND(run->job->result->s3.rounds) = s3_result_totals(run, &round, op);
+        bool cut = run->over || s3_tally_all(round.tally).errors > 0;
         if (cut || round.unfinished || rate_of(&round) <= 0) {
             if (best.tally)
                 break;
@@ -51,10 +43,10 @@ static bool find_peak(struct s3_run *run, enum s3_op op)
             round = beaten;
         }
         if (rising && slots == most) {
-            doc_add_finding(run->job->doc, SEVERITY_INFO, "s3-limited", NULL, NULL,
-                            "%s had not peaked at %zu operations at once, the most that "
-                            "--max-concurrent and the limit on open files allow",
-                            s3_op_names[op], slots);
+            finding_add(&run->job->result->findings, FINDING_S3_LIMITED, NULL, NULL,
+                        "%s had not peaked at %zu operations at once, the most that "
+                        "--max-concurrent and the limit on open files allow",
+                        s3_op_names[op], slots);
             break;
         }
     }

@@ -1,12 +1,13 @@
 #include "s3/load/tally.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/clock.h"
 
-#define LONGEST_INTERVAL_NS (UINT64_C(1) << 44)
+#define LONGEST_INTERVAL_NS (UINT64_C(1) << 44) /* five hours; a day's window needs 17 minutes */
 
 struct s3_tally *s3_tally_new(size_t endpoint_count, uint64_t start_ns)
 {
@@ -22,47 +23,48 @@ struct s3_tally *s3_tally_new(size_t endpoint_count, uint64_t start_ns)
     return tally;
 }
 
-void s3_tally_free(struct s3_tally *tally)
+void s3_tally_free(struct s3_tally **tally)
 {
-    if (!tally)
+    if (!*tally)
         return;
     for (size_t op = 0; op < S3_OPS; op++)
-        free(tally->ops[op].endpoints);
-    free(tally->first_failures);
-    free(tally);
+        free((*tally)->ops[op].endpoints);
+    free((*tally)->first_failures);
+    free(*tally);
+    *tally = NULL;
 }
 
-void s3_tally_add(struct s3_tally *tally, const struct s3_record *record, uint64_t end_ns)
+void s3_tally_add(struct s3_tally *tally, const struct s3_outcome *outcome, uint64_t end_ns)
 {
-    struct s3_op_tally *op = &tally->ops[record->op];
-    struct s3_sums *sums = &op->endpoints[record->endpoint];
-    if (*record->failure) {
-        char *first = tally->first_failures[record->endpoint];
+    struct s3_op_tally *op = &tally->ops[outcome->op];
+    struct s3_sums *sums = &op->endpoints[outcome->endpoint];
+    if (*outcome->failure) {
+        char *first = tally->first_failures[outcome->endpoint];
         if (!*first)
-            snprintf(first, sizeof *tally->first_failures, "%s: %s", s3_op_names[record->op],
-                     record->failure);
+            snprintf(first, sizeof *tally->first_failures, "%s: %s", s3_op_names[outcome->op],
+                     outcome->failure);
         sums->errors++;
-        sums->corrupt += record->corrupt;
+        sums->corrupt += outcome->corrupt;
         return;
     }
-    tally->verified += record->op == S3_GET;
-    uint64_t from_ns = record->start_ns > tally->start_ns ? record->start_ns : tally->start_ns;
-    uint64_t to_ns = record->end_ns < end_ns ? record->end_ns : end_ns;
+    tally->verified += outcome->op == S3_GET;
+    uint64_t from_ns = outcome->start_ns > tally->start_ns ? outcome->start_ns : tally->start_ns;
+    uint64_t to_ns = outcome->end_ns < end_ns ? outcome->end_ns : end_ns;
     if (to_ns <= from_ns)
         return;
-    uint64_t latency_ns = record->end_ns - record->start_ns;
+    uint64_t latency_ns = outcome->end_ns - outcome->start_ns;
     double inside = (double)(to_ns - from_ns) / (double)latency_ns;
-    sums->bytes += inside * (double)record->bytes;
-    sums->objects += inside * (double)record->objects;
+    sums->bytes += inside * (double)outcome->bytes;
+    sums->objects += inside * (double)outcome->objects;
     sums->operations += inside;
     sums->timed++;
     sums->latency_ns += (double)latency_ns;
     sums->longest_ns = fmax(sums->longest_ns, (double)latency_ns);
-    series_credit(&op->bytes, from_ns, to_ns, inside * (double)record->bytes);
-    series_credit(&op->objects, from_ns, to_ns, inside * (double)record->objects);
+    series_credit(&op->bytes, from_ns, to_ns, inside * (double)outcome->bytes);
+    series_credit(&op->objects, from_ns, to_ns, inside * (double)outcome->objects);
     hist_add(&op->latency, latency_ns);
-    if (record->first_byte_ns >= record->start_ns)
-        hist_add(&op->first_byte, record->first_byte_ns - record->start_ns);
+    if (outcome->first_byte_ns >= outcome->start_ns)
+        hist_add(&op->first_byte, outcome->first_byte_ns - outcome->start_ns);
 }
 
 void s3_tally_close(struct s3_tally *tally, uint64_t end_ns)
@@ -93,119 +95,122 @@ struct s3_sums s3_tally_total(const struct s3_tally *tally, enum s3_op op)
     return total;
 }
 
-double s3_tally_errors(const struct s3_tally *tally)
+struct s3_sums s3_tally_endpoint(const struct s3_tally *tally, size_t endpoint)
 {
-    double errors = 0;
+    struct s3_sums total = {0};
     for (enum s3_op op = 0; op < S3_OPS; op++)
-        errors += s3_tally_total(tally, op).errors;
-    return errors;
+        add_sums(&total, &tally->ops[op].endpoints[endpoint]);
+    return total;
 }
 
-static json_t *pack_series(const struct series *series)
+struct s3_sums s3_tally_all(const struct s3_tally *tally)
 {
-    json_t *bins = json_array();
-    for (size_t i = 0; i < SERIES_BINS; i++)
-        json_array_append_new(bins, json_real(series->bytes[i]));
-    return json_pack("[IIo]", (json_int_t)series->interval_ns,
-                     (json_int_t)(series->end_ns - series->start_ns), bins);
+    struct s3_sums total = {0};
+    for (enum s3_op op = 0; op < S3_OPS; op++)
+        for (size_t i = 0; i < tally->endpoint_count; i++)
+            add_sums(&total, &tally->ops[op].endpoints[i]);
+    return total;
 }
 
-static bool is_amount(double value)
+bool s3_tally_has(const struct s3_tally *tally, enum s3_op op)
 {
-    return value >= 0 && value < 1e24;
+    struct s3_sums total = s3_tally_total(tally, op);
+    return total.timed > 0 || total.errors > 0;
 }
 
-static bool merge_series(struct series *into, const json_t *packed)
+struct s3_rate s3_rate_of(struct s3_sums sums, double seconds)
 {
-    json_int_t interval_ns = 0, length_ns = 0;
-    json_t *bins = NULL;
-    struct series from;
-    series_start(&from, 0);
-    if (json_unpack((json_t *)packed, "[IIo]", &interval_ns, &length_ns, &bins) != 0)
-        return false;
-    while (from.interval_ns < (uint64_t)interval_ns && from.interval_ns < LONGEST_INTERVAL_NS)
-        from.interval_ns *= 2;
-    from.end_ns = (uint64_t)length_ns;
-    if (from.interval_ns != (uint64_t)interval_ns || from.end_ns / from.interval_ns >= SERIES_BINS)
-        return false;
-    for (size_t i = 0; i < SERIES_BINS; i++) {
-        from.bytes[i] = json_number_value(json_array_get(bins, i));
-        if (!is_amount(from.bytes[i]))
-            return false;
-    }
-    series_merge(into, &from);
-    return true;
+    struct s3_rate done = {.rate = figure_of(sums.bytes, seconds)};
+    SET(&done, objects, sums.objects);
+    SET(&done, objects_per_second, seconds > 0 ? sums.objects / seconds : 0);
+    SET(&done, errors, sums.errors);
+    return done;
 }
 
-static json_t *pack_op(const struct s3_op_tally *op, size_t endpoint_count)
+static void note_failure(struct s3_tally *tally, size_t endpoint, const char *failure)
 {
-    json_t *rows = json_array();
-    for (size_t i = 0; i < endpoint_count; i++) {
-        const struct s3_sums *sums = &op->endpoints[i];
-        if (sums->timed > 0 || sums->errors > 0)
-            json_array_append_new(rows, json_pack("[Iffffffff]", (json_int_t)i, sums->bytes,
-                                                  sums->objects, sums->operations, sums->errors,
-                                                  sums->corrupt, sums->timed, sums->latency_ns,
-                                                  sums->longest_ns));
-    }
-    return json_pack("{so so so so so}", "endpoints", rows, "latency", hist_pack(&op->latency),
-                     "first_byte", hist_pack(&op->first_byte), "bytes", pack_series(&op->bytes),
-                     "objects", pack_series(&op->objects));
+    char *first = tally->first_failures[endpoint];
+    if (!*first)
+        snprintf(first, sizeof *tally->first_failures, "%s", failure);
+    text_make_printable(first);
 }
 
-static bool merge_op(struct s3_op_tally *op, size_t endpoint_count, const json_t *packed)
+void s3_tally_merge(struct s3_tally *into, const struct s3_tally *from)
 {
-    DOC_EACH(row, doc_get(packed, "endpoints")) {
-        json_int_t endpoint = 0;
-        struct s3_sums sums = {0};
-        if (json_unpack(row, "[IFFFFFFFF]", &endpoint, &sums.bytes, &sums.objects, &sums.operations,
-                        &sums.errors, &sums.corrupt, &sums.timed, &sums.latency_ns,
-                        &sums.longest_ns) != 0 ||
-            (size_t)endpoint >= endpoint_count)
-            return false;
-        DOC_EACH(value, row) {
-            if (!is_amount(json_number_value(value)))
-                return false;
-        }
-        add_sums(&op->endpoints[endpoint], &sums);
-    }
-    return hist_merge_packed(&op->latency, doc_get(packed, "latency")) &&
-           hist_merge_packed(&op->first_byte, doc_get(packed, "first_byte")) &&
-           merge_series(&op->bytes, doc_get(packed, "bytes")) &&
-           merge_series(&op->objects, doc_get(packed, "objects"));
-}
-
-json_t *s3_tally_pack(const struct s3_tally *tally)
-{
-    json_t *packed = json_pack("{sf}", "verified", tally->verified);
+    assert(into->endpoint_count == from->endpoint_count);
+    into->verified += from->verified;
+    for (size_t i = 0; i < from->endpoint_count; i++)
+        note_failure(into, i, from->first_failures[i]);
     for (enum s3_op op = 0; op < S3_OPS; op++) {
-        struct s3_sums total = s3_tally_total(tally, op);
-        if (total.timed > 0 || total.errors > 0)
-            doc_set(packed, s3_op_names[op], pack_op(&tally->ops[op], tally->endpoint_count));
+        for (size_t i = 0; i < from->endpoint_count; i++)
+            add_sums(&into->ops[op].endpoints[i], &from->ops[op].endpoints[i]);
+        hist_merge(&into->ops[op].latency, &from->ops[op].latency);
+        hist_merge(&into->ops[op].first_byte, &from->ops[op].first_byte);
+        series_merge(&into->ops[op].bytes, &from->ops[op].bytes);
+        series_merge(&into->ops[op].objects, &from->ops[op].objects);
     }
-    for (size_t i = 0; i < tally->endpoint_count; i++)
-        json_array_append_new(doc_array(packed, "failures"), doc_string(tally->first_failures[i]));
+}
+
+static struct s3_packed_series pack_series(const struct series *series)
+{
+    struct s3_packed_series packed = {.interval_ns = series->interval_ns,
+                                      .length_ns = series->end_ns - series->start_ns};
+    for (size_t i = 0; i < SERIES_BINS; i++)
+        numbers_add(&packed.bins, series->bytes[i]);
     return packed;
 }
 
-bool s3_tally_merge(struct s3_tally *tally, const json_t *packed)
+static bool unpack_series(struct series *series, const struct s3_packed_series *packed)
 {
-    double verified = doc_real(packed, "verified", -1);
-    if (!is_amount(verified))
+    series_start(series, 0);
+    while (series->interval_ns < packed->interval_ns && series->interval_ns < LONGEST_INTERVAL_NS)
+        series->interval_ns *= 2;
+    if (series->interval_ns != packed->interval_ns || packed->bins.count != SERIES_BINS ||
+        packed->length_ns / series->interval_ns >= SERIES_BINS)
         return false;
-    tally->verified += verified;
-    for (size_t i = 0; i < tally->endpoint_count; i++) {
-        const char *failure = json_string_value(json_array_get(doc_get(packed, "failures"), i));
-        char *first = tally->first_failures[i];
-        if (failure && !*first) {
-            snprintf(first, sizeof *tally->first_failures, "%s", failure);
-            text_make_printable(first);
-        }
-    }
+    series->end_ns = packed->length_ns;
+    memcpy(series->bytes, packed->bins.items, sizeof series->bytes);
+    return true;
+}
+
+struct s3_packed_tally s3_tally_pack(const struct s3_tally *tally)
+{
+    struct s3_packed_tally packed = {.verified = tally->verified};
+    for (size_t i = 0; i < tally->endpoint_count; i++)
+        PUSH(packed.first_failures, arena_text(tally->first_failures[i]));
     for (enum s3_op op = 0; op < S3_OPS; op++) {
-        const json_t *part = doc_get(packed, s3_op_names[op]);
-        if (part && !merge_op(&tally->ops[op], tally->endpoint_count, part))
+        if (!s3_tally_has(tally, op))
+            continue;
+        const struct s3_op_tally *from = &tally->ops[op];
+        struct s3_packed_op *to = APPEND(packed.ops);
+        *to = (struct s3_packed_op){.op = op,
+                                    .latency = arena_json(hist_pack(&from->latency)),
+                                    .first_byte = arena_json(hist_pack(&from->first_byte)),
+                                    .bytes = pack_series(&from->bytes),
+                                    .objects = pack_series(&from->objects)};
+        for (size_t i = 0; i < tally->endpoint_count; i++)
+            *APPEND(to->endpoints) = from->endpoints[i];
+    }
+    return packed;
+}
+
+bool s3_tally_unpack(struct s3_tally *tally, const struct s3_packed_tally *packed)
+{
+    if (packed->first_failures.count != tally->endpoint_count)
+        return false;
+    tally->verified = packed->verified;
+    EACH(failure, packed->first_failures)
+        note_failure(tally, failure_index, failure);
+    EACH(from, packed->ops) {
+        struct s3_op_tally *to = &tally->ops[from->op];
+        if (from->endpoints.count != tally->endpoint_count ||
+            !hist_merge_packed(&to->latency, from->latency) ||
+            !hist_merge_packed(&to->first_byte, from->first_byte) ||
+            !unpack_series(&to->bytes, &from->bytes) ||
+            !unpack_series(&to->objects, &from->objects))
             return false;
+        EACH(sums, from->endpoints)
+            to->endpoints[sums_index] = *sums;
     }
     return true;
 }

@@ -3,25 +3,8 @@
 
 #include "result/hist.h"
 #include "result/series.h"
-#include "s3/client/call.h"
-
-/* One finished operation. */
-struct s3_record {
-    enum s3_op op;
-    size_t endpoint, slot, lane;
-    uint64_t number, objects, bytes;
-    uint64_t start_ns, first_byte_ns, end_ns;
-    bool corrupt;
-    char failure[S3_FAILURE_BYTES]; /* empty after a success */
-};
-
-/* An operation that crosses an edge of the window counts by the share of its time inside. */
-struct s3_sums {
-    double bytes, objects, operations;
-    double errors, corrupt;
-    double timed, latency_ns; /* operations that touched the window, and their whole time */
-    double longest_ns;
-};
+#include "s3/client/operation.h"
+#include "s3/messages.h"
 
 struct s3_op_tally {
     struct s3_sums *endpoints;
@@ -38,17 +21,29 @@ struct s3_tally {
 };
 
 struct s3_tally *s3_tally_new(size_t endpoint_count, uint64_t start_ns);
-void s3_tally_free(struct s3_tally *tally);
+void s3_tally_free(struct s3_tally **tally);
+
+#define AUTO_S3_TALLY __attribute__((cleanup(s3_tally_free)))
 
 /* Counts an operation that began before the window's end. A failure is only ever an error. */
-void s3_tally_add(struct s3_tally *tally, const struct s3_record *record, uint64_t end_ns);
+void s3_tally_add(struct s3_tally *tally, const struct s3_outcome *outcome, uint64_t end_ns);
 
 /* Makes every series reach the end of the window, though nothing finished late in it. */
 void s3_tally_close(struct s3_tally *tally, uint64_t end_ns);
 
-struct s3_sums s3_tally_total(const struct s3_tally *tally, enum s3_op op);
-double s3_tally_errors(const struct s3_tally *tally);
+/* Adds `from`, as if both windows had opened at the same moment. */
+void s3_tally_merge(struct s3_tally *into, const struct s3_tally *from);
 
-/* To cross from a worker or an agent. Merging is false, part done, if `packed` is malformed. */
-json_t *s3_tally_pack(const struct s3_tally *tally);
-bool s3_tally_merge(struct s3_tally *tally, const json_t *packed);
+/* The sums of one operation, of one endpoint, and of everything. */
+struct s3_sums s3_tally_total(const struct s3_tally *tally, enum s3_op op);
+struct s3_sums s3_tally_endpoint(const struct s3_tally *tally, size_t endpoint);
+struct s3_sums s3_tally_all(const struct s3_tally *tally);
+
+/* Whether any such operation touched the window, or failed. */
+bool s3_tally_has(const struct s3_tally *tally, enum s3_op op);
+
+struct s3_rate s3_rate_of(struct s3_sums sums, double seconds);
+
+/* To cross from an agent. Unpacking fills a new tally, and is false if `packed` is malformed. */
+struct s3_packed_tally s3_tally_pack(const struct s3_tally *tally);
+bool s3_tally_unpack(struct s3_tally *tally, const struct s3_packed_tally *packed);

@@ -1,15 +1,15 @@
 #include "s3/load/worker.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
 #include "core/clock.h"
+#include "measure/busy.h"
 #include "measure/meter.h"
 #include "s3/client/discard.h"
 
-#define PATROL_NS (20 * NS_PER_MS)
+#define PATROL_NS (20 * NS_PER_MS) /* how soon a stop, a timeout or the window's end is seen */
 /* After a failure, so that a dead endpoint is not called in a tight loop. */
 #define BACK_OFF_NS (100 * NS_PER_MS)
 /* After a stop, for requests that the server has whole: they would land after the purge. */
@@ -47,7 +47,9 @@ static int on_socket(CURL *easy, curl_socket_t fd, int what, void *context, void
         .events = (what & CURL_POLL_IN ? EPOLLIN : 0U) | (what & CURL_POLL_OUT ? EPOLLOUT : 0U),
         .data.u64 = event_tag(worker, slot ? slot : worker->slots, fd),
     };
-    int change = what == CURL_POLL_REMOVE ? EPOLL_CTL_DEL : known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+    int change = known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+    if (what == CURL_POLL_REMOVE)
+        change = EPOLL_CTL_DEL;
     /* A socket that could not be watched makes no progress, and fails by --timeout. */
     if (epoll_ctl(worker->epoll_fd, change, fd, &event) == 0 && change == EPOLL_CTL_ADD)
         curl_multi_assign(worker->multi, fd, worker);
@@ -94,59 +96,44 @@ static void begin_next(struct s3_worker *worker, struct s3_slot *slot)
     launch(worker, slot);
 }
 
-static void pass_on(struct s3_worker *worker, const struct s3_record *record)
+static void pass_on(struct s3_worker *worker, const struct s3_outcome *outcome)
 {
     uint64_t in = worker->ring_in;
     if (in - worker->ring_out == worker->ring_size) {
         meter_add(&worker->ring_dropped, 1);
         return;
     }
-    worker->ring[in % worker->ring_size] = *record;
+    worker->ring[in % worker->ring_size] = *outcome;
     atomic_store_explicit(&worker->ring_in, in + 1, memory_order_release);
 }
 
-bool s3_worker_take(struct s3_worker *worker, struct s3_record *record)
+bool s3_worker_take(struct s3_worker *worker, struct s3_outcome *outcome)
 {
     uint64_t out = worker->ring_out;
     if (out == worker->ring_in)
         return false;
-    *record = worker->ring[out % worker->ring_size];
+    *outcome = worker->ring[out % worker->ring_size];
     atomic_store_explicit(&worker->ring_out, out + 1, memory_order_release);
     return true;
 }
 
 /* Operations that begin after the window only keep the load up for those still in flight. */
-static void count(struct s3_worker *worker, const struct s3_slot *slot, uint64_t now_ns)
+static void count(struct s3_worker *worker, const struct s3_outcome *outcome)
 {
-    const struct s3_operation *operation = &slot->operation;
     const struct s3_course *course = worker->course;
     uint64_t end_ns = course->end_ns;
-    if (operation->start_ns >= end_ns)
+    if (outcome->start_ns >= end_ns)
         return;
-    struct s3_record record = {
-        .op = operation->op,
-        .endpoint = operation->endpoint,
-        .slot = slot->turn.slot,
-        .lane = operation->object.lane,
-        .number = operation->object.number,
-        .objects = operation->objects,
-        .bytes = operation->span.length,
-        .start_ns = operation->start_ns,
-        .first_byte_ns = operation->first_byte_ns,
-        .end_ns = now_ns,
-        .corrupt = operation->corrupt,
-    };
-    memcpy(record.failure, operation->failure, strlen(operation->failure));
-    s3_tally_add(worker->tally, &record, end_ns);
-    if (*record.failure) {
+    s3_tally_add(worker->tally, outcome, end_ns);
+    if (*outcome->failure) {
         meter_add(&worker->errors, 1);
     } else {
-        meter_add(&worker->bytes, record.bytes);
-        meter_add(&worker->objects, record.objects);
+        meter_add(&worker->bytes, outcome->bytes);
+        meter_add(&worker->objects, outcome->objects);
     }
-    atomic_store_explicit(&worker->last_end_ns, now_ns, memory_order_relaxed);
-    if (*record.failure || (course->logging && now_ns > course->start_ns))
-        pass_on(worker, &record);
+    atomic_store_explicit(&worker->last_end_ns, outcome->end_ns, memory_order_relaxed);
+    if (*outcome->failure || (course->logging && outcome->end_ns > course->start_ns))
+        pass_on(worker, outcome);
 }
 
 static void complete(struct s3_worker *worker, struct s3_slot *slot, CURLcode result)
@@ -159,10 +146,12 @@ static void complete(struct s3_worker *worker, struct s3_slot *slot, CURLcode re
             launch(worker, slot);
         return;
     }
-    if (operation->stage == S3_ABORT && !*operation->failure)
+    if (operation->stage == S3_ABORT && !*operation->outcome.failure)
         return; /* given up by us */
-    count(worker, slot, now_ns);
-    if (*operation->failure)
+    operation->outcome.slot = slot->turn.slot;
+    operation->outcome.end_ns = now_ns;
+    count(worker, &operation->outcome);
+    if (*operation->outcome.failure)
         slot->resume_ns = now_ns + BACK_OFF_NS;
     else if (!worker->stop_ns)
         begin_next(worker, slot);
@@ -222,10 +211,10 @@ static void patrol(struct s3_worker *worker)
             complete(worker, slot, CURLE_OPERATION_TIMEDOUT);
         else if (!slot->busy && !slot->spent && !worker->stop_ns && now_ns >= slot->resume_ns)
             begin_next(worker, slot);
-        owed += slot->busy && slot->operation.start_ns < end_ns;
+        owed += slot->busy && slot->operation.outcome.start_ns < end_ns;
     }
     worker->owed = owed;
-    worker->settled = now_ns >= end_ns && !owed;
+    worker->drained = now_ns >= end_ns && !owed;
 }
 
 static void serve(struct s3_worker *worker, uint64_t until_ns)
@@ -259,26 +248,29 @@ static void serve(struct s3_worker *worker, uint64_t until_ns)
     }
 }
 
+/* Works until that moment, which may move, or until there is nothing left to do. */
+static void serve_until(struct s3_worker *worker, const _Atomic uint64_t *until_ns)
+{
+    for (uint64_t now_ns; (now_ns = clock_now_ns()) < meter_read(until_ns);) {
+        if (now_ns >= worker->patrol_ns + PATROL_NS)
+            patrol(worker);
+        if (worker->stop_ns ? !worker->busy_count : worker->spent_count == worker->slot_count)
+            return;
+        serve(worker, worker->patrol_ns + PATROL_NS);
+    }
+}
+
 static void *run(void *context)
 {
     struct s3_worker *worker = context;
     const struct s3_course *course = worker->course;
-    double cpu_before = 0;
-    for (;;) {
-        uint64_t now_ns = clock_now_ns();
-        if (now_ns >= worker->patrol_ns + PATROL_NS) {
-            if (now_ns < course->start_ns)
-                cpu_before = clock_thread_cpu_seconds();
-            else if (now_ns < course->end_ns)
-                worker->window_cpu_seconds = clock_thread_cpu_seconds() - cpu_before;
-            patrol(worker);
-        }
-        if (worker->stop_ns ? !worker->busy_count : worker->spent_count == worker->slot_count)
-            break;
-        serve(worker, worker->patrol_ns + PATROL_NS);
-    }
+    serve_until(worker, &(_Atomic uint64_t){course->start_ns});
+    struct busy_mark opening = busy_mark_self();
+    serve_until(worker, &course->end_ns);
+    worker->busy_share = busy_share(opening, busy_mark_self());
+    serve_until(worker, &(_Atomic uint64_t){UINT64_MAX});
     worker->owed = 0;
-    worker->settled = true;
+    worker->drained = true;
     worker->ended = true;
     return NULL;
 }
@@ -336,7 +328,7 @@ void s3_worker_free(struct s3_worker *worker)
     curl_multi_cleanup(worker->multi);
     if (worker->epoll_fd >= 0)
         close(worker->epoll_fd);
-    s3_tally_free(worker->tally);
+    s3_tally_free(&worker->tally);
     free(worker->slots);
     free(worker->ring);
 }

@@ -12,7 +12,7 @@ struct s3_course {
     struct s3_schedule schedule;
     size_t buffer_bytes;
     size_t connections_per_slot;
-    bool logging;            /* pass on every record, and not only the failures */
+    bool logging;            /* pass on every outcome, and not only the failures */
     uint64_t start_ns;       /* of the window */
     _Atomic uint64_t end_ns; /* may be brought forward to the present */
     _Atomic bool stop;
@@ -34,17 +34,17 @@ struct s3_worker {
 
     /* Read once the thread has ended. */
     struct s3_tally *tally;
-    double window_cpu_seconds;
+    double busy_share; /* of the window, running or waiting for a CPU */
 
     /* Read at any time. */
     _Atomic uint64_t bytes, objects, errors; /* of finished operations, since the load began */
     _Atomic uint64_t last_end_ns;
     _Atomic uint64_t owed; /* operations in flight that began before the window's end */
-    _Atomic bool settled;  /* the window is over, and none is owed */
+    _Atomic bool drained;  /* the window is over, and none is owed */
     _Atomic bool ended;
 
-    /* Records on their way to the agent's own thread. When it is full, they are only counted. */
-    struct s3_record *ring;
+    /* Outcomes on their way to the agent's own thread. When it is full, they are only counted. */
+    struct s3_outcome *ring;
     size_t ring_size;
     _Atomic uint64_t ring_in, ring_out, ring_dropped;
 };
@@ -57,5 +57,5 @@ int s3_worker_start(struct s3_worker *worker, struct error *err);
 void s3_worker_join(struct s3_worker *worker);
 void s3_worker_free(struct s3_worker *worker);
 
-/* The oldest record not yet taken. Only one thread may call it. */
-bool s3_worker_take(struct s3_worker *worker, struct s3_record *record);
+/* The oldest outcome not yet taken. Only one thread may call it. */
+bool s3_worker_take(struct s3_worker *worker, struct s3_outcome *outcome);

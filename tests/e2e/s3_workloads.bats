@@ -148,6 +148,19 @@ every_workload() {
     assert_jq '.s3.steady and .s3.operations[0].seconds >= 0.9 and .s3.operations[0].seconds < 30'
 }
 
+@test "a generator that mostly waits for a CPU is cpu-bound" {
+    local cpu rival
+    cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    taskset -c "$cpu" timeout 60 sha256sum /dev/zero 3>&- &
+    rival=$!
+    # Hashing the first upload outlasts the window, so the server's speed plays no part.
+    run --separate-stderr taskset -c "$cpu" nice -n 5 hwceil s3 put --endpoint "$LAB_S3" \
+        "${SMALL[@]}" --obj.size 160MiB --concurrent 1 --md5 --sign-payload --duration 0.5s
+    kill "$rival"
+    assert_jq '.s3.operations[0] | .cpu_seconds < 0.75 * .seconds'
+    assert_jq 'any(.findings[]; .code == "cpu-bound")'
+}
+
 @test "the log is in warp's form, and report reads it" {
     s3 put --duration 0.5s --prefix 'say "hi"' --benchdata "$BATS_TEST_TMPDIR/log"
     assert_clean_run

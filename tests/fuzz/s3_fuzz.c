@@ -44,26 +44,29 @@ static void try_config(const uint8_t *data, size_t size)
     AUTO_CLOSE int fd = open(config, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     REQUIRE(file_write_all(fd, data, size) == 0 && ftruncate(fd, (off_t)size) == 0);
     /* With an endpoint given, the alias's own cannot be a list in a file that the fuzzer names. */
-    json_auto_t *options = json_pack("{ssss}", "alias", "lab", "endpoint", "127.0.0.1:9000");
+    struct s3_options options = {.alias = "lab", .endpoint = "127.0.0.1:9000"};
     struct error err = {0};
-    if (s3_credentials_find(options, &err) < 0)
+    if (s3_credentials_find(&options, &err) < 0)
         REQUIRE(err.text[0] && !strstr(err.text, "never-shown"));
 }
 
 static void try_tally(const char *text)
 {
-    json_auto_t *packed = json_loads(text, 0, NULL);
-    struct s3_tally *tally = s3_tally_new(2, 0);
-    if (s3_tally_merge(tally, packed))
-        json_decref(series_json(&tally->ops[S3_PUT].bytes));
-    s3_tally_free(tally);
+    json_auto_t *wire = json_loads(text, 0, NULL);
+    AUTO_S3_TALLY struct s3_tally *own = s3_tally_new(2, 0), *sum = s3_tally_new(2, 0);
+    struct s3_packed_tally packed = {0};
+    struct error err;
+    if (s3_packed_tally_from_json(wire, &packed, &err) == 0 && s3_tally_unpack(own, &packed)) {
+        s3_tally_merge(sum, own);
+        REQUIRE(series_rates(&sum->ops[S3_PUT].bytes).bytes_per_second.count <= SERIES_BINS);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     try_xml(data, size);
     AUTO_FREE char *text = fuzz_string(data, size);
-    json_decref(s3_credentials_from_url(text));
+    s3_credentials_from_url(text, &(struct s3_credentials){0});
     struct s3_endpoint endpoint;
     struct error err;
     if (s3_endpoint_parse(text, size % 2, &endpoint, &err) == 0)
@@ -71,5 +74,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     try_tally(text);
     if (strchr(text, '{'))
         try_config(data, size);
+    arena_reset();
     return 0;
 }

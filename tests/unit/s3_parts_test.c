@@ -1,10 +1,12 @@
+#include <malloc.h>
 #include <string.h>
 
 #include "core/clock.h"
 #include "s3/client/credentials.h"
+#include "s3/load/autoterm.h"
 #include "s3/load/schedule.h"
-#include "s3/load/steady.h"
 #include "s3/load/tally.h"
+#include "s3/s3.h"
 #include "tests/unit/unit.h"
 
 static void endpoints(void)
@@ -29,17 +31,19 @@ static void endpoints(void)
 
 static void alias_urls(void)
 {
-    json_auto_t *account = s3_credentials_from_url("https://me:p@ss/+w:token@node:9000\r\n");
-    json_auto_t *want = unit_json("{'endpoint': 'https://node:9000', 'access_key': 'me',"
-                                  " 'secret_key': 'p@ss/+w', 'session_token': 'token'}");
-    CU_ASSERT(json_equal(account, want));
-    CU_ASSERT_PTR_NULL(s3_credentials_from_url("https://node:9000"));
+    struct s3_credentials found = {0};
+    CU_ASSERT(s3_credentials_from_url("https://me:p@ss/+w:token@node:9000\r\n", &found));
+    ASSERT_TEXT(found.endpoint, "https://node:9000");
+    ASSERT_TEXT(found.access_key, "me");
+    ASSERT_TEXT(found.secret_key, "p@ss/+w");
+    ASSERT_TEXT(found.session_token, "token");
+    CU_ASSERT_FALSE(s3_credentials_from_url("https://node:9000", &found));
+    CU_ASSERT_FALSE(s3_credentials_from_url("https://me@node:9000", &found));
 }
 
 static void only_our_keys_are_ours(void)
 {
-    char run[S3_RUN_DIGITS + 1];
-    s3_run_new(run);
+    const char *run = s3_run_new();
     static const char *const tails[] = {"/0/1/22", "/0/1/22.bak", "/0/22",
                                         "/0//22",  "0/0/1/22",    "/0/1/x"};
     for (size_t i = 0; i < COUNT_OF(tails); i++) {
@@ -65,8 +69,7 @@ static uint32_t crc32_of(const char *text)
 
 static void neighbouring_objects_start_on_different_drives(void)
 {
-    static char folder[] = "hwceil-b5695d3d314ef41e/0/";
-    struct s3_dataset dataset = {.folder = folder};
+    struct s3_dataset dataset = {.folder = "hwceil-b5695d3d314ef41e/0/"};
     for (uint64_t first = 0; first < 800; first += 8) {
         unsigned starts = 0;
         for (uint64_t number = first; number < first + 8; number++)
@@ -116,27 +119,31 @@ static void answers(void)
 
 static void add(struct s3_tally *tally, double from, double to, const char *failure)
 {
-    struct s3_record record = {.op = S3_PUT,
-                               .endpoint = 1,
-                               .objects = 1,
-                               .bytes = 1000,
-                               .start_ns = clock_ns(from),
-                               .end_ns = clock_ns(to)};
+    struct s3_outcome record = {.op = S3_PUT,
+                                .endpoint = 1,
+                                .objects = 1,
+                                .bytes = 1000,
+                                .start_ns = clock_ns(from),
+                                .end_ns = clock_ns(to)};
     snprintf(record.failure, sizeof record.failure, "%s", failure);
     s3_tally_add(tally, &record, 20 * NS_PER_SECOND);
 }
 
 static void the_window_credits_its_edges_and_no_failure(void)
 {
-    struct s3_tally *tally = s3_tally_new(2, 10 * NS_PER_SECOND), *sum = s3_tally_new(2, 0);
+    AUTO_S3_TALLY struct s3_tally *tally = s3_tally_new(2, 10 * NS_PER_SECOND),
+                                  *sum = s3_tally_new(2, 0);
     add(tally, 1, 9, "");   /* nothing */
     add(tally, 7, 11, "");  /* a quarter */
     add(tally, 12, 13, ""); /* all */
     add(tally, 19, 29, ""); /* a tenth */
     add(tally, 5, 25, "");  /* half */
     add(tally, 14, 15, "refused");
-    json_auto_t *packed = s3_tally_pack(tally);
-    CU_ASSERT(s3_tally_merge(sum, packed) && s3_tally_merge(sum, packed));
+    struct s3_packed_tally sent = s3_tally_pack(tally), packed = {0};
+    json_auto_t *wire = s3_packed_tally_to_json(&sent);
+    struct error err;
+    CU_ASSERT(s3_packed_tally_from_json(wire, &packed, &err) == 0 && s3_tally_unpack(sum, &packed));
+    s3_tally_merge(sum, tally);
 
     struct s3_sums total = s3_tally_total(sum, S3_PUT);
     ASSERT_NEAR(total.bytes, 2 * 1850, 1e-9);
@@ -148,24 +155,20 @@ static void the_window_credits_its_edges_and_no_failure(void)
         in_series += sum->ops[S3_PUT].bytes.bytes[i];
     ASSERT_NEAR(in_series, total.bytes, 1e-6);
 
-    struct s3_tally *narrow = s3_tally_new(1, 0);
-    CU_ASSERT_FALSE(s3_tally_merge(narrow, packed));
-    s3_tally_free(narrow);
-    s3_tally_free(sum);
-    s3_tally_free(tally);
+    AUTO_S3_TALLY struct s3_tally *narrow = s3_tally_new(1, 0);
+    CU_ASSERT_FALSE(s3_tally_unpack(narrow, &packed));
 }
 
 static void reads_go_through_every_object_before_any_repeats(void)
 {
-    static char no_prefix[] = "";
-    struct s3_config config = {.prefix = no_prefix, .most_concurrent = 4};
-    struct s3_dataset dataset;
-    s3_dataset_open(&dataset, &config, "run", 0);
+    struct s3_config config = {.prefix = "", .most_concurrent = 4};
+    struct s3_dataset dataset = s3_dataset_new(&config, "run", 0);
     dataset.lanes[1] = (struct s3_lane){.first = 2, .next = 5};
     dataset.lanes[3] = (struct s3_lane){.next = 1};
     const size_t servers[] = {4, 6};
     struct s3_schedule schedule = {.dataset = &dataset,
                                    .task = S3_READ_BACK,
+                                   .op = S3_GET,
                                    .slots = 1,
                                    .endpoints = servers,
                                    .endpoint_count = 2};
@@ -176,23 +179,40 @@ static void reads_go_through_every_object_before_any_repeats(void)
         text_printf(&seen, "%zu/%d@%zu ", choice.object.lane, (int)choice.object.number,
                     choice.endpoint);
     ASSERT_TEXT(text_string(&seen), "1/2@6 1/3@4 1/4@6 3/0@4 ");
-    s3_schedule_close(&schedule);
-    s3_dataset_close(&dataset);
 }
 
 static void steady_needs_every_generator_and_a_level_stretch(void)
 {
-    struct s3_steady steady = {.percent = 7.5}, idle = steady;
+    struct s3_autoterm steady = {.rule = steady_autoterm(7.5)}, idle = steady;
     static const double work[] = {10, 50, 100, 103, 97, 100, 102, 99};
     for (size_t slice = 0; slice < COUNT_OF(work); slice++) {
-        CU_ASSERT_FALSE(s3_steady_add(&steady, slice, work[slice], 2));
-        CU_ASSERT_EQUAL(s3_steady_add(&steady, slice, work[slice], 2), slice == 7);
-        CU_ASSERT_FALSE(s3_steady_add(&idle, slice, 0, 1));
+        CU_ASSERT_FALSE(s3_autoterm_add(&steady, slice, work[slice], 2));
+        CU_ASSERT_EQUAL(s3_autoterm_add(&steady, slice, work[slice], 2), slice == 7);
+        CU_ASSERT_FALSE(s3_autoterm_add(&idle, slice, 0, 1));
     }
 }
 
-UNIT_MAIN(CASE(endpoints), CASE(alias_urls), CASE(only_our_keys_are_ours),
-          CASE(neighbouring_objects_start_on_different_drives),
+static bool count_log(void *bytes, size_t host, const void *event)
+{
+    (void)host;
+    *(size_t *)bytes += strlen(((const struct s3_event *)event)->log);
+    return false;
+}
+
+static void the_log_does_not_pile_up_in_memory(void)
+{
+    AUTO_FREE char *lines = xasprintf("%50000s", "\n");
+    json_auto_t *event = s3_event_to_json(&(struct s3_event){.log = lines});
+    size_t bytes = 0, before = mallinfo2().uordblks;
+    struct step step = {.probe = &s3_probe, .on_event = count_log, .context = &bytes};
+    for (int i = 0; i < 200; i++)
+        step_take_event(&step, 0, event);
+    CU_ASSERT_EQUAL(bytes, 200 * strlen(lines));
+    CU_ASSERT(mallinfo2().uordblks < before + bytes / 10);
+}
+
+UNIT_MAIN(CASE(the_log_does_not_pile_up_in_memory), CASE(endpoints), CASE(alias_urls),
+          CASE(only_our_keys_are_ours), CASE(neighbouring_objects_start_on_different_drives),
           CASE(content_is_the_same_however_it_is_cut), CASE(answers),
           CASE(the_window_credits_its_edges_and_no_failure),
           CASE(reads_go_through_every_object_before_any_repeats),

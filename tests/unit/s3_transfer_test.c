@@ -36,13 +36,15 @@ static int listen_on_loopback(struct text *urls)
 
 static void configure(struct s3_config *config, const struct text *urls, double timeout)
 {
-    json_auto_t *options = unit_json("{'workload': 'get', 'bucket': 'test', 'access_key': 'a', "
-                                     "'secret_key': 's'}");
-    doc_set_str(options, "endpoint", text_string(urls));
-    doc_set_uint(options, "obj_size", OBJECT_BYTES);
-    doc_set_real(options, "timeout", timeout);
+    struct options options = {.s3 = {.workload = "get",
+                                     .bucket = "test",
+                                     .access_key = "a",
+                                     .secret_key = "s",
+                                     .endpoint = text_string(urls),
+                                     .timeout = timeout}};
+    numbers_add(&options.s3.obj_size, OBJECT_BYTES);
     struct error err;
-    CU_ASSERT_EQUAL(s3_config_read(config, options, &err), 0);
+    CU_ASSERT_EQUAL(s3_config_read(config, &options, &err), 0);
 }
 
 static void *answer_once(void *context)
@@ -67,16 +69,16 @@ static void *answer_once(void *context)
 static void check_get(struct server server, bool succeeds)
 {
     AUTO_TEXT struct text url = {0};
-    AUTO_S3_CONFIG struct s3_config config = {0};
+    struct s3_config config;
     server.listener = listen_on_loopback(&url);
     configure(&config, &url, 60);
-    struct s3_dataset dataset;
-    s3_dataset_open(&dataset, &config, "run", 0);
+    struct s3_dataset dataset = s3_dataset_new(&config, "run", 0);
     dataset.lanes[0].next = 1;
     size_t endpoint = 0;
     struct s3_course course = {
         .schedule = {.dataset = &dataset,
                      .task = S3_READ_BACK,
+                     .op = S3_GET,
                      .slots = 1,
                      .endpoints = &endpoint,
                      .endpoint_count = 1},
@@ -98,8 +100,6 @@ static void check_get(struct server server, bool succeeds)
     ASSERT_NEAR(total.bytes, succeeds ? OBJECT_BYTES : 0, 0);
     ASSERT_NEAR(total.errors, !succeeds, 0);
     s3_worker_free(&worker);
-    s3_schedule_close(&course.schedule);
-    s3_dataset_close(&dataset);
     close(server.listener);
 }
 
@@ -133,7 +133,7 @@ static void an_error_page_or_a_longer_body_is_an_error(void)
 static void a_purge_does_not_wait_for_every_silent_endpoint(void)
 {
     AUTO_TEXT struct text urls = {0};
-    AUTO_S3_CONFIG struct s3_config config = {0};
+    struct s3_config config;
     int listeners[8];
     for (size_t i = 0; i < COUNT_OF(listeners); i++)
         listeners[i] = listen_on_loopback(&urls);
