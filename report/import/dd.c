@@ -198,8 +198,9 @@ static int add_run(struct source *source, const struct run *run)
         int rc = run->failure ? 0 : check_uncached(source, run, figure.io);
         if (rc < 0)
             return rc;
-        figure.path = path = pasted_drive_of(figure.io == IO_READ ? input : output);
+        path = pasted_drive_of(figure.io == IO_READ ? input : output);
     }
+    figure.path = path;
     figures_add(source, &figure);
     return 0;
 }
