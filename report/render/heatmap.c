@@ -77,7 +77,7 @@ static void draw(struct page *page, struct heatmap map, const struct ranking *ra
         bool failed = KNOWN(part->figures[way], bytes_per_second) == 0 || ranking_failed(part, way);
         if (row < map.rows.count && column < map.columns.count)
             cells[row * map.columns.count + column] =
-                (struct heat){part->rate[way], part->share[way], failed};
+                (struct heat){part->rate[way], ranking_share(part, way), failed};
     }
     map.cells = cells;
     page->medium->heatmap(page, &map);

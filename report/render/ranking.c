@@ -2,8 +2,9 @@
 
 #include <string.h>
 
+#include "core/map.h"
 #include "core/stats.h"
-#include "report/render/groups.h"
+#include "result/peers.h"
 
 double shown_rate(const struct figure *figure)
 {
@@ -25,8 +26,17 @@ static struct ranked *add_part(struct ranking *ranking, const char *host, const 
     for (int way = 0; way < 2; way++) {
         part->figures[way] = ranking->ways[way] ? &figures[way] : &none;
         part->rate[way] = shown_rate(part->figures[way]);
+        part->peers[way] = part->figures[way]->peers;
     }
     return part;
+}
+
+double ranking_share(const struct ranked *part, int way)
+{
+    const struct peer_view *peers = &part->peers[way];
+    if (part->rate[way] <= 0)
+        return 0;
+    return peers->median > 0 ? peers->rate / peers->median : 1;
 }
 
 struct spread ranking_spread(const struct ranking *ranking, int way)
@@ -42,26 +52,21 @@ struct spread ranking_spread(const struct ranking *ranking, int way)
     return spread;
 }
 
+/* The analysis has compared most parts. The rest, such as links, are only put in order here. */
 static struct ranking ranked(struct ranking ranking)
 {
-    AUTO_GROUPS struct groups models = {0};
+    struct peers rest = {0};
     EACH(part, ranking.parts)
-        groups_add(&models, part->model, part);
-    EACH(model, models.all) {
-        struct ranking group = {0};
-        EACH(part, model->members)
-            PUSH(group.parts, (struct ranked *)part);
-        for (int way = 0; way < 2; way++) {
-            double median = ranking_spread(&group, way).median;
-            EACH(part, group.parts)
-                part->share[way] = median > 0 ? part->rate[way] / median : 0;
-        }
-    }
+        for (int way = 0; way < 2; way++)
+            if (part->rate[way] > 0 && part->peers[way].rate <= 0)
+                peers_add(&rest, xasprintf("%d %s", way, part->model), part->rate[way],
+                          &part->peers[way]);
+    peers_compare(&rest);
     EACH(part, ranking.parts) {
         part->standing = INFINITY;
         for (int way = 0; way < 2; way++)
-            if (figure_present(part->figures[way]) || (!way && !ranking.ways[1]))
-                part->standing = fmin(part->standing, part->share[way]);
+            if (part->rate[way] > 0 || figure_present(part->figures[way]) || !ranking.ways[1 - way])
+                part->standing = fmin(part->standing, ranking_share(part, way));
     }
     return ranking;
 }

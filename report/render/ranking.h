@@ -15,7 +15,7 @@ struct ranked {
     const char *model, *imported;
     const struct figure *figures[2]; /* never NULL, but perhaps empty */
     double rate[2];
-    double share[2]; /* of its peers' median; 0 without a rate */
+    struct peer_view peers[2];
     double standing; /* the lower share of those measured, so 0 if it failed */
 
     /* NULL where the kind of part has none. */
@@ -37,6 +37,7 @@ struct ranking {
 /* The sustained rate if there is one; 0 after an error. Unlike figure_rate, loopback counts. */
 double shown_rate(const struct figure *figure);
 
+/* Parts stand as report_analyse compared them with their peers. */
 struct ranking ranking_of_drives(const struct result *result);
 struct ranking ranking_of_jbod_nodes(struct jbod_node_list nodes);
 struct ranking ranking_of_jbod_drives(const struct result *result);
@@ -46,6 +47,8 @@ struct ranking ranking_of_links(const struct result *result);
 
 bool ranking_on_one_host(const struct ranking *ranking);
 bool ranking_failed(const struct ranked *part, int way);
+/* Of its peers' median: 1 if it has no peers, and 0 without a rate. */
+double ranking_share(const struct ranked *part, int way);
 
 struct spread {
     size_t count;

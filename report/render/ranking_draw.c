@@ -70,7 +70,7 @@ void ranking_add_rates(struct table *table, const struct ranking *ranking,
             *cell = (struct cell){.text = "failed", .tone = TONE_BAD};
         else if (!cell->text && HAS(part->figures[way], bytes_per_second))
             cell->text = "0 B/s";
-        else if (cell->text && part->share[way] < NOTICEABLE_SHARE)
+        else if (cell->text && ranking_share(part, way) < NOTICEABLE_SHARE)
             cell->tone = blame_tone(finding);
     }
 }
@@ -78,8 +78,16 @@ void ranking_add_rates(struct table *table, const struct ranking *ranking,
 void ranking_add_standing(struct table *table, const struct ranking *ranking,
                           const struct ranked *part, const struct finding *finding)
 {
-    const char *change = ranking->parts.count > 2 ? phrase_change(1, part->standing) : NULL;
-    table_number(table, "vs peers", change)->tone =
+    /* Only the comparison that findings go by is printed, and rounded as they round it. */
+    double share = INFINITY;
+    for (int way = 0; way < 2; way++)
+        if (part->peers[way].judged && part->peers[way].count)
+            share = fmin(share, ranking_share(part, way));
+    double shortfall = rint(100 * (1 - share));
+    const char *change =
+        shortfall > 0 ? arena_printf("-%.0f%%", shortfall) : phrase_change(1, share);
+    bool telling = ranking->parts.count > 2 && part->standing > 0;
+    table_number(table, "vs peers", telling ? change : NULL)->tone =
         part->standing < NOTICEABLE_SHARE ? blame_tone(finding) : TONE_PLAIN;
 }
 

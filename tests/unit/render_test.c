@@ -7,6 +7,7 @@
 #include "core/limits.h"
 #include "report/render/part_names.h"
 #include "report/render/render.h"
+#include "report/report.h"
 #include "result/finding.h"
 #include "result/redact.h"
 #include "tests/unit/unit.h"
@@ -297,6 +298,52 @@ static void a_hundred_alike_are_one_entry(void)
     ASSERT_CONTAINS(markdown, "| n7 /mnt/d2 | its link is x2 of x4 |");
 }
 
+static struct result *result_of_text(const char *text)
+{
+    json_auto_t *doc = unit_json(text);
+    return unit_result(doc);
+}
+
+/* Its dd-style figure, or a median that counted the drive itself, would give another percentage. */
+static void a_finding_and_the_table_give_one_shortfall(void)
+{
+    struct result *result =
+        result_of_text("{'format': 1, 'drive': ["
+                       " {'host': 'n', 'path': '/a', 'write': {'bytes_per_second': 5e8}},"
+                       " {'host': 'n', 'path': '/b', 'write': {'bytes_per_second': 9e8}},"
+                       " {'host': 'n', 'path': '/c', 'write': {'bytes_per_second': 9e8}}],"
+                       "'jbod': [{'host': 'n', 'drives': ["
+                       " {'path': '/a', 'write': {'bytes_per_second': 6e8}},"
+                       " {'path': '/b', 'write': {'bytes_per_second': 8e8}},"
+                       " {'path': '/c', 'write': {'bytes_per_second': 12e8}}]}]}");
+    struct error err;
+    CU_ASSERT_FATAL(report_analyse(result, NULL, &err) == 0);
+    AUTO_FREE char *text = render(result, RENDER_MARKDOWN);
+    ASSERT_CONTAINS(text, "writes 40% below its 2 peers");
+    ASSERT_CONTAINS(text, "| /a | **600.0 MB/s** | **-40%** |");
+    ASSERT_CONTAINS(text, "| /a | **500.0 MB/s** | **slow-drive** |");
+}
+
+static void every_s3_run_is_shown_and_only_the_first_has_a_share(void)
+{
+    struct result *result = result_of_text(
+        "{'ceiling': {'put': {'bytes_per_second': 4e9, 'achieved_fraction': 0.75}},"
+        "'s3': {'workload': 'put', 'object_size': 1048576, 'operations': ["
+        " {'op': 'PUT', 'bytes_per_second': 3e9, 'object_size': 67108864},"
+        " {'op': 'PUT', 'bytes_per_second': 1e9},"
+        " {'op': 'PUT', 'bytes_per_second': 2e8, 'object_size': 1e4, 'workload': 'mixed'}]}}");
+    AUTO_FREE char *table = render(result, RENDER_MARKDOWN);
+    ASSERT_CONTAINS(table, "| PUT | 64 MiB | **3.00 GB/s** | **75%** |");
+    ASSERT_CONTAINS(table, "| PUT | 1 MiB | **1.00 GB/s** |  |");
+    ASSERT_CONTAINS(table, "| PUT | 10 kB, mixed | **200.0 MB/s** |  |");
+    AUTO_FREE char *metrics = render(result, RENDER_METRICS);
+    ASSERT_CONTAINS(metrics, "s3_bytes_per_second{operation=\"put\"} 3000000000\n");
+    ASSERT_CONTAINS(metrics, "\"put\",workload=\"put\",object_size=\"1048576\"} 1000000000\n");
+    ASSERT_CONTAINS(metrics, "\"put\",workload=\"mixed\",object_size=\"10000\"} 200000000\n");
+    AUTO_FREE char *csv = render(result, RENDER_CSV);
+    ASSERT_CONTAINS(csv, ",workload=put object_size=1048576\n");
+}
+
 static void csv_holds_no_formula(void)
 {
     static const char *const cases[][2] = {
@@ -369,6 +416,7 @@ static void redaction_spares_the_vocabulary(void)
 UNIT_MAIN(CASE(opens_with_the_answer), CASE(a_probe_leads_with_its_own_figures),
           CASE(any_name_fits_the_terminal), CASE(controls_reach_no_format),
           CASE(survives_any_wrong_field), CASE(names_become_ranges),
-          CASE(a_hundred_alike_are_one_entry), CASE(csv_holds_no_formula),
+          CASE(a_hundred_alike_are_one_entry), CASE(a_finding_and_the_table_give_one_shortfall),
+          CASE(every_s3_run_is_shown_and_only_the_first_has_a_share), CASE(csv_holds_no_formula),
           CASE(metrics_are_escaped_and_single), CASE(redaction_leaves_no_name),
           CASE(redaction_spares_the_vocabulary))
