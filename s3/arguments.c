@@ -87,7 +87,7 @@ static void apply_defaults(struct options *all, unsigned workload, struct texts 
     if (is_idle(options, "run", options->run, !loads, notices))
         options->run = NULL;
 
-    if (!all->run.duration)
+    if (!HAS(&all->run, duration))
         all->run.duration = options->autoterm ? 300 : 10;
     if (warms_up && !HAS(options, warmup))
         options->warmup = fmin(2, all->run.duration / 5);

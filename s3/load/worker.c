@@ -264,11 +264,12 @@ static void *run(void *context)
 {
     struct s3_worker *worker = context;
     const struct s3_course *course = worker->course;
-    serve_until(worker, &(_Atomic uint64_t){course->start_ns});
+    _Atomic uint64_t start_ns = course->start_ns, never_ns = UINT64_MAX;
+    serve_until(worker, &start_ns);
     struct busy_mark opening = busy_mark_self();
     serve_until(worker, &course->end_ns);
     worker->busy_share = busy_share(opening, busy_mark_self());
-    serve_until(worker, &(_Atomic uint64_t){UINT64_MAX});
+    serve_until(worker, &never_ns);
     worker->owed = 0;
     worker->drained = true;
     worker->ended = true;
