@@ -113,16 +113,24 @@ static void forget_replaced_drives(struct history *history, const struct run_sum
     history->drives = kept;
 }
 
+/* Most runs list the same drives in the same order, which spares years of runs the search. */
+static struct summary_drive *find_known(const struct history *history, const char *id, size_t place)
+{
+    if (place < history->drives.count && text_equal(history->drives.items[place]->id, id))
+        return history->drives.items[place];
+    return map_get(&history->drive_by_id, id, NULL);
+}
+
 static void follow_drives(struct history *history, const struct run_summary *summary)
 {
     /* Only a new drive can replace one, and few runs have any. */
     bool any_new = false;
     EACH(drive, summary->drives)
-        any_new |= !map_get(&history->drive_by_id, drive->id, NULL);
+        any_new |= !find_known(history, drive->id, drive_index);
     if (any_new)
         forget_replaced_drives(history, summary);
     EACH(drive, summary->drives) {
-        struct summary_drive *known = map_get(&history->drive_by_id, drive->id, NULL);
+        struct summary_drive *known = find_known(history, drive->id, drive_index);
         if (!known) {
             known = APPEND(history->drives);
             known->id = arena_text(drive->id);
