@@ -55,20 +55,6 @@ static const char *label_value(const struct labels *labels, const struct label *
     return phrase_or(value, NULL);
 }
 
-/* Appends `text`, with `escape` before each of the `special` characters. */
-static void add_escaped(struct text *out, const char *text, const char *special, const char *escape)
-{
-    for (;;) {
-        size_t plain = strcspn(text, special);
-        text_add_bytes(out, text, plain);
-        if (!text[plain])
-            return;
-        text_add(out, escape);
-        text_add_bytes(out, text + plain, 1);
-        text += plain + 1;
-    }
-}
-
 /*
  * A spreadsheet runs a cell that starts with = + - or @, quoted or not; an apostrophe makes it
  * text. Some split cells at semicolons instead, so the same goes for what follows one.
@@ -109,7 +95,12 @@ static void add_label(struct text *out, const char *name, const char *value)
     text_add(out, out->data[out->length - 1] == '"' ? "," : "{");
     text_add(out, name);
     text_add(out, "=\"");
-    add_escaped(out, clean, "\\\"", "\\");
+    for (const char *at = clean; *at;) {
+        size_t plain = 1 + strcspn(at + 1, "\\\"");
+        text_add(out, *at == '\\' || *at == '"' ? "\\" : "");
+        text_add_bytes(out, at, plain);
+        at += plain;
+    }
     text_add(out, "\"");
 }
 

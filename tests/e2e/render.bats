@@ -94,7 +94,7 @@ on_terminal() {
 }
 
 @test "every metric is in the manual" {
-    names=$(grep -rhoE 'metrics, "[a-z0-9_]+"' "$HWROOT"/report/render/sections | cut -d'"' -f2)
+    names=$(grep -rhoE '\(metrics, "[a-z0-9_]+"' "$HWROOT"/report/render/sections | cut -d'"' -f2)
     assert_between "$(wc -l <<<"$names")" 50 500
     for name in $names; do
         grep -qE "\`(hwceil_)?$name\`" "$HWROOT"/docs/*.md || fail "$name is not documented"

@@ -181,13 +181,14 @@ static void draw_alike(const struct telling *telling, const struct group *group)
 }
 
 /*
- * What like findings of one code share: their direction, and their message without its figures and
- * names. Some codes have several causes, which a stored finding tells apart in no other field.
+ * What like findings of one code share: their direction and remedy, and their message without its
+ * figures and names. Some codes have several causes, which no other field of a finding tells apart.
  */
 static char *wording_of(const struct finding *finding)
 {
     struct text wording = {0};
-    text_add(&wording, phrase_or(finding->direction, ""));
+    text_printf(&wording, "%s %s ", phrase_or(finding->direction, ""),
+                phrase_or(finding->remedy, ""));
     for (const char *word = phrase_or(finding->message, ""); *word; word += *word == ' ') {
         size_t length = strcspn(word, " ");
         if (strcspn(word, " 0123456789/") == length)
