@@ -32,6 +32,7 @@ struct server {
 
     json_t *step; /* the running step's message body, or NULL */
     size_t probe_index;
+    struct scratch scratch; /* what a `repeating` step allocates, until the next one */
     pthread_t thread;
     json_t *reply;
     struct error err;
@@ -98,6 +99,7 @@ static void *step_thread(void *argument)
 {
     struct server *server = argument;
     size_t index = server->probe_index;
+    arena_divert(server->agent.repeating ? &server->scratch : NULL);
     server->rc = agent_carry_out(&server->agent, &server->states[index],
                                  doc_get(server->step, "request"), server->reply, &server->err);
     eventfd_write(server->done_fd, 1);
@@ -119,8 +121,11 @@ static void start_step(struct server *server, json_t *body)
     if (!server->agent.host)
         server->agent.host = xstrdup(doc_str(body, "host", ""));
     server->agent.options_json = doc_get(body, "options");
+    scratch_free(&server->scratch);
+    arena_divert(server->agent.repeating ? &server->scratch : NULL);
     struct options *options = ARENA_NEW(struct options);
     options_from_json(doc_get(body, "options"), options, &server->err);
+    arena_divert(NULL);
     server->agent.options = options;
     server->agent.probe = server->probes[index];
     server->step = json_incref(body);

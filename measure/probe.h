@@ -169,6 +169,7 @@ struct agent {
     const json_t *options_json;    /* LEGACY */
     const struct probe *probe;     /* whose step is running */
     struct notes notes;            /* go back with the reply; only the step's own thread adds */
+    bool repeating; /* set by a step: those that follow are without number, and keep nothing */
     bool (*stopping)(struct agent *agent);
     bool (*sync)(struct agent *agent);
     void (*progress)(struct agent *agent, double bytes_per_second);

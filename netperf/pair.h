@@ -3,8 +3,6 @@
 
 #include "measure/probe.h"
 
-bool net_pair_wanted(const json_t *options);
-
-/* Leaves the token and the listener's address in job->options_json, for net_pair_measure. */
+/* Leaves the token and the listener's address in job->options, for net_pair_measure. */
 int net_pair_check(struct job *job, struct error *err);
 void net_pair_measure(struct job *job);

@@ -1,72 +1,70 @@
 /* Picks the test that the options and the hosts call for, and says what it will do. */
-#include <string.h>
-
 #include "core/units.h"
 #include "netperf/agent/steps.h"
+#include "netperf/mesh/all_to_all.h"
 #include "netperf/mesh/capacity.h"
 #include "netperf/mesh/reach.h"
-#include "netperf/mesh/together.h"
 #include "netperf/netperf.h"
 #include "netperf/pair.h"
-#include "netperf/record.h"
+
+static bool is_pair(const struct job *job)
+{
+    return job->options->net.listen || job->options->net.connect;
+}
 
 static int check_options(const struct job *job, struct error *err)
 {
-    static const char *const clashes[][2] = {
-        {"listen", "connect"},   {"listen", "reverse"},   {"listen", "bidir"},
-        {"listen", "pairs"},     {"connect", "pairs"},    {"listen", "data-net"},
-        {"connect", "data-net"}, {"net-budget", "pairs"}, {"net-budget", "bidir"},
-        {"reverse", "bidir"},
+    const struct net_options *given = &job->options->net;
+    const struct {
+        bool both;
+        const char *first, *second;
+    } clashes[] = {
+        {given->listen && given->connect, "listen", "connect"},
+        {given->listen && given->reverse, "listen", "reverse"},
+        {given->listen && given->bidir, "listen", "bidir"},
+        {given->listen && given->pairs, "listen", "pairs"},
+        {given->connect && given->pairs, "connect", "pairs"},
+        {given->listen && given->data_net, "listen", "data-net"},
+        {given->connect && given->data_net, "connect", "data-net"},
+        {given->net_budget && given->pairs, "net-budget", "pairs"},
+        {given->net_budget && given->bidir, "net-budget", "bidir"},
+        {given->reverse && given->bidir, "reverse", "bidir"},
     };
-    const json_t *options = job->options_json;
-    for (size_t i = 0; i < COUNT_OF(clashes); i++) {
-        int given = 0;
-        for (size_t k = 0; k < 2; k++) {
-            AUTO_FREE char *key = xstrdup(clashes[i][k]);
-            char *dash = strchr(key, '-');
-            if (dash)
-                *dash = '_';
-            given += doc_get(options, key) && !json_is_false(doc_get(options, key));
-        }
-        if (given == 2)
+    for (size_t i = 0; i < COUNT_OF(clashes); i++)
+        if (clashes[i].both)
             return error_set(err, EINVAL, "--%s does not go with --%s; leave one out",
-                             clashes[i][0], clashes[i][1]);
-    }
-    if (net_pair_wanted(options) && job->targets->remote)
+                             clashes[i].first, clashes[i].second);
+    if (is_pair(job) && job->targets->remote)
         return error_set(err, EINVAL,
                          "--hosts starts both ends itself; leave out --listen and --connect");
-    if (doc_bool(options, "reverse") && job->targets->count > 1)
+    if (given->reverse && job->targets->count > 1)
         return error_set(err, EINVAL, "--hosts measures both directions; leave out --reverse");
-    if (!doc_get(options, "listen") &&
-        (doc_bool(options, "once") || doc_get(options, "idle_timeout")))
+    if (!given->listen && (given->once || given->idle_timeout > 0))
         return error_set(err, EINVAL, "--once and --idle-timeout need --listen");
     return 0;
 }
 
-static void plan(const struct net_mesh *mesh)
+static void announce(const struct net_mesh *mesh)
 {
     struct job *job = mesh->job;
-    double window = net_ramp_seconds(job->options_json) + net_window_seconds(job->options_json);
-    uint64_t budget = doc_uint(job->options_json, "net_budget", 0);
-    for (size_t i = 0; i < mesh->count; i++) {
-        const struct mesh_node *node = &mesh->nodes[i];
-        AUTO_TEXT struct text action = {0};
-        if (mesh->count == 1)
-            text_add(&action, "send TCP to itself over loopback");
-        else
-            text_printf(&action, "load %s (%s, TCP port %u)", node->interface, node->address,
-                        node->port);
-        if (budget)
-            text_printf(&action, ", up to %s%s", units_binary((double)budget).text,
-                        mesh->count > 1 ? " each way, and as much again if it looks slow" : "");
-        doc_set_str(job_plan_item_json(job, "net", job_host_name(job, i), NULL), "action",
-                    text_string(&action));
+    struct net_plan plan = net_plan_of(job->options);
+    for (const struct mesh_node *node = mesh->nodes; node < mesh->nodes + mesh->count; node++) {
+        struct plan_item *item = job_plan_item(job, "net", node->name, NULL);
+        item->action = "send TCP to itself over loopback";
+        if (mesh->count > 1)
+            item->action = arena_printf("load %s (%s, TCP port %u)", node->nic.interface,
+                                        node->nic.address, mesh->port);
+        if (plan.budget_bytes)
+            item->action = arena_printf(
+                "%s, up to %s%s", item->action, units_binary((double)plan.budget_bytes).text,
+                mesh->count > 1 ? " each way, and as much again if it looks slow" : "");
     }
-    if (mesh->count == 1)
-        job_plan_seconds(job, window);
-    else
-        job_plan_seconds(job, (double)net_capacity_rounds(mesh) * (window + 0.1) +
-                                  (budget ? 0 : net_together_seconds(job->options_json)));
+    double seconds = plan.ramp_seconds + plan.seconds;
+    if (mesh->count > 1)
+        seconds = (double)net_capacity_rounds(mesh) * (seconds + NET_ROUND_OVERHEAD_SECONDS);
+    if (mesh->count > 1 && !plan.budget_bytes)
+        seconds += net_all_to_all_seconds(mesh);
+    job_plan_seconds(job, seconds);
 }
 
 static int check(struct job *job, struct error *err)
@@ -74,41 +72,44 @@ static int check(struct job *job, struct error *err)
     int rc = check_options(job, err);
     if (rc < 0)
         return rc;
-    if (net_pair_wanted(job->options_json))
+    if (is_pair(job))
         return net_pair_check(job, err);
-    AUTO_MESH struct net_mesh mesh = {0};
-    rc = net_mesh_check(job, &mesh, err);
+    struct net_mesh mesh = net_mesh_of(job);
+    rc = net_mesh_check(&mesh, err);
     if (rc == 0)
-        plan(&mesh);
+        announce(&mesh);
     return rc;
 }
 
 static void measure(struct job *job)
 {
-    if (net_pair_wanted(job->options_json)) {
+    if (is_pair(job)) {
         net_pair_measure(job);
         return;
     }
-    AUTO_MESH struct net_mesh mesh = {0};
-    if (!net_mesh_open(job, &mesh))
+    struct net_mesh mesh = net_mesh_of(job);
+    if (!net_mesh_open(&mesh))
         return;
     if (mesh.count == 1) {
-        net_together_loopback(&mesh);
+        net_measure_loopback(&mesh);
     } else {
         net_reach_all(&mesh);
         net_capacity_measure(&mesh);
-        if (!doc_get(job->options_json, "net_budget"))
-            net_together_measure(&mesh);
+        if (!job->options->net.net_budget)
+            net_measure_all_to_all(&mesh);
     }
     net_mesh_close(&mesh);
 }
 
 const struct probe net_probe = {
     .name = "net",
+    .typed = true,
+    .request = net_request_type,
+    .reply = net_reply_type,
     .check = check,
     .measure = measure,
-    .hold = net_together_hold,
-    .release = net_together_release,
-    .step_json = net_agent_step,
+    .hold = net_hold,
+    .release = net_release,
+    .step = net_agent_step,
     .finish = net_agent_finish,
 };

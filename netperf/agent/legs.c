@@ -1,36 +1,19 @@
 #include "netperf/agent/legs.h"
 
-#include <stdlib.h>
+#include <assert.h>
 
 #include "core/clock.h"
 #include "measure/meter.h"
 #include "netperf/netperf.h"
 #include "netperf/tcp/socket.h"
 
-static size_t streams_of(const json_t *planned)
+struct net_dial net_dial_for(const struct net_station *station, const struct net_leg_plan *leg,
+                             enum net_purpose purpose, uint64_t round)
 {
-    uint64_t streams = doc_uint(planned, "streams", 1);
-    return streams < 1 ? 1 : streams > NET_MOST_STREAMS ? NET_MOST_STREAMS : (size_t)streams;
-}
-
-static size_t plan_dials(const struct net_station *station, const json_t *plan,
-                         struct net_dial *dials)
-{
-    size_t count = 0;
-    DOC_EACH(planned, doc_get(plan, "legs")) {
-        struct net_dial dial = {
-            .greeting = {.purpose = doc_bool(planned, "sending") ? NET_SEND : NET_RECEIVE,
-                         .round = (uint32_t)doc_uint(plan, "round", 0),
-                         .from = station->self,
-                         .to = (uint32_t)doc_uint(planned, "peer", 0)}};
-        if (!doc_get(planned, "address"))
-            continue;
-        net_address_parse(doc_str(planned, "address", ""), (unsigned)doc_uint(planned, "port", 0),
-                          &dial.address);
-        for (size_t i = 0; i < streams_of(planned); i++)
-            dials[count++] = dial;
-    }
-    return count;
+    struct net_dial dial = {
+        .greeting = {purpose, (uint32_t)round, station->self, (uint32_t)leg->peer}};
+    net_address_parse(leg->address, (unsigned)leg->port, &dial.address);
+    return dial;
 }
 
 static void take_dialled(struct net_leg *leg, const struct net_dial *dials)
@@ -38,16 +21,16 @@ static void take_dialled(struct net_leg *leg, const struct net_dial *dials)
     for (size_t i = 0; i < leg->count; i++) {
         leg->streams[i].fd = dials[i].fd;
         if (dials[i].fd < 0 && !leg->error)
-            leg->error = xstrdup(dials[i].error);
+            leg->error = arena_text(dials[i].error);
     }
 }
 
-static void take_answered(struct net_station *station, const json_t *plan, const json_t *planned,
+static void take_answered(struct net_station *station, const struct net_plan *plan,
                           struct net_leg *leg, uint64_t deadline_ns)
 {
     struct net_greeting wanted = {.purpose = leg->sending ? NET_RECEIVE : NET_SEND,
-                                  .round = (uint32_t)doc_uint(plan, "round", 0),
-                                  .from = (uint32_t)doc_uint(planned, "peer", 0)};
+                                  .round = (uint32_t)plan->round,
+                                  .from = (uint32_t)leg->peer};
     struct error ignored; /* the setting was tried before the run */
     for (size_t i = 0; i < leg->count; i++) {
         int fd =
@@ -55,60 +38,62 @@ static void take_answered(struct net_station *station, const json_t *plan, const
         leg->streams[i].fd = fd;
         if (fd >= 0)
             net_socket_set_congestion(fd, station->dialer.congestion, &ignored);
-        else if (!leg->error)
-            leg->error = xstrdup("its connections did not arrive");
+        else
+            leg->error = "its connections did not arrive";
     }
 }
 
-static void prepare_streams(const json_t *plan, struct net_leg *leg, size_t first)
+static void prepare_streams(const struct net_plan *plan, struct net_leg *leg, size_t first)
 {
-    uint64_t budget = doc_uint(plan, "budget_bytes", 0);
-    uint64_t buffer = doc_uint(plan, "buffer_bytes", 0);
     /* In lock-step a thread needs a stream to every peer. Otherwise they are just dealt out. */
-    bool lockstep = leg->sending && doc_uint(plan, "step_bytes", 0);
+    bool lockstep = leg->sending && plan->step_bytes;
     for (size_t i = 0; i < leg->count; i++) {
         struct net_stream *stream = &leg->streams[i];
         stream->lane = (unsigned)(lockstep ? i : first + i);
-        stream->limit_bytes = budget ? budget / leg->count : UINT64_MAX;
-        if (leg->sending && buffer)
-            net_socket_bound_send_buffer(stream->fd, buffer);
+        stream->limit_bytes = plan->budget_bytes ? plan->budget_bytes / leg->count : UINT64_MAX;
+        if (leg->sending && plan->buffer_bytes)
+            net_socket_bound_send_buffer(stream->fd, plan->buffer_bytes);
     }
 }
 
-void net_legs_connect(struct net_station *station, const json_t *plan, struct net_legs *legs)
+struct net_legs net_legs_connect(struct net_station *station, const struct net_plan *plan)
 {
-    size_t total = 1;
-    DOC_EACH(planned, doc_get(plan, "legs"))
-        total += streams_of(planned);
-    *legs = (struct net_legs){
-        .all = xcalloc(json_array_size(doc_get(plan, "legs")) + 1, sizeof *legs->all),
-        .out.streams = xcalloc(total, sizeof(struct net_stream)),
-        .in.streams = xcalloc(total, sizeof(struct net_stream)),
-    };
+    size_t total = 1, dial_count = 0;
+    EACH(planned, plan->legs) {
+        assert(planned->streams >= 1 && planned->streams <= NET_MOST_STREAMS);
+        total += planned->streams;
+    }
     AUTO_FREE struct net_dial *dials = xcalloc(total, sizeof *dials);
-    net_dial_all(&station->dialer, dials, plan_dials(station, plan, dials));
+    EACH(planned, plan->legs)
+        for (size_t i = 0; planned->address && i < planned->streams; i++)
+            dials[dial_count++] = net_dial_for(
+                station, planned, planned->sending ? NET_SEND : NET_RECEIVE, plan->round);
+    net_dial_all(&station->dialer, dials, dial_count);
     agent_sync(station->dialer.agent);
 
-    uint64_t deadline_ns = clock_now_ns() + clock_ns(doc_real(plan, "wait_seconds", 0));
-    size_t dialled = 0;
-    DOC_EACH(planned, doc_get(plan, "legs")) {
-        struct net_leg *leg = &legs->all[legs->count++];
-        leg->sending = doc_bool(planned, "sending");
-        leg->peer = doc_uint(planned, "peer", 0);
-        struct net_side *side = leg->sending ? &legs->out : &legs->in;
-        leg->streams = side->streams + side->count;
-        leg->count = streams_of(planned);
-        if (doc_get(planned, "address")) {
-            take_dialled(leg, dials + dialled);
-            dialled += leg->count;
+    struct net_legs legs = {.out.streams = arena_alloc(total * sizeof(struct net_stream)),
+                            .in.streams = arena_alloc(total * sizeof(struct net_stream))};
+    uint64_t deadline_ns = clock_now_ns() + clock_ns(plan->wait_seconds);
+    const struct net_dial *next_dial = dials;
+    EACH(planned, plan->legs) {
+        struct net_side *side = planned->sending ? &legs.out : &legs.in;
+        struct net_leg *leg = APPEND(legs.all);
+        *leg = (struct net_leg){.peer = planned->peer,
+                                .sending = planned->sending,
+                                .streams = side->streams + side->count,
+                                .count = planned->streams};
+        if (planned->address) {
+            take_dialled(leg, next_dial);
+            next_dial += leg->count;
         } else {
-            take_answered(station, plan, planned, leg, deadline_ns);
+            take_answered(station, plan, leg, deadline_ns);
         }
         while (leg->error && leg->count)
             net_socket_abort(&leg->streams[--leg->count].fd);
         prepare_streams(plan, leg, side->count);
         side->count += leg->count;
     }
+    return legs;
 }
 
 uint64_t net_side_close(struct net_side *side)
@@ -120,16 +105,4 @@ uint64_t net_side_close(struct net_side *side)
         net_socket_abort(&side->streams[side->count - 1].fd);
     }
     return bytes;
-}
-
-void net_legs_free(struct net_legs *legs)
-{
-    net_side_close(&legs->out);
-    net_side_close(&legs->in);
-    for (size_t i = 0; i < legs->count; i++)
-        free(legs->all[i].error);
-    free(legs->all);
-    free(legs->out.streams);
-    free(legs->in.streams);
-    *legs = (struct net_legs){0};
 }

@@ -3,6 +3,6 @@
 
 #include "measure/probe.h"
 
-int net_agent_step(struct agent *agent, void **state, const json_t *request, json_t *reply,
+int net_agent_step(struct agent *agent, void **state, const void *request, void *reply,
                    struct error *err);
 void net_agent_finish(void *state);

@@ -1,75 +1,78 @@
 /* Routing, or an ARP answer from a second NIC, can take bytes past the interface that was meant. */
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/file.h"
 #include "host/nic.h"
-#include "netperf/agent/survey.h"
+#include "netperf/agent/interfaces.h"
 
 /* /proc/net/dev follows the process's network namespace, which /sys need not, and is one read. */
-json_t *net_traffic_mark(void)
+struct net_member_list net_traffic_mark(void)
 {
     AUTO_TEXT struct text table = {0};
     AUTO_STRLIST struct strlist lines = {0};
     struct error ignored;
     file_read("/proc/net/dev", 16 << 20, &table, &ignored);
     strlist_split(&lines, text_string(&table), "\n");
-    json_t *mark = json_object();
+    struct net_member_list counts = {0};
     for (size_t i = 2; i < lines.count; i++) {
         AUTO_STRLIST struct strlist cells = {0};
         strlist_split(&cells, lines.items[i], " :");
         if (cells.count >= 10)
-            doc_set(mark, cells.items[0],
-                    json_pack("{sf sf}", "rx", strtod(cells.items[1], NULL), "tx",
-                              strtod(cells.items[9], NULL)));
+            *APPEND(counts) = (struct net_member){.interface = arena_text(cells.items[0]),
+                                                  .rx_bytes = strtoull(cells.items[1], NULL, 10),
+                                                  .tx_bytes = strtoull(cells.items[9], NULL, 10)};
     }
-    return mark;
+    return counts;
 }
 
-static double moved(const json_t *mark, const json_t *now, const char *name, const char *direction)
+static uint64_t count_of(const struct net_member_list *counts, const char *name, enum way way)
 {
-    return fmax(0, doc_real(doc_get(now, name), direction, 0) -
-                       doc_real(doc_get(mark, name), direction, 0));
+    EACH(count, *counts)
+        if (text_equal(count->interface, name))
+            return way == WAY_TX ? count->tx_bytes : count->rx_bytes;
+    return 0;
 }
 
-static const char *carrier(const json_t *mark, json_t *now, const char *meant,
-                           const char *direction, double bytes)
+struct counts {
+    struct net_member_list before, now;
+};
+
+static uint64_t moved(const struct counts *counts, const char *name, enum way way)
 {
-    const char *name, *busiest = meant;
-    json_t *counts;
-    if (moved(mark, now, meant, direction) >= bytes / 2)
+    uint64_t before = count_of(&counts->before, name, way), now = count_of(&counts->now, name, way);
+    return now > before ? now - before : 0;
+}
+
+static const char *carrier(const struct counts *counts, const char *meant, enum way way,
+                           uint64_t bytes)
+{
+    const char *busiest = meant;
+    if (moved(counts, meant, way) >= bytes / 2)
         return meant;
-    json_object_foreach(now, name, counts)
-        if (moved(mark, now, name, direction) > moved(mark, now, busiest, direction))
-            busiest = name;
+    EACH(other, counts->now)
+        if (moved(counts, other->interface, way) > moved(counts, busiest, way))
+            busiest = other->interface;
     return busiest;
 }
 
-json_t *net_traffic_since(const json_t *mark, const union net_address *address, uint64_t sent_bytes,
-                          uint64_t received_bytes)
+struct net_traffic net_traffic_since(const struct net_member_list *mark,
+                                     const union net_address *address,
+                                     const uint64_t bytes[WAY_COUNT])
 {
     char meant[IF_NAMESIZE] = "lo";
     nic_owner(&address->any, meant);
-    json_auto_t *now = net_traffic_mark();
-    const char *used = carrier(mark, now, meant, "tx", (double)sent_bytes);
-    if (text_equal(used, meant))
-        used = carrier(mark, now, meant, "rx", (double)received_bytes);
-
-    json_t *traffic = json_object();
-    doc_set_str(traffic, "address", net_address_format(address).text);
-    doc_set_str(traffic, "interface", used);
-    if (!text_equal(used, meant))
-        doc_set_str(traffic, "address_interface", meant);
+    struct counts counts = {*mark, net_traffic_mark()};
+    const char *used = carrier(&counts, meant, WAY_TX, bytes[WAY_TX]);
+    if (used == meant)
+        used = carrier(&counts, meant, WAY_RX, bytes[WAY_RX]);
+    struct net_traffic traffic = {.address = arena_text(net_address_format(address).text),
+                                  .interface = arena_text(used),
+                                  .address_interface = used == meant ? NULL : arena_text(meant)};
     AUTO_NIC struct nic nic = {0};
     nic_read(NULL, used, &nic);
-    for (size_t i = 0; i < nic.members.count; i++) {
-        json_t *member = json_object();
-        doc_set_str(member, "interface", nic.members.items[i]);
-        doc_set_whole(member, "tx_bytes", moved(mark, now, nic.members.items[i], "tx"));
-        doc_set_whole(member, "rx_bytes", moved(mark, now, nic.members.items[i], "rx"));
-        json_array_append_new(doc_array(traffic, "members"), member);
-    }
+    for (char **name = nic.members.items; name && *name; name++)
+        *APPEND(traffic.members) = (struct net_member){.interface = arena_text(*name),
+                                                       .tx_bytes = moved(&counts, *name, WAY_TX),
+                                                       .rx_bytes = moved(&counts, *name, WAY_RX)};
     return traffic;
 }

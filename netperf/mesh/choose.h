@@ -1,12 +1,11 @@
-/* Picks each host's address for the test, from what the hosts say of themselves (agent/survey.h).
- */
+/* Picks each host's address for the test, from what the hosts say of themselves. */
 #pragma once
 
-#include "core/doc.h"
+#include "netperf/messages.h"
 
 /*
- * `surveys` is an array with an object for each host that answered, which also has its `host`
- * name, and null for the others. `data_net` is --data-net, or NULL. Sets each object's `chosen` to
- * one of its addresses. Fails if a host has none to offer, or two hosts are the same machine.
+ * Sets `chosen` for each host that has a `name`; one that did not answer has none. `data_net` is
+ * --data-net, or NULL. Fails if a host has no address to offer, or two hosts are the same machine.
  */
-int net_choose_addresses(json_t *surveys, const char *data_net, struct error *err);
+int net_choose_addresses(const struct net_host_list *hosts, const char *data_net,
+                         struct error *err);

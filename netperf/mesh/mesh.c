@@ -1,23 +1,22 @@
 #include "netperf/mesh/mesh.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/random.h"
-#include "core/stats.h"
 #include "netperf/mesh/choose.h"
 #include "netperf/mesh/schedule.h"
 #include "netperf/netperf.h"
-#include "netperf/record.h"
 #include "netperf/tcp/pump.h"
+#include "result/peers.h"
 
 /* A rate that one thread sends with ease, even when it copies. */
 #define LANE_BYTES_PER_SECOND 5e8
+/* In each direction, which keeps a host near the usual limit of 1,024 open files. */
 #define MOST_MESH_STREAMS 512
 
 bool net_mesh_has(const struct net_mesh *mesh, size_t host)
 {
-    return mesh->nodes[host].open && job_host_alive(mesh->job, host);
+    return !mesh->nodes[host].failed && job_host_alive(mesh->job, host);
 }
 
 bool net_mesh_joins(const struct net_mesh *mesh, size_t a, size_t b)
@@ -28,32 +27,56 @@ bool net_mesh_joins(const struct net_mesh *mesh, size_t a, size_t b)
 void net_mesh_cut(struct net_mesh *mesh, size_t a, size_t b)
 {
     mesh->cut[a * mesh->count + b] = mesh->cut[b * mesh->count + a] = true;
-    doc_mark_incomplete(mesh->job->doc);
+    mesh->job->result->incomplete = true;
 }
 
-double net_mesh_capacity(const struct net_mesh *mesh, size_t host, enum net_direction direction)
+double net_mesh_capacity(const struct net_mesh *mesh, size_t host, enum way way)
 {
-    return doc_real(mesh->nodes[host].capacity[direction], "bytes_per_second", 0);
+    return mesh->nodes[host].way[way].capacity.bytes_per_second;
 }
 
 double net_mesh_slow_share(const struct net_mesh *mesh)
 {
-    return 1 - doc_real(mesh->job->options_json, "tolerance", 20) / 100;
+    const struct report_options *options = &mesh->job->options->report;
+    return 1 - (HAS(options, tolerance) ? options->tolerance : 20) / 100;
 }
 
-void net_mesh_find_slow(const struct net_mesh *mesh, enum net_direction direction, double share,
-                        bool *slow)
+/*
+ * A pool is bought at one time, and a slower link in another is no fault. But a host that is alone
+ * at its speed has likelier negotiated badly, so it is held against the commonest kind in its pool.
+ */
+void net_mesh_group(struct net_mesh *mesh)
 {
-    AUTO_FREE double *rates = xcalloc(mesh->count, sizeof *rates);
-    size_t known = 0;
+    const struct target_host *hosts = mesh->job->targets->hosts;
+    AUTO_FREE size_t *alike = xcalloc(mesh->count, sizeof *alike);
     for (size_t i = 0; i < mesh->count; i++)
-        if (net_mesh_capacity(mesh, i, direction) > 0)
-            rates[known++] = net_mesh_capacity(mesh, i, direction);
-    stats_sort(rates, known);
+        for (size_t k = 0; k < mesh->count; k++)
+            alike[i] += hosts[k].pool == hosts[i].pool &&
+                        mesh->nodes[k].nic.speed == mesh->nodes[i].nic.speed;
     for (size_t i = 0; i < mesh->count; i++) {
-        double rate = net_mesh_capacity(mesh, i, direction);
-        slow[i] |=
-            rate <= 0 || (known > 1 && rate < share * stats_median_without(rates, known, rate));
+        size_t model = i;
+        for (size_t k = 0; alike[i] == 1 && k < mesh->count; k++)
+            if (hosts[k].pool == hosts[i].pool && alike[k] > alike[model])
+                model = k;
+        mesh->nodes[i].group =
+            arena_printf("%zu/%.0f", hosts[i].pool, mesh->nodes[model].nic.speed);
+    }
+}
+
+void net_mesh_find_slow(struct net_mesh *mesh, double share)
+{
+    for (enum way way = 0; way < WAY_COUNT; way++) {
+        struct peers peers = {0};
+        for (size_t i = 0; i < mesh->count; i++)
+            if (net_mesh_capacity(mesh, i, way) > 0)
+                peers_add(&peers, xstrdup(mesh->nodes[i].group), net_mesh_capacity(mesh, i, way),
+                          &mesh->nodes[i].way[way].peers);
+        peers_compare(&peers);
+        for (size_t i = 0; i < mesh->count; i++) {
+            double rate = net_mesh_capacity(mesh, i, way);
+            mesh->nodes[i].way[way].slow =
+                rate <= 0 || rate < share * mesh->nodes[i].way[way].peers.median;
+        }
     }
 }
 
@@ -72,140 +95,121 @@ static size_t most_streams(const struct net_mesh *mesh)
     for (size_t some = 1; some <= peers; some++)
         if (some * net_mesh_lanes(mesh, some, INFINITY) > most)
             most = some * net_mesh_lanes(mesh, some, INFINITY);
-    return peers ? most : mesh->streams * (doc_bool(mesh->job->options_json, "bidir") ? 2U : 1U);
+    return peers ? most : mesh->streams * (mesh->job->options->net.bidir ? 2U : 1U);
 }
 
-void net_mesh_resume(struct job *job, struct net_mesh *mesh)
+struct net_mesh net_mesh_of(struct job *job)
 {
     size_t count = job->targets->count;
-    *mesh = (struct net_mesh){.job = job,
-                              .count = count,
-                              .nodes = xcalloc(count, sizeof *mesh->nodes),
-                              .cut = xcalloc(count * count, sizeof *mesh->cut),
-                              .contended_share = 1,
-                              .threads = NET_MOST_THREADS};
-    for (size_t i = 0; i < count; i++)
-        mesh->nodes[i].open = true;
-}
-
-static void take_survey(struct net_mesh *mesh, size_t host, const json_t *survey)
-{
-    struct mesh_node *node = &mesh->nodes[host];
-    const json_t *chosen = doc_get(survey, "chosen");
-    node->address = xstrdup(doc_str(chosen, "address", "127.0.0.1"));
-    node->interface = xstrndup(doc_str(chosen, "interface", "lo"), 15);
-    node->subnet = xstrdup(doc_str(chosen, "subnet", ""));
-    node->mtu = (unsigned)doc_uint(chosen, "mtu", 0);
+    struct net_mesh mesh = {.job = job,
+                            .count = count,
+                            .nodes = arena_alloc(count * sizeof *mesh.nodes),
+                            .cut = arena_alloc(count * count * sizeof *mesh.cut),
+                            .port = (unsigned)job->options->net.port,
+                            .contended_share = 1,
+                            .threads = NET_MOST_THREADS};
     /* Loopback passes no firewall, so it takes any free port and never meets another run. */
-    node->port =
-        (unsigned)doc_uint(mesh->job->options_json, "port", mesh->count > 1 ? NET_DEFAULT_PORT : 0);
-    uint64_t threads = doc_uint(survey, "threads", NET_MOST_THREADS);
-    if (threads && threads < mesh->threads)
-        mesh->threads = (unsigned)threads;
+    if (!mesh.port && count > 1)
+        mesh.port = NET_DEFAULT_PORT;
+    for (size_t i = 0; i < count; i++)
+        mesh.nodes[i].name = arena_text(job_host_name(job, i));
+    return mesh;
 }
 
 /* Before the run every host must answer. During it, the test goes on with those that do. */
-static int survey(struct job *job, struct net_mesh *mesh, bool strict, struct error *err)
+static int choose_addresses(struct net_mesh *mesh, bool strict, struct error *err)
 {
-    net_mesh_resume(job, mesh);
-    const char *data_net = doc_str(job->options_json, "data_net", NULL);
+    struct job *job = mesh->job;
+    const char *data_net = job->options->net.data_net;
     AUTO_STEP struct step step = step_new(job, "net", "listing addresses", 0);
     for (size_t i = 0; i < mesh->count; i++) {
-        json_t *request = step_request_json(&step, i, "survey");
+        struct net_request *request = net_ask(&step, i, NET_OP_DESCRIBE);
         if (mesh->count > 1 && !data_net)
-            doc_set_str(request, "next_host", job_host_name(job, (i + 1) % mesh->count));
+            request->address = mesh->nodes[(i + 1) % mesh->count].name;
     }
     if (strict)
         job_run(job, &step);
     else
         net_mesh_run(mesh, &step);
     int rc = strict ? job_require(job, &step, err) : 0;
-    json_auto_t *surveys = json_array();
+    struct net_host_list hosts = {0};
     for (size_t i = 0; i < mesh->count; i++) {
-        json_t *reply = step.calls[i].received;
-        if (reply) {
-            json_object_del(reply, "chosen");
-            doc_set_str(reply, "host", job_host_name(job, i));
-        }
-        json_array_append(surveys, reply ? reply : json_null());
+        PUSH(hosts, &net_reply_of(&step, i)->host);
+        hosts.items[i]->name = step.calls[i].reply ? mesh->nodes[i].name : NULL;
     }
     if (rc == 0 && (mesh->count > 1 || data_net))
-        rc = net_choose_addresses(surveys, data_net, err);
-    DOC_EACH(each, surveys)
-        take_survey(mesh, each_index, each);
+        rc = net_choose_addresses(&hosts, data_net, err);
+    static const struct net_host_address loopback = {.address = "127.0.0.1", .interface = "lo"};
+    EACH(host, hosts) {
+        mesh->nodes[host_index].nic = host->chosen ? *host->chosen : loopback;
+        if (host->threads && host->threads < mesh->threads)
+            mesh->threads = (unsigned)host->threads;
+    }
+    net_mesh_group(mesh);
     /* On loopback the sender and the receiver share the CPUs. */
-    mesh->streams =
-        net_streams(job->options_json, mesh->count > 1 ? mesh->threads : mesh->threads / 2);
+    mesh->streams = net_streams(job->options, mesh->count > 1 ? mesh->threads : mesh->threads / 2);
     return rc;
 }
 
-static void request_ports(const struct net_mesh *mesh, struct step *step, const char *op,
+static void request_ports(const struct net_mesh *mesh, struct step *step, enum net_operation op,
                           const char *token)
 {
     size_t incoming = most_streams(mesh);
-    for (size_t i = 0; i < mesh->count; i++) {
-        if (!net_mesh_has(mesh, i))
-            continue;
-        json_t *request = step_request_json(step, i, op);
-        net_mesh_aim(mesh, i, request);
-        doc_set_str(request, "token", token);
-        doc_set_str(request, "congestion", doc_str(mesh->job->options_json, "congestion", NULL));
-        doc_set_uint(request, "self", i);
-        doc_set_uint(request, "incoming", incoming);
-        doc_set_uint(request, "connections", 2 * incoming);
-    }
+    for (size_t i = 0; i < mesh->count; i++)
+        if (net_mesh_has(mesh, i))
+            *net_ask(step, i, op) = (struct net_request){.op = op,
+                                                         .address = mesh->nodes[i].nic.address,
+                                                         .port = mesh->port,
+                                                         .token = token,
+                                                         .self = i,
+                                                         .incoming = incoming,
+                                                         .connections = 2 * incoming};
 }
 
-int net_mesh_check(struct job *job, struct net_mesh *mesh, struct error *err)
+int net_mesh_check(struct net_mesh *mesh, struct error *err)
 {
-    int rc = survey(job, mesh, true, err);
+    int rc = choose_addresses(mesh, true, err);
     if (rc < 0)
         return rc;
-    AUTO_STEP struct step step = step_new(job, "net", "checking the data port", 0);
-    request_ports(mesh, &step, "check", NULL);
-    job_run(job, &step);
-    return job_require(job, &step, err);
+    AUTO_STEP struct step step = step_new(mesh->job, "net", "checking the data port", 0);
+    request_ports(mesh, &step, NET_OP_CHECK, NULL);
+    job_run(mesh->job, &step);
+    return job_require(mesh->job, &step, err);
 }
 
-bool net_mesh_open(struct job *job, struct net_mesh *mesh)
+bool net_mesh_open(struct net_mesh *mesh)
 {
     struct error err;
-    if (survey(job, mesh, false, &err) < 0) {
-        doc_mark_incomplete(job->doc);
-        net_record_fault(job, "unreachable", NULL, NULL,
-                         "The hosts' addresses changed during the run; run again.", "%s", err.text);
+    if (choose_addresses(mesh, false, &err) < 0) {
+        mesh->job->result->incomplete = true;
+        net_report(mesh->job, FINDING_UNREACHABLE, NULL, NULL, "%s", err.text)->remedy =
+            "The hosts' addresses changed during the run; run again.";
         return false;
     }
     char token[33];
     random_token(token, sizeof token);
-    AUTO_STEP struct step step = step_new(job, "net", "opening the data port", 0);
-    request_ports(mesh, &step, "open", token);
+    AUTO_STEP struct step step = step_new(mesh->job, "net", "opening the data port", 0);
+    request_ports(mesh, &step, NET_OP_OPEN, arena_text(token));
     net_mesh_run(mesh, &step);
     if (mesh->count == 1)
-        mesh->nodes[0].port = (uint16_t)doc_uint(step.calls[0].received, "port", 0);
+        mesh->port = (uint16_t)net_reply_of(&step, 0)->port;
     return true;
 }
 
-static void record_node(struct net_mesh *mesh, size_t host, const json_t *traffic)
+static void record_node(struct job *job, const struct mesh_node *node,
+                        const struct net_traffic *traffic)
 {
-    static const char *const names[] = {[NET_TX] = "tx", [NET_RX] = "rx"};
-    const struct mesh_node *node = &mesh->nodes[host];
-    if (!node->capacity[NET_TX] && !node->capacity[NET_RX])
+    if (!figure_present(&node->way[WAY_TX].capacity) &&
+        !figure_present(&node->way[WAY_RX].capacity))
         return;
-    json_t *record = net_record_node(mesh->job, job_host_name(mesh->job, host), traffic);
-    if (!doc_get(record, "interface"))
-        doc_set_str(record, "interface", node->interface);
-    if (node->mtu)
-        doc_set_uint(record, "mtu", node->mtu);
-    for (enum net_direction way = NET_TX; way < NET_DIRECTIONS; way++) {
-        json_t *rate = node->capacity[way];
-        if (!rate)
-            continue;
-        if (node->retested[way])
-            doc_set_bool(rate, "retested", true);
-        if (doc_get(rate, "cpu_bound_host"))
-            net_record_cpu_bound(mesh->job, doc_str(rate, "cpu_bound_host", NULL), rate);
-        json_object_set(record, names[way], rate);
+    struct net_node *record = net_add_node(job, node->name, traffic);
+    if (!record->interface)
+        record->interface = node->nic.interface;
+    record->mtu = node->nic.mtu;
+    for (enum way way = 0; way < WAY_COUNT; way++) {
+        record->way[way] = node->way[way].capacity;
+        record->way[way].retested = node->way[way].retested;
+        net_report_cpu_bound(job, &record->way[way]);
     }
 }
 
@@ -215,38 +219,24 @@ void net_mesh_close(struct net_mesh *mesh)
     step.cleanup = true;
     for (size_t i = 0; i < mesh->count; i++)
         if (job_host_alive(mesh->job, i))
-            step_request_json(&step, i, "close");
+            net_ask(&step, i, NET_OP_CLOSE);
     net_mesh_run(mesh, &step);
     for (size_t i = 0; i < mesh->count; i++)
-        record_node(mesh, i, doc_get(step.calls[i].received, "traffic"));
-}
-
-void net_mesh_free(struct net_mesh *mesh)
-{
-    for (struct mesh_node *node = mesh->nodes; node && node < mesh->nodes + mesh->count; node++) {
-        free(node->address);
-        free(node->interface);
-        free(node->subnet);
-        json_decref(node->capacity[NET_TX]);
-        json_decref(node->capacity[NET_RX]);
-    }
-    free(mesh->nodes);
-    free(mesh->cut);
-    *mesh = (struct net_mesh){0};
+        record_node(mesh->job, &mesh->nodes[i], &net_reply_of(&step, i)->outcome.traffic);
 }
 
 void net_mesh_run(struct net_mesh *mesh, struct step *step)
 {
     job_run(mesh->job, step);
-    job_collect_json(mesh->job, step, "unreachable");
+    job_collect(mesh->job, step, FINDING_UNREACHABLE);
     for (size_t i = 0; i < mesh->count; i++)
-        if (step->calls[i].error)
-            mesh->nodes[i].open = false;
+        mesh->nodes[i].failed |= step->calls[i].error != NULL;
 }
 
-void net_mesh_aim(const struct net_mesh *mesh, size_t host, json_t *leg)
+struct net_leg_plan *net_mesh_aim(const struct net_mesh *mesh, size_t host, struct net_plan *plan)
 {
-    doc_set_uint(leg, "peer", host);
-    doc_set_str(leg, "address", mesh->nodes[host].address);
-    doc_set_uint(leg, "port", mesh->nodes[host].port);
+    struct net_leg_plan *leg = APPEND(plan->legs);
+    *leg = (struct net_leg_plan){
+        .peer = host, .address = mesh->nodes[host].nic.address, .port = mesh->port};
+    return leg;
 }

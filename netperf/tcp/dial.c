@@ -94,7 +94,7 @@ static bool hear(struct net_dial *dial, struct net_frame *frame)
         fail_system(dial, -answer);
     } else if (answer == NET_WRONG_VERSION) {
         AUTO_FREE char *why =
-            xasprintf("it runs hwceil %s, and this host runs %s", version, doc_version());
+            xasprintf("it runs hwceil %s, and this host runs %s", version, hwceil_version());
         fail(dial, EPROTONOSUPPORT, why);
     } else if (answer == NET_WRONG_TOKEN) {
         fail(dial, EKEYREJECTED, "it refused the token");

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "core/doc.h"
+#include "result/result.h"
 
 #define MAGIC "hwceil "
 
@@ -39,7 +39,7 @@ int net_greeting_send(int fd, const struct net_greeting *greeting, const char *t
 {
     char bytes[NET_FRAME_BYTES] = {0};
     snprintf(bytes, sizeof bytes, MAGIC "%s %s %" PRIu32 " %" PRIu32 " %" PRIu32 " %s",
-             doc_version(), purposes[greeting->purpose], greeting->round, greeting->from,
+             hwceil_version(), purposes[greeting->purpose], greeting->round, greeting->from,
              greeting->to, token);
     return send_frame(fd, bytes);
 }
@@ -47,7 +47,7 @@ int net_greeting_send(int fd, const struct net_greeting *greeting, const char *t
 int net_answer_send(int fd, enum net_answer answer)
 {
     char bytes[NET_FRAME_BYTES] = {0};
-    snprintf(bytes, sizeof bytes, MAGIC "%s %s", doc_version(), answers[answer]);
+    snprintf(bytes, sizeof bytes, MAGIC "%s %s", hwceil_version(), answers[answer]);
     return send_frame(fd, bytes);
 }
 
@@ -86,7 +86,7 @@ int net_greeting_judge(const struct net_frame *frame, const char *token, uint32_
     if (!text_starts(line, MAGIC))
         return -EPROTO;
     char *rest = line + strlen(MAGIC);
-    if (!text_equal(strsep(&rest, " "), doc_version()))
+    if (!text_equal(strsep(&rest, " "), hwceil_version()))
         return NET_WRONG_VERSION;
     int purpose = place_in(purposes, strsep(&rest, " "));
     if (purpose < 0 || !take_number(&rest, &greeting->round) ||
@@ -106,5 +106,5 @@ int net_answer_parse(const struct net_frame *frame, char version[NET_VERSION_BYT
     char *rest = line + strlen(MAGIC);
     snprintf(version, NET_VERSION_BYTES, "%s", strsep(&rest, " "));
     text_make_printable(version);
-    return text_equal(version, doc_version()) ? place_in(answers, rest) : NET_WRONG_VERSION;
+    return text_equal(version, hwceil_version()) ? place_in(answers, rest) : NET_WRONG_VERSION;
 }

@@ -79,48 +79,50 @@ static void climb_all(struct agent *agent, const struct net_dial *dials, struct 
     }
 }
 
-static json_t *describe(const struct net_dial *dial, const struct climb *climb)
+static struct net_path_outcome describe(const struct net_dial *dial, const struct climb *climb)
 {
-    json_t *path = json_object();
-    if (dial->fd < 0 || (!climb->done && !climb->passed_mtu)) {
-        doc_set_str(path, "error", dial->fd < 0 ? dial->error : "it answered, then fell silent");
-        doc_set_int(path, "errno", dial->fd < 0 ? -dial->fd : ENOMSG);
-        return path;
+    if (dial->fd < 0)
+        return (struct net_path_outcome){.path.error = arena_text(dial->error),
+                                         .errnum = (uint64_t)-dial->fd};
+    if (!climb->done && !climb->passed_mtu)
+        return (struct net_path_outcome){.path.error = "it answered, then fell silent",
+                                         .errnum = ENOMSG};
+    struct net_path path = {.path_mtu = full_mtu(dial->fd)};
+    SET(&path, rtt_ns, (double)net_socket_state(dial->fd).min_rtt_ns);
+    if (!climb->done) {
+        path.lost_mtu = path.path_mtu;
+        path.path_mtu = climb->passed_mtu;
     }
-    doc_set_uint(path, "rtt_ns", net_socket_state(dial->fd).min_rtt_ns);
-    doc_set_uint(path, "path_mtu", climb->done ? full_mtu(dial->fd) : climb->passed_mtu);
-    if (!climb->done)
-        doc_set_uint(path, "lost_mtu", full_mtu(dial->fd));
-    return path;
+    return (struct net_path_outcome){.path = path};
 }
 
-static json_t *probe_once(const struct net_dialer *dialer, struct net_dial *dials, size_t count)
+static struct net_path_outcome_list probe_once(const struct net_dialer *dialer,
+                                               struct net_dial *dials, size_t count)
 {
     AUTO_FREE struct climb *climbs = xcalloc(count + 1, sizeof *climbs);
     net_dial_all(dialer, dials, count);
     climb_all(dialer->agent, dials, climbs, count);
-    json_t *paths = json_array();
+    struct net_path_outcome_list outcomes = {0};
     for (size_t i = 0; i < count; i++) {
-        json_array_append_new(paths, describe(&dials[i], &climbs[i]));
+        *APPEND(outcomes) = describe(&dials[i], &climbs[i]);
         net_socket_abort(&dials[i].fd);
     }
-    return paths;
+    return outcomes;
 }
 
-json_t *net_path_probe(const struct net_dialer *dialer, struct net_dial *dials, size_t count)
+struct net_path_outcome_list net_path_probe(const struct net_dialer *dialer, struct net_dial *dials,
+                                            size_t count)
 {
-    json_t *paths = probe_once(dialer, dials, count);
+    struct net_path_outcome_list first = probe_once(dialer, dials, count), faulty = {0};
     AUTO_FREE struct net_dial *again = xcalloc(count + 1, sizeof *again);
-    AUTO_FREE size_t *place = xcalloc(count + 1, sizeof *place);
-    size_t faults = 0;
-    DOC_EACH(path, paths) {
-        if (doc_get(path, "error") || doc_get(path, "lost_mtu")) {
-            again[faults] = dials[path_index];
-            place[faults++] = path_index;
+    EACH(outcome, first) {
+        if (outcome->path.error || outcome->path.lost_mtu) {
+            again[faulty.count] = dials[outcome_index];
+            PUSH(faulty, outcome);
         }
     }
-    json_auto_t *second = probe_once(dialer, again, faults);
-    DOC_EACH(path, second)
-        json_array_set(paths, place[path_index], path);
-    return paths;
+    struct net_path_outcome_list second = probe_once(dialer, again, faulty.count);
+    EACH(outcome, faulty)
+        *outcome = *second.items[outcome_index];
+    return first;
 }

@@ -4,14 +4,13 @@
  */
 #pragma once
 
+#include "netperf/messages.h"
 #include "netperf/tcp/dial.h"
 
 /*
  * Probes every peer at once, and tries a second time before it reports a fault. Each of `dials`
- * needs its address and greeting. Returns an array, in their order, of
- *
- *     {rtt_ns, path_mtu}             the path works
- *     {rtt_ns, path_mtu, lost_mtu}   packets of lost_mtu bytes, TCP's full size, vanish
- *     {error, errno}                 the peer cannot be reached
+ * needs its address and greeting. Returns an outcome for each, in their order: an error if the peer
+ * cannot be reached, and a `lost_mtu` if packets of that size, TCP's full one, vanish.
  */
-json_t *net_path_probe(const struct net_dialer *dialer, struct net_dial *dials, size_t count);
+struct net_path_outcome_list net_path_probe(const struct net_dialer *dialer, struct net_dial *dials,
+                                            size_t count);

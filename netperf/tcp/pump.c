@@ -4,19 +4,16 @@
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/clock.h"
-#include "core/file.h"
 #include "core/random.h"
 #include "host/placement.h"
+#include "measure/busy.h"
 #include "measure/meter.h"
 #include "netperf/tcp/socket.h"
 
@@ -35,7 +32,7 @@ struct worker {
     pthread_t thread;
     bool started;
     _Atomic int thread_id;
-    uint64_t busy_ns;
+    struct busy_mark mark;
     struct net_stream **streams;
     size_t count;
     int epoll_fd, pipe_fds[2];
@@ -48,7 +45,6 @@ struct net_pump {
     struct net_pump_config config;
     _Atomic bool stopping, refused_lending;
     int stop_fd;
-    uint64_t marked_ns;
     unsigned count;
     struct worker workers[NET_MOST_THREADS];
 };
@@ -270,7 +266,6 @@ int net_pump_start(const struct net_pump_config *config, struct net_stream *stre
         return 0;
     struct net_pump *pump = xcalloc(1, sizeof *pump);
     pump->config = *config;
-    pump->marked_ns = clock_now_ns();
     pump->stop_fd = eventfd(0, EFD_CLOEXEC);
     int rc = pump->stop_fd < 0 ? error_system(err, errno, "cannot set up the network threads") : 0;
     unsigned threads = net_pump_most_threads();
@@ -295,34 +290,18 @@ bool net_pump_copies(const struct net_pump *pump)
     return pump && (pump->config.copy || atomic_load(&pump->refused_lending));
 }
 
-/* Time on a CPU and, where the kernel counts it, in the queue for one. */
-static uint64_t busy_ns(const struct worker *worker)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", atomic_load(&worker->thread_id));
-    AUTO_TEXT struct text counts = {0};
-    struct error ignored;
-    const char *queued =
-        file_read(path, 256, &counts, &ignored) == 0 ? strchr(text_string(&counts), ' ') : NULL;
-    clockid_t clock;
-    uint64_t ran_ns = pthread_getcpuclockid(worker->thread, &clock) == 0 ? clock_read_ns(clock) : 0;
-    return ran_ns + (queued ? strtoull(queued, NULL, 10) : 0);
-}
-
 double net_pump_busiest(struct net_pump *pump)
 {
-    if (!pump)
-        return 0;
-    uint64_t now_ns = clock_now_ns();
     double busiest = 0;
-    for (struct worker *worker = pump->workers; worker < pump->workers + pump->count; worker++) {
-        uint64_t total_ns = worker->started ? busy_ns(worker) : 0;
-        busiest = fmax(busiest, ((double)total_ns - (double)worker->busy_ns) /
-                                    (double)(now_ns - pump->marked_ns + 1));
-        worker->busy_ns = total_ns;
+    for (unsigned i = 0; pump && i < pump->count; i++) {
+        struct worker *worker = &pump->workers[i];
+        if (!worker->started)
+            continue;
+        struct busy_mark now = busy_mark_thread(worker->thread, atomic_load(&worker->thread_id));
+        busiest = fmax(busiest, busy_share(worker->mark, now));
+        worker->mark = now;
     }
-    pump->marked_ns = now_ns;
-    return fmin(busiest, 1);
+    return busiest;
 }
 
 void net_pump_stop(struct net_pump **running)

@@ -233,3 +233,28 @@ black_hole() {
     capture lab_on a prlimit --nofile=40:40 "$HW" net --streams 32
     assert_refused RLIMIT_NOFILE "is 40"
 }
+
+# call_in_vain COUNT: so many clients each ask the listener for 20 kB of nonsense.
+call_in_vain() {
+    # shellcheck disable=SC2016  # The inner shell expands these.
+    lab_on b bash -c 'printf -v greeting "hwceil %s control 0 0 0 secret" "$2"
+        for ((i = 0; i < $1; i++)); do
+            exec 5<>/dev/tcp/127.0.0.1/7771
+            printf "%-256s" "${greeting// /_}" | tr " _" "\0 " >&5
+            printf "{\"congestion\": \"%020000d\"}\n" 0 >&5
+            cat <&5 >/dev/null
+        done' - "$1" "$("$HW" --version | awk '{ print $2; exit }')"
+}
+
+@test "a listener does not grow with the clients that it has had" {
+    [[ $(ldd "$HW") != *asan* ]] || skip "the sanitizer holds on to freed memory"
+    lab_node b
+    listen 7771
+    resident_kib() { ps -o rss= -p "$listener" --ppid "$listener" | awk '{ sum += $1 } END { print sum }'; }
+    call_in_vain 20
+    before=$(resident_kib)
+    call_in_vain 200
+    (($(grep -c "asked for no test" "$LAB/b.log") >= 219))
+    echo "from $before to $(resident_kib) KiB"
+    (($(resident_kib) - before < 1000))
+}

@@ -38,6 +38,8 @@ slow_tx() {
     assert_blames '["slow-nic node2 tx"]'
     assert_jq ".net.nodes[1] | .tx.retested and (.tx.bytes_per_second | near($(payload 16); 15))"
     assert_jq '.net.lockstep.hosts == ["node1", "node3"]'
+    assert_jq '[.findings[] | select(.code == "not-measured" and (.message | contains("lock-step")))
+        | .host] == ["node2"]'
 }
 
 # A NIC that is slow in rx only is named.
@@ -85,4 +87,15 @@ budget() {
     assert_jq ".plan | .seconds > 2 and .seconds <= $seconds and (.items | length == 8)"
     assert_jq '.plan.items[2] | .host == "node3" and (.action | contains("198.18.0.3") and contains("7771"))'
     refute has_received node1 20000
+}
+
+@test "a pool with slower NICs is no suspect, and takes part in the lock-step mesh" {
+    lab_nodes 5 rate=64mbit
+    lab_node_rate node4 32mbit 32mbit
+    lab_node_rate node5 32mbit 32mbit
+    for node in node{1..5}; do lab_node_drive "$node" d1 write=20M read=20M size=400M; done
+    hw qualify --json --rsh "$LAB_RSH" --duration 0.4 --block-size 512KiB --count 2 --parity 1 \
+        "http://node{1...3}:9000$LAB/data/d1" "http://node{4...5}:9000$LAB/data/d1"
+    assert_jq '.net.lockstep.hosts == ["node1", "node2", "node3", "node4", "node5"]'
+    assert_jq '[.findings[]? | select(.code == "slow-nic" or (.message | contains("left out of the lock")))] == []'
 }

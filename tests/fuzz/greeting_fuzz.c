@@ -1,5 +1,6 @@
 /* The first frame on the data port, which anyone who can reach the port may send. */
 #include "netperf/tcp/greeting.h"
+#include "result/result.h"
 #include "tests/fuzz/fuzz.h"
 
 #define TOKEN "the-token"
@@ -17,7 +18,7 @@ static void try_frame(const struct net_frame *frame)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* As it is, and behind this build's version, so that the seeds outlive a release. */
-    AUTO_FREE char *opening = xasprintf("hwceil %s ", doc_version());
+    AUTO_FREE char *opening = xasprintf("hwceil %s ", hwceil_version());
     const size_t starts[] = {0, strlen(opening)};
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
         struct net_frame frame = {.filled = NET_FRAME_BYTES};

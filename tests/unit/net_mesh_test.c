@@ -1,8 +1,10 @@
 /* The network test's decisions that need no network: schedules, blame, and choice of address. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "netperf/mesh/blame.h"
 #include "netperf/mesh/choose.h"
+#include "netperf/mesh/mesh.h"
 #include "netperf/mesh/schedule.h"
 #include "tests/unit/unit.h"
 
@@ -100,29 +102,31 @@ static void blame_names_the_fewest_parts(void)
 static void assert_choice(const char *first, const char *second, const char *data_net,
                           const char *expected)
 {
-    json_auto_t *surveys = json_array();
+    struct net_host_list hosts = {0};
     for (int i = 0; i < 2; i++) {
-        json_t *survey = json_pack("{ss ss}", "host", i ? "b" : "a", "stack", "clone");
+        struct net_host *host = APPEND(hosts);
+        *host = (struct net_host){.name = i ? "b" : "a", .stack = "clone"};
         AUTO_STRLIST struct strlist lines = {0};
         strlist_split(&lines, i ? second : first, ",");
         for (size_t k = 0; k < lines.count; k++) {
             AUTO_STRLIST struct strlist words = {0};
             strlist_split(&words, lines.items[k], "/ ");
-            json_t *entry =
-                json_pack("{ss sI ss}", "address", words.items[0], "prefix_bits",
-                          strtoll(words.items[1], NULL, 10), "interface", words.items[2]);
-            if (words.count > 3)
-                doc_set_bool(entry, words.items[3], true);
-            json_array_append_new(doc_array(survey, "addresses"), entry);
+            *APPEND(host->addresses) =
+                (struct net_host_address){.address = arena_text(words.items[0]),
+                                          .prefix_bits = strtoull(words.items[1], NULL, 10),
+                                          .interface = arena_text(words.items[2]),
+                                          .named = strlist_has(&words, "named"),
+                                          .login = strlist_has(&words, "login"),
+                                          .physical = strlist_has(&words, "physical"),
+                                          .gateway = strlist_has(&words, "gateway")};
         }
-        json_array_append_new(surveys, survey);
     }
     struct error err;
     AUTO_TEXT struct text got = {0};
-    if (net_choose_addresses(surveys, data_net, &err) < 0)
+    if (net_choose_addresses(&hosts, data_net, &err) < 0)
         text_add(&got, err.text);
-    DOC_EACH(survey, surveys)
-        text_printf(&got, "%s;", doc_str(doc_get(survey, "chosen"), "address", ""));
+    EACH(host, hosts)
+        text_printf(&got, "%s;", host->chosen ? host->chosen->address : "");
     ASSERT_CONTAINS(got.data, expected);
 }
 
@@ -153,7 +157,67 @@ static void a_host_with_no_address_or_a_twin_is_refused(void)
     assert_choice("10.0.0.1/24 e0", "10.0.0.1/24 e0", NULL, "a and b are the same host");
 }
 
-UNIT_MAIN(CASE(peers_are_all_or_an_even_mutual_sample),
+/* A digit for each host: its pool, its NIC's speed and its rate. An x marks each slow one. */
+static void assert_slow(const char *pools, const char *speeds, const char *rates,
+                        const char *expected)
+{
+    struct target_host hosts[8] = {0};
+    struct targets targets = {.hosts = hosts, .count = strlen(pools)};
+    struct job job = {.targets = &targets, .options = ARENA_NEW(struct options)};
+    struct net_mesh mesh = net_mesh_of(&job);
+    for (size_t i = 0; i < mesh.count; i++) {
+        hosts[i].pool = (size_t)(pools[i] - '0');
+        mesh.nodes[i].nic.speed = speeds[i] - '0';
+        mesh.nodes[i].way[WAY_TX].capacity = figure_of(rates[i] - '0', 1);
+    }
+    net_mesh_group(&mesh);
+    net_mesh_find_slow(&mesh, net_mesh_slow_share(&mesh));
+    char got[COUNT_OF(hosts) + 1] = "";
+    for (size_t i = 0; i < mesh.count; i++)
+        got[i] = mesh.nodes[i].way[WAY_TX].slow ? 'x' : '.';
+    ASSERT_TEXT(got, expected);
+}
+
+static void hosts_are_slow_only_beside_their_own_pool_and_speed(void)
+{
+    assert_slow("000000", "000000", "888822", "....xx");
+    assert_slow("000011", "000000", "888822", "......");
+    assert_slow("000000", "888822", "888822", "......");
+    assert_slow("0000111", "8888444", "8488442", ".x....x");
+    /* One link that negotiated a low speed would set the pace of the whole mesh. */
+    assert_slow("0000", "8818", "8818", "..x.");
+}
+
+/* What a listener makes of a client's outcome, which it writes out and reads back. */
+static struct net_link link_from(const char *text)
+{
+    json_auto_t *json = json_loads(text, 0, NULL);
+    struct net_outcome mine = {0}, theirs = {0};
+    struct error err;
+    CU_ASSERT_EQUAL(net_outcome_from_json(json, &theirs, &err), 0);
+    json_auto_t *written = net_link_to_json(
+        net_link_of((struct net_end){"a", &mine, 0}, (struct net_end){"b", &theirs, 0}, 1));
+    struct net_link link = {0};
+    CU_ASSERT_EQUAL(net_link_from_json(written, &link, &err), 0);
+    return link;
+}
+
+static void a_peers_nonsense_is_an_error_and_never_a_figure(void)
+{
+    static const char *const nonsense[] = {"{}", "{\"legs\": [7]}",
+                                           "{\"legs\": [{\"bytes\": 9, \"seconds\": -1}]}",
+                                           "{\"legs\": [{\"bytes\": 1e15, \"seconds\": 1e-300}]}"};
+    for (size_t i = 0; i < COUNT_OF(nonsense); i++)
+        ASSERT_TEXT(link_from(nonsense[i]).rate.error, "the receiver gave no result");
+    struct net_link link = link_from("{\"legs\": [{\"bytes\": 8, \"seconds\": 2}], \"series\": "
+                                     "{\"bytes_per_second\": [4], \"junk\": 1}}");
+    CU_ASSERT(link.rate.bytes_per_second == 4 && link.rate.series.bytes_per_second.count == 1);
+    CU_ASSERT_PTR_NULL(link.rate.series.base.unknown);
+}
+
+UNIT_MAIN(CASE(hosts_are_slow_only_beside_their_own_pool_and_speed),
+          CASE(a_peers_nonsense_is_an_error_and_never_a_figure),
+          CASE(peers_are_all_or_an_even_mutual_sample),
           CASE(three_turns_give_every_host_two_partners_at_any_size),
           CASE(all_pairs_take_few_turns), CASE(blame_names_the_fewest_parts),
           CASE(addresses_are_chosen_alike_on_every_host),

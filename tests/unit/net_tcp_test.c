@@ -101,9 +101,8 @@ static void the_port_admits_only_this_run_and_one_client(void)
     CU_ASSERT_EQUAL(call(address, dialer.token, NET_CONTROL, 7), 0);
 
     struct net_dial dial = {.address = address, .greeting.to = 7};
-    json_auto_t *paths = net_path_probe(&dialer, &dial, 1);
-    CU_ASSERT(doc_uint(json_array_get(paths, 0), "path_mtu", 0) >= 1500);
-    CU_ASSERT_PTR_NULL(doc_get(json_array_get(paths, 0), "lost_mtu"));
+    const struct net_path *path = &net_path_probe(&dialer, &dial, 1).items[0]->path;
+    CU_ASSERT(path->path_mtu >= 1500 && !path->lost_mtu);
     net_listener_close(listener);
     CU_ASSERT_EQUAL(call(address, dialer.token, NET_PROBE, 7), -ECONNREFUSED);
 }
@@ -145,13 +144,13 @@ static void another_version_or_program_is_named(void)
 {
     struct net_dial dial = call_stranger("hwceil 0.0.9 welcome");
     ASSERT_CONTAINS(dial.error, "0.0.9");
-    ASSERT_CONTAINS(dial.error, doc_version());
+    ASSERT_CONTAINS(dial.error, hwceil_version());
     CU_ASSERT_EQUAL(call_stranger("SSH-2.0-OpenSSH").fd, -EPROTO);
 
     struct net_greeting greeting;
     struct net_frame frame = {.bytes = "hwceil 0.0.9 send 1 2 7 a token"};
     CU_ASSERT_EQUAL(net_greeting_judge(&frame, dialer.token, 7, &greeting), NET_WRONG_VERSION);
-    snprintf(frame.bytes, sizeof frame.bytes, "hwceil %s send 1 2", doc_version());
+    snprintf(frame.bytes, sizeof frame.bytes, "hwceil %s send 1 2", hwceil_version());
     CU_ASSERT_EQUAL(net_greeting_judge(&frame, dialer.token, 7, &greeting), -EPROTO);
 }
 

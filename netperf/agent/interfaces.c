@@ -1,4 +1,4 @@
-#include "netperf/agent/survey.h"
+#include "netperf/agent/interfaces.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,11 +10,12 @@
 #include "host/nic.h"
 #include "netperf/tcp/listener.h"
 #include "netperf/tcp/pump.h"
+#include "netperf/tcp/socket.h"
 
 /* The agent's pipes, the listener, and what other probes keep open meanwhile. */
 #define OTHER_DESCRIPTORS 24
 
-char *net_survey_stack(void)
+const char *net_stack_id(void)
 {
     AUTO_TEXT struct text boot = {0};
     struct error ignored;
@@ -23,7 +24,7 @@ char *net_survey_stack(void)
         stat("/proc/self/ns/net", &space) < 0)
         return NULL;
     /* Containers on one machine share a boot, and the first namespace of every boot a number. */
-    return xasprintf("%s/%ju", text_trim(boot.data), (uintmax_t)space.st_ino);
+    return arena_printf("%s/%ju", text_trim(boot.data), (uintmax_t)space.st_ino);
 }
 
 static void find_gateways(struct strlist *interfaces)
@@ -41,67 +42,63 @@ static void find_gateways(struct strlist *interfaces)
     }
 }
 
-static void resolve_name(const char *name, struct strlist *texts)
+static struct texts resolve_name(const char *name)
 {
     union net_address found[16];
     struct error ignored;
+    struct texts addresses = {0};
     const char *at = strrchr(name, '@');
     int count = net_address_resolve(at ? at + 1 : name, 0, found, COUNT_OF(found), &ignored);
     for (int i = 0; i < count; i++)
-        strlist_add(texts, net_address_format(&found[i]).text);
+        PUSH(addresses, arena_text(net_address_format(&found[i]).text));
+    return addresses;
 }
 
-static json_t *describe(const struct nic_address *address)
-{
-    AUTO_NIC struct nic nic = {0};
-    nic_read(NULL, address->interface, &nic);
-    json_t *entry = json_object();
-    doc_set_str(entry, "address", address->text);
-    doc_set_uint(entry, "prefix_bits", address->prefix_bits);
-    doc_set_str(entry, "interface", address->interface);
-    doc_set_uint(entry, "mtu", nic.mtu);
-    doc_set_real(entry, "speed", nic.speed_bytes_per_second);
-    doc_set_bool(entry, "physical", nic.physical);
-    doc_set_bool(entry, "loopback", address->loopback);
-    return entry;
-}
-
-int net_survey(const char *name, const char *next_name, json_t *reply, struct error *err)
+int net_describe_host(const char *name, const char *next_name, struct net_host *host,
+                      struct error *err)
 {
     AUTO_FREE struct nic_address *addresses = NULL;
     size_t count = 0;
     int rc = nic_addresses(&addresses, &count, err);
     if (rc < 0)
         return rc;
-    AUTO_STRLIST struct strlist named = {0}, next = {0}, login = {0}, gateways = {0};
-    if (name)
-        resolve_name(name, &named);
-    if (next_name)
-        resolve_name(next_name, &next);
-    for (size_t i = 0; i < next.count; i++)
-        json_array_append_new(doc_array(reply, "next_addresses"), doc_string(next.items[i]));
+    *host = (struct net_host){.stack = net_stack_id(), .threads = net_pump_most_threads()};
+    struct texts named = {0};
+    if (next_name) {
+        named = resolve_name(name);
+        host->next_addresses = resolve_name(next_name);
+    }
+    AUTO_STRLIST struct strlist login = {0}, gateways = {0};
     const char *connection = getenv("SSH_CONNECTION"); /* client, port, server, port */
     strlist_split(&login, connection ? connection : "", " ");
     find_gateways(&gateways);
-    json_t *entries = doc_array(reply, "addresses");
     for (const struct nic_address *address = addresses; address < addresses + count; address++) {
         /* An IPv6 link-local address means nothing to a peer without the peer's own interface. */
         if (address->link_local && address->address.ss_family == AF_INET6)
             continue;
-        json_t *entry = describe(address);
-        doc_set_bool(entry, "named", strlist_has(&named, address->text));
-        doc_set_bool(entry, "login", login.count == 4 && text_equal(login.items[2], address->text));
-        doc_set_bool(entry, "gateway", strlist_has(&gateways, address->interface));
-        json_array_append_new(entries, entry);
+        AUTO_NIC struct nic nic = {0};
+        nic_read(NULL, address->interface, &nic);
+        *APPEND(host->addresses) = (struct net_host_address){
+            .address = arena_text(address->text),
+            .prefix_bits = address->prefix_bits,
+            .interface = arena_text(address->interface),
+            .mtu = nic.mtu,
+            .speed = nic.physical ? nic.speed_bytes_per_second : 0,
+            .physical = nic.physical,
+            .loopback = address->loopback,
+            .named = texts_have(&named, address->text),
+            .login = login.count == 4 && text_equal(login.items[2], address->text),
+            .gateway = strlist_has(&gateways, address->interface)};
     }
-    AUTO_FREE char *stack = net_survey_stack();
-    doc_set_str(reply, "stack", stack);
-    doc_set_uint(reply, "threads", net_pump_most_threads());
     return 0;
 }
 
-int net_survey_room(size_t connections, struct error *err)
+int net_check_sockets(size_t connections, const char *congestion, struct error *err)
 {
+    AUTO_CLOSE int spare = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int rc = net_socket_set_congestion(spare, congestion, err);
+    if (rc < 0)
+        return rc;
     size_t threads = 2 * (size_t)net_pump_most_threads();
     size_t needed = connections + NET_LISTENER_SPARE + OTHER_DESCRIPTORS +
                     NET_DESCRIPTORS_PER_THREAD * (threads < connections ? threads : connections);
@@ -118,7 +115,7 @@ int net_survey_room(size_t connections, struct error *err)
                      needed, (uintmax_t)limit.rlim_cur);
 }
 
-int net_survey_numa_node(const union net_address *address)
+int net_numa_node(const union net_address *address)
 {
     char interface[IF_NAMESIZE];
     AUTO_NIC struct nic nic = {0};

@@ -4,12 +4,12 @@
 #include "netperf/mesh/mesh.h"
 
 /* The lock-step mesh, and with --bidir the free-running one. It needs the nodes' capacities. */
-void net_together_measure(struct net_mesh *mesh);
-double net_together_seconds(const json_t *options);
+void net_measure_all_to_all(struct net_mesh *mesh);
+double net_all_to_all_seconds(const struct net_mesh *mesh);
 
 /* A mesh of one host. */
-void net_together_loopback(struct net_mesh *mesh);
+void net_measure_loopback(struct net_mesh *mesh);
 
 /* The probe's hold and release. */
-void net_together_hold(struct job *job);
-void net_together_release(struct job *job);
+void net_hold(struct job *job);
+void net_release(struct job *job);
