@@ -9,11 +9,13 @@
 
 #include "core/arena.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type takes none
 #define LIST_OF(type)           \
     {                           \
         type **items;           \
         size_t count, capacity; \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Any list, for code that works on all kinds. */
 struct __attribute__((may_alias)) list LIST_OF(void);

@@ -1,5 +1,7 @@
 #include "report/render/sections/drive_tables.h"
 
+#include <assert.h>
+
 #include "report/render/blame.h"
 
 #define MOST_SETTINGS 4
@@ -7,6 +9,7 @@
 
 static const char *settings_of(const struct ranked *part)
 {
+    assert(part->drive || part->node);
     const struct drive_method *method = part->drive ? &part->drive->method : &part->node->method;
     const char *threads = part->node ? phrase_number(KNOWN(part->node, threads)) : "";
     const char *settings =
