@@ -2,22 +2,6 @@
 #include "cli/console.h"
 #include "report/report.h"
 
-/* LEGACY */
-void cli_from_legacy(struct invocation *inv)
-{
-    if (inv->doc) {
-        inv->result = result_of_doc(inv->doc);
-        inv->options = options_of_json(inv->options_json);
-    }
-}
-
-/* LEGACY */
-void cli_to_legacy(struct invocation *inv)
-{
-    if (inv->doc)
-        doc_replace(inv->doc, inv->result);
-}
-
 void cli_echo_options(struct invocation *inv)
 {
     json_auto_t *all = options_to_json(inv->options);
@@ -31,10 +15,7 @@ int cli_analyse(struct invocation *inv)
     if (inv->analysed || inv->options->run.dry_run)
         return 0;
     inv->analysed = true;
-    cli_from_legacy(inv);
-    int rc = report_analyse(inv->result, inv->options, &inv->err);
-    cli_to_legacy(inv);
-    return rc;
+    return report_analyse(inv->result, inv->options, &inv->err);
 }
 
 int cli_record_status(struct result *result, int status)
@@ -49,7 +30,6 @@ int cli_record_status(struct result *result, int status)
 
 int cli_conclude(struct invocation *inv)
 {
-    cli_from_legacy(inv);
     bool strict = text_equal(inv->options->report.fail_on, "warn");
     const struct result *judged = inv->result->compare.b ? inv->result->compare.b : inv->result;
     int status = STATUS_OK;
@@ -58,7 +38,5 @@ int cli_conclude(struct invocation *inv)
             status = STATUS_FAILED;
     if (inv->result->incomplete || inv->unsaved)
         status = STATUS_INCOMPLETE;
-    status = cli_record_status(inv->result, status);
-    cli_to_legacy(inv);
-    return status;
+    return cli_record_status(inv->result, status);
 }

@@ -8,7 +8,6 @@ struct invocation {
     struct options *options;
     struct strlist words; /* the arguments that are not options */
     struct result *result;
-    json_t *options_json, *doc; /* LEGACY */
     struct error err;
     void *context; /* becomes the job's */
     /* Set by a command that has called cli_analyse itself, or whose result must stay as it is. */
@@ -24,7 +23,6 @@ struct command {
     const struct opt_group *groups;
     /* A negative result refuses the command with `err`: exit status 2, and no file is written. */
     int (*run)(struct invocation *inv);
-    bool legacy; /* LEGACY: it uses inv->options_json and inv->doc */
 };
 
 /* Every command and every probe. Both end with NULL. */
@@ -57,10 +55,6 @@ int cli_record_status(struct result *result, int status);
 
 /* Records the options in the result again, after the command has changed them. */
 void cli_echo_options(struct invocation *inv);
-
-/* LEGACY */
-void cli_from_legacy(struct invocation *inv);
-void cli_to_legacy(struct invocation *inv);
 
 /* One line on standard error, clear of the progress line. */
 void cli_notice(const char *format, ...) PRINTF_LIKE(1);

@@ -92,13 +92,7 @@ static int run_command(struct invocation *inv, char *const *argv)
     console_set_quiet(inv->options->files.quiet);
     inv->result = result_new(command->name);
     inv->result->options = arena_json(opt_without(command->groups, given, OPT_SECRET | OPT_LOCAL));
-    if (command->legacy) { /* LEGACY */
-        inv->doc = doc_of_result(inv->result);
-        inv->options_json = given;
-    }
     rc = command->run(inv);
-    cli_from_legacy(inv);
-    inv->doc = NULL; /* LEGACY */
     return rc < 0 ? rc : cli_analyse(inv);
 }
 

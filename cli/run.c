@@ -41,7 +41,7 @@ static void check_replies(struct result *result)
 
 static int check_and_measure(struct invocation *inv, const struct probe *probe, struct job *job)
 {
-    int rc = probe_check(probe, job, &inv->err);
+    int rc = probe->check(job, &inv->err);
     if (rc < 0)
         return rc;
     if (inv->options->run.dry_run) {
@@ -56,7 +56,7 @@ static int check_and_measure(struct invocation *inv, const struct probe *probe, 
         console_status("hwceil %s: this will take about %s", inv->command->name,
                        units_duration((double)(long)(seconds + 0.5)).text);
     /* The plan stays in the result while it is carried out, for a suite that goes by it. */
-    probe_measure(probe, job);
+    probe->measure(job);
     inv->result->plan = (struct plan){0};
     if (job_interrupted(job))
         inv->result->incomplete = true;
@@ -68,7 +68,6 @@ static int check_and_measure(struct invocation *inv, const struct probe *probe, 
 int cli_run_targets(struct invocation *inv, const struct probe *probe,
                     const struct targets *targets)
 {
-    cli_from_legacy(inv);
     struct cluster_setup setup = {
         .targets = targets,
         .options = &inv->options->cluster,
@@ -90,7 +89,6 @@ int cli_run_targets(struct invocation *inv, const struct probe *probe,
         rc = check_and_measure(inv, probe, &job);
     cluster_close(job.fleet);
     inv->result->seconds = clock_seconds(clock_now_ns() - started_ns);
-    cli_to_legacy(inv);
     return rc;
 }
 
@@ -98,7 +96,6 @@ int cli_run_probe(struct invocation *inv, const struct probe *probe, enum cli_pa
 {
     AUTO_TARGETS struct targets targets = {0};
     const char *name = inv->command->name;
-    cli_from_legacy(inv);
     int rc = targets_parse(inv->options->cluster.hosts, &inv->words, &targets, &inv->err);
     if (rc < 0)
         return rc;

@@ -112,15 +112,13 @@ static void start_step(struct server *server, json_t *body)
     const char *name = doc_str(body, "probe", "");
     while (server->probes[index] && !text_equal(server->probes[index]->name, name))
         index++;
-    if (!server->probes[index] ||
-        !(server->probes[index]->step || server->probes[index]->step_json) || server->step) {
+    if (!server->probes[index] || !server->probes[index]->step || server->step) {
         send_error(server, EPROTO, "the agent cannot take this step");
         return;
     }
     /* Work that goes on between steps may keep the name, so the first copy stays. */
     if (!server->agent.host)
         server->agent.host = xstrdup(doc_str(body, "host", ""));
-    server->agent.options_json = doc_get(body, "options");
     scratch_free(&server->scratch);
     arena_divert(server->agent.repeating ? &server->scratch : NULL);
     struct options *options = ARENA_NEW(struct options);
@@ -257,7 +255,7 @@ int agent_serve(const struct probe *const *probes)
     /* Whatever a library prints goes to standard error, not into the conversation. */
     server.output_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
     int signal_fd = catch_signals();
-    AUTO_FREE char *greeting = xasprintf(WIRE_GREETING "%s\n", doc_version());
+    AUTO_FREE char *greeting = xasprintf(WIRE_GREETING "%s\n", hwceil_version());
     if (server.done_fd < 0 || server.output_fd < 0 || signal_fd < 0 ||
         dup2(STDERR_FILENO, STDOUT_FILENO) < 0 ||
         file_write_all(server.output_fd, greeting, strlen(greeting)) < 0)

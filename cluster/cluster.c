@@ -123,11 +123,11 @@ static void take_first_line(struct member *member, const struct launch *launch, 
                      "printed '%.80s' before the agent started; keep login banners and shell "
                      "start-up files quiet when there is no terminal",
                      line);
-    } else if (!text_equal(line + strlen(WIRE_GREETING), doc_version())) {
+    } else if (!text_equal(line + strlen(WIRE_GREETING), hwceil_version())) {
         cluster_lose(member,
                      "has hwceil version %.40s, but this is version %s; install the same one, or "
                      "use --deploy",
-                     line + strlen(WIRE_GREETING), doc_version());
+                     line + strlen(WIRE_GREETING), hwceil_version());
     } else {
         member->state = MEMBER_IDLE;
     }

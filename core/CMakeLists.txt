@@ -1,5 +1,4 @@
 hwceil_folder(core PACKAGES jansson LIBRARIES m Threads::Threads)
-set_source_files_properties(doc.c PROPERTIES COMPILE_DEFINITIONS HWCEIL_VERSION="${PROJECT_VERSION}")
 
 # glibc has closefrom since 2.34. RHEL 8 gets it from libbsd.
 include(CheckFunctionExists)

@@ -46,7 +46,6 @@ static int step(struct agent *agent, void **state, const void *request, void *re
 
 const struct probe drive_probe = {
     .name = "drive",
-    .typed = true,
     .request = drive_request_type,
     .reply = drive_reply_type,
     .check = check,

@@ -39,7 +39,6 @@ static int step(struct agent *agent, void **state, const void *request, void *re
 
 const struct probe jbod_probe = {
     .name = "jbod",
-    .typed = true,
     .request = drive_request_type,
     .reply = drive_reply_type,
     .check = check,

@@ -29,7 +29,7 @@ static void measure(struct confirmation *round)
     if (round->measure)
         round->measure(round);
     else
-        probe_measure(job_probe(&round->side, round->probe), &round->side);
+        job_probe(&round->side, round->probe)->measure(&round->side);
 }
 
 bool confirm_suspects(struct job *job, struct confirmation *round)

@@ -14,10 +14,3 @@ struct figure meter_figure(const struct meter_window *window)
         figure.series = series_rates(window->series);
     return figure;
 }
-
-/* LEGACY */
-json_t *meter_rate(const struct meter_window *window)
-{
-    struct figure figure = meter_figure(window);
-    return figure_to_json(&figure);
-}

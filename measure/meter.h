@@ -48,6 +48,3 @@ struct meter_window {
 };
 
 struct figure meter_figure(const struct meter_window *window);
-
-/* LEGACY */
-json_t *meter_rate(const struct meter_window *window);

@@ -40,8 +40,6 @@ void *step_request(struct step *step, size_t host)
 
 bool step_take_event(struct step *step, size_t host, const json_t *event)
 {
-    if (step->on_event_json) /* LEGACY */
-        return step->on_event_json(step->context, host, event);
     if (!step->on_event)
         return false;
     const struct record_type *type = step->probe->event();
@@ -52,14 +50,6 @@ bool step_take_event(struct step *step, size_t host, const json_t *event)
     int rc = record_from_json(type, event, record, &ignored);
     arena_divert(NULL);
     return rc == 0 && step->on_event(step->context, host, record);
-}
-
-/* LEGACY */
-json_t *step_request_json(struct step *step, size_t host, const char *op)
-{
-    json_decref(step->calls[host].sent);
-    step->calls[host].sent = json_pack("{ss}", "op", op);
-    return step->calls[host].sent;
 }
 
 void step_free(struct step *step)
@@ -95,15 +85,9 @@ static void take_notes(struct job *job, struct notes *notes, const char *host)
     EACH(finding, notes->findings) {
         if (host)
             finding->host = arena_text(host);
-        if (job->result)
-            PUSH(job->result->findings, finding);
-        else /* LEGACY */
-            json_array_append_new(doc_array(job->doc, "findings"), finding_to_json(finding));
+        PUSH(job->result->findings, finding);
     }
-    if (notes->incomplete && job->result)
-        job->result->incomplete = true;
-    else if (notes->incomplete) /* LEGACY */
-        doc_mark_incomplete(job->doc);
+    job->result->incomplete |= notes->incomplete;
     *notes = (struct notes){0};
 }
 
@@ -115,8 +99,7 @@ void job_run(struct job *job, struct step *step)
     for (struct call *call = step->calls; call < step->calls + step->count; call++)
         if (call->request)
             call->sent = record_to_json(step->probe->request(), call->request);
-    json_auto_t *options = job->result ? options_to_json(job->options) /* LEGACY: always */
-                                       : json_incref(job->options_json);
+    json_auto_t *options = options_to_json(job->options);
     job->fleet->run(job->fleet, step, options);
     step->label = label;
     for (struct call *call = step->calls; call < step->calls + step->count; call++)
@@ -169,28 +152,6 @@ void job_collect(struct job *job, const struct step *step, enum finding_code fai
     }
 }
 
-/* LEGACY */
-void job_collect_json(struct job *job, const struct step *step, const char *failure_code)
-{
-    for (size_t i = 0; i < step->count; i++) {
-        const struct call *call = &step->calls[i];
-        const char *host = job_host_name(job, i);
-        if (call->error || doc_bool(call->received, "incomplete"))
-            doc_mark_incomplete(job->doc);
-        if (call->error && !call->lost && !job_interrupted(job))
-            doc_add_finding(job->doc, SEVERITY_FAIL, failure_code, host, NULL, "%s failed: %s",
-                            step->label, call->error);
-        DOC_EACH(finding, doc_get(call->received, "findings")) {
-            if (!doc_str(finding, "code", NULL) || !doc_str(finding, "message", NULL))
-                continue;
-            doc_set_str(finding, "host", host);
-            json_array_append(doc_array(job->doc, "findings"), finding);
-        }
-        json_object_del(call->received, "findings");
-        json_object_del(call->received, "incomplete");
-    }
-}
-
 bool job_interrupted(const struct job *job)
 {
     return job->fleet->interrupted(job->fleet);
@@ -223,69 +184,6 @@ void job_notice(const struct job *job, const char *format, ...)
     job->fleet->notice(job->fleet, line);
 }
 
-/* LEGACY: from here to job_plan_item. */
-static void switch_to(struct job *job, bool typed)
-{
-    struct error why;
-    if (typed && !job->result) {
-        job->result = ARENA_NEW(struct result);
-        job->options = ARENA_NEW(struct options);
-        result_from_json(job->doc, job->result, &why);
-        options_from_json(job->options_json, job->options, &why);
-    } else if (!typed && job->result) {
-        job->doc = arena_json(result_to_json(job->result));
-        job->options_json = arena_json(options_to_json(job->options));
-        job->result = NULL;
-    }
-}
-
-static void switch_back(struct job *job, const struct job *inner)
-{
-    struct error why;
-    if (job->result && !inner->result) {
-        *job->result = (struct result){0};
-        result_from_json(inner->doc, job->result, &why);
-        options_from_json(inner->options_json, job->options, &why);
-    } else if (!job->result && inner->result) {
-        arena_json(json_copy(job->doc));
-        json_object_clear(job->doc);
-        json_object_update_new(job->doc, result_to_json(inner->result));
-        json_object_update_new(job->options_json, options_to_json(inner->options));
-    }
-}
-
-static void call_half(const struct probe *probe, struct job *job, void (*half)(struct job *job))
-{
-    struct job inner = *job;
-    switch_to(&inner, probe->typed);
-    half(&inner);
-    switch_back(job, &inner);
-}
-
-int probe_check(const struct probe *probe, struct job *job, struct error *err)
-{
-    struct job inner = *job;
-    switch_to(&inner, probe->typed);
-    int rc = probe->check ? probe->check(&inner, err) : 0;
-    switch_back(job, &inner);
-    return rc;
-}
-
-void probe_measure(const struct probe *probe, struct job *job)
-{
-    call_half(probe, job, probe->measure);
-}
-
-void probe_hold(const struct probe *probe, struct job *job)
-{
-    call_half(probe, job, probe->hold);
-}
-
-void probe_release(const struct probe *probe, struct job *job)
-{
-    call_half(probe, job, probe->release);
-}
-
 struct plan_item *job_plan_item(struct job *job, const char *probe, const char *host,
                                 const char *path)
 {
@@ -294,25 +192,9 @@ struct plan_item *job_plan_item(struct job *job, const char *probe, const char *
     return item;
 }
 
-/* LEGACY */
-json_t *job_plan_item_json(struct job *job, const char *probe, const char *host, const char *path)
-{
-    json_t *item = json_object();
-    doc_set_str(item, "probe", probe);
-    doc_set_str(item, "host", host);
-    doc_set_str(item, "path", path);
-    json_array_append_new(doc_array(doc_object(job->doc, "plan"), "items"), item);
-    return item;
-}
-
 void job_plan_seconds(struct job *job, double seconds)
 {
-    if (job->result) { /* LEGACY: always */
-        SET(&job->result->plan, seconds, job->result->plan.seconds + seconds);
-        return;
-    }
-    json_t *plan = doc_object(job->doc, "plan");
-    doc_set_real(plan, "seconds", doc_real(plan, "seconds", 0) + seconds);
+    SET(&job->result->plan, seconds, job->result->plan.seconds + seconds);
 }
 
 bool agent_stopping(struct agent *agent)
@@ -343,8 +225,6 @@ int agent_carry_out(struct agent *agent, void **state, const json_t *request, js
                     struct error *err)
 {
     const struct probe *probe = agent->probe;
-    if (probe->step_json) /* LEGACY */
-        return probe->step_json(agent, state, request, reply, err);
     void *asked = arena_alloc(probe->request()->bytes),
          *answer = arena_alloc(probe->reply()->bytes);
     agent->notes = (struct notes){0};
@@ -359,10 +239,4 @@ int agent_carry_out(struct agent *agent, void **state, const json_t *request, js
 void agent_emit(struct agent *agent, const void *event)
 {
     agent->send(agent, "event", record_to_json(agent->probe->event(), event));
-}
-
-/* LEGACY */
-void agent_emit_json(struct agent *agent, json_t *event)
-{
-    agent->send(agent, "event", event);
 }

@@ -24,7 +24,6 @@ struct job {
     struct options *options;
     const struct targets *targets;
     struct result *result;
-    json_t *options_json, *doc; /* LEGACY: in place of those two, for a probe that is not `typed` */
     struct fleet *fleet;
     const struct probe *const *probes; /* every probe, ending with NULL */
     const char *purpose;               /* shown beside each step's label, or NULL */
@@ -33,7 +32,6 @@ struct job {
 
 struct probe {
     const char *name;
-    bool typed; /* LEGACY */
 
     /* The records that cross the wire. A probe whose agents emit nothing needs no `event`. */
     const struct record_type *(*request)(void), *(*reply)(void), *(*event)(void);
@@ -61,8 +59,6 @@ struct probe {
      */
     int (*step)(struct agent *agent, void **state, const void *request, void *reply,
                 struct error *err);
-    int (*step_json)(struct agent *agent, void **state, const json_t *request, json_t *reply,
-                     struct error *err); /* LEGACY */
 
     /* Stops what `state` still runs and undoes what it made. Also runs if the controller dies. */
     void (*finish)(void *state);
@@ -99,7 +95,6 @@ struct step {
      * Returning true asks every agent to end this step now.
      */
     bool (*on_event)(void *context, size_t host, const void *event);
-    bool (*on_event_json)(void *context, size_t host, const json_t *event); /* LEGACY */
     void *context;
     struct notes losses; /* from the fleet: the hosts that it lost */
 };
@@ -111,8 +106,6 @@ struct step step_new(const struct job *job, const char *probe, const char *label
 void *step_request(struct step *step, size_t host);
 /* For the fleet: passes an event from the wire to `on_event`, and returns what that does. */
 bool step_take_event(struct step *step, size_t host, const json_t *event);
-/* LEGACY */
-json_t *step_request_json(struct step *step, size_t host, const char *op);
 void step_free(struct step *step);
 
 /* Sends every request with job->options, and returns when each call has a reply or an error. */
@@ -129,8 +122,6 @@ int job_require(const struct job *job, const struct step *step, struct error *er
  * becomes a finding with `failure`.
  */
 void job_collect(struct job *job, const struct step *step, enum finding_code failure);
-/* LEGACY */
-void job_collect_json(struct job *job, const struct step *step, const char *failure_code);
 
 bool job_interrupted(const struct job *job);
 bool job_host_alive(const struct job *job, size_t host);
@@ -140,17 +131,9 @@ const struct probe *job_probe(const struct job *job, const char *name);
 /* One line on standard error, now. */
 void job_notice(const struct job *job, const char *format, ...) PRINTF_LIKE(2);
 
-/* LEGACY: these let typed and untyped probes call each other. */
-int probe_check(const struct probe *probe, struct job *job, struct error *err);
-void probe_measure(const struct probe *probe, struct job *job);
-void probe_hold(const struct probe *probe, struct job *job);
-void probe_release(const struct probe *probe, struct job *job);
-
 /* Appends to the result's plan, and returns the item for more fields. */
 struct plan_item *job_plan_item(struct job *job, const char *probe, const char *host,
                                 const char *path);
-/* LEGACY */
-json_t *job_plan_item_json(struct job *job, const char *probe, const char *host, const char *path);
 void job_plan_seconds(struct job *job, double seconds);
 
 /* What cluster/ provides to the controller half. */
@@ -166,7 +149,6 @@ struct fleet {
 struct agent {
     const char *host;              /* this host's name, as the user gave it */
     const struct options *options; /* the job's */
-    const json_t *options_json;    /* LEGACY */
     const struct probe *probe;     /* whose step is running */
     struct notes notes;            /* go back with the reply; only the step's own thread adds */
     bool repeating; /* set by a step: those that follow are without number, and keep nothing */
@@ -197,5 +179,3 @@ int agent_carry_out(struct agent *agent, void **state, const json_t *request, js
 
 /* Passes `event` to the step's on_event. */
 void agent_emit(struct agent *agent, const void *event);
-/* LEGACY */
-void agent_emit_json(struct agent *agent, json_t *event);

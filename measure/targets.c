@@ -4,14 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/doc.h"
 #include "core/expand.h"
 #include "core/limits.h"
 #include "core/map.h"
 
 struct builder {
     struct targets *targets;
-    json_t *indexes; /* host name to index, so that 65,536 endpoints are not a search each */
+    struct map indexes; /* host name to index, so that 65,536 endpoints are not a search each */
     struct host_paths_list members; /* of the pool being built */
     struct map members_by_host;
     size_t drives;
@@ -51,14 +50,15 @@ static struct target_host *find_or_add_host(struct builder *builder, const char 
     struct targets *targets = builder->targets;
     if (check_host_name(name, err) < 0)
         return NULL;
-    size_t index = doc_uint(builder->indexes, name, targets->count);
-    if (index < targets->count)
-        return &targets->hosts[index];
+    const size_t *known = map_get(&builder->indexes, name, NULL);
+    size_t index = targets->count;
+    if (known)
+        return &targets->hosts[*known];
     if (index == LIMIT_HOSTS) {
         error_format(err, 0, "more hosts than the limit of %d", LIMIT_HOSTS);
         return NULL;
     }
-    doc_set_uint(builder->indexes, name, index);
+    map_put(&builder->indexes, name, NULL, memcpy(ARENA_NEW(size_t), &index, sizeof index));
     return append_host(targets, name, targets->topology.pools.count);
 }
 
@@ -291,12 +291,12 @@ int targets_parse(const char *host_list, const struct strlist *words, struct tar
                          "mixed with %s",
                          host_list ? "--hosts" : "plain paths");
 
-    json_auto_t *indexes = json_object();
-    struct builder builder = {.targets = targets, .indexes = indexes};
+    struct builder builder = {.targets = targets};
     targets->remote = urls || host_list;
     int rc = urls ? parse_volumes(&builder, &values, err)
                   : parse_paths(&builder, host_list, &values, err);
     map_free(&builder.members_by_host);
+    map_free(&builder.indexes);
     return rc;
 }
 

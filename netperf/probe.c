@@ -103,7 +103,6 @@ static void measure(struct job *job)
 
 const struct probe net_probe = {
     .name = "net",
-    .typed = true,
     .request = net_request_type,
     .reply = net_reply_type,
     .check = check,

@@ -39,15 +39,6 @@ static void attach_peers(const struct analysis *analysis)
     EACH(record, analysis->result->net.nodes)
         for (size_t way = 0; !record->loopback && way < WAY_COUNT; way++)
             attach(&record->way[way], &fleet_find(fleet, record->host)->nic[way].peers, true);
-    analysis->result->peers_compared = true;
-}
-
-void report_compare_peers(struct result *result)
-{
-    if (result->peers_compared)
-        return;
-    struct analysis analysis = analysis_begin(result, NULL, true);
-    attach_peers(&analysis);
 }
 
 static void note_quick_profile(struct result *result)

@@ -23,11 +23,5 @@ int report_check_layout(struct result *result, const struct options *given, stru
  */
 int report_analyse(struct result *result, const struct options *given, struct error *err);
 
-/*
- * Fills in `peers` of the figures in `drive`, `jbod` and `net.nodes`, as the findings have them.
- * After report_analyse they are there already, and this does nothing.
- */
-void report_compare_peers(struct result *result);
-
 /* How each drive stands before any is confirmed. It points into `result`, and changes nothing. */
 struct standings report_standings(struct result *result, const struct options *given);

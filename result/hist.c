@@ -54,18 +54,6 @@ struct latency hist_latency(const struct hist *hist)
     return latency;
 }
 
-/* LEGACY */
-json_t *hist_summary(const struct hist *hist)
-{
-    if (!hist->count)
-        return NULL;
-    return json_pack(
-        "{sI sI sI sI sI sI sI}", "min", (json_int_t)hist->min_ns, "mean",
-        (json_int_t)(hist->sum_ns / hist->count), "p50", (json_int_t)hist_percentile(hist, 50),
-        "p90", (json_int_t)hist_percentile(hist, 90), "p99", (json_int_t)hist_percentile(hist, 99),
-        "p999", (json_int_t)hist_percentile(hist, 99.9), "max", (json_int_t)hist->max_ns);
-}
-
 json_t *hist_pack(const struct hist *hist)
 {
     json_t *pairs = json_array();

@@ -43,9 +43,6 @@ uint64_t hist_percentile(const struct hist *hist, double percent);
 /* Empty for an empty histogram. */
 struct latency hist_latency(const struct hist *hist);
 
-/* LEGACY {min, mean, p50, p90, p99, p999, max} as documents hold it, or NULL when it is empty. */
-json_t *hist_summary(const struct hist *hist);
-
 /* The whole histogram, to cross from an agent; and merging that back, false if it is malformed. */
 json_t *hist_pack(const struct hist *hist);
 bool hist_merge_packed(struct hist *into, const json_t *packed);

@@ -111,33 +111,3 @@ const struct texts *pool_paths(const struct pool *pool, size_t host)
     }
     return &pool->paths;
 }
-
-/* LEGACY */
-struct result *result_of_doc(const json_t *doc)
-{
-    struct error ignored;
-    struct result *result = ARENA_NEW(struct result);
-    result_from_json(doc, result, &ignored);
-    return result;
-}
-
-struct options *options_of_json(const json_t *json)
-{
-    struct error ignored;
-    struct options *options = ARENA_NEW(struct options);
-    options_from_json(json, options, &ignored);
-    return options;
-}
-
-json_t *doc_of_result(const struct result *result)
-{
-    return arena_json(result_to_json(result));
-}
-
-void doc_replace(json_t *doc, const struct result *result)
-{
-    json_t *fresh = result_to_json(result);
-    arena_json(json_copy(doc));
-    json_object_clear(doc);
-    json_object_update_new(doc, fresh);
-}

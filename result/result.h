@@ -1,7 +1,6 @@
 /* The result of a run as structs (result.def), and what every reader of one must agree on. */
 #pragma once
 
-#include "core/doc.h" /* LEGACY: for enum severity */
 #include "result/record.h"
 
 #define RESULT_FORMAT 1
@@ -9,6 +8,7 @@
 /* A PUT writes and a GET reads, so one index serves drives and operations alike. */
 enum io { IO_WRITE, IO_READ, IO_COUNT };
 enum way { WAY_TX, WAY_RX, WAY_COUNT };
+enum severity { SEVERITY_INFO, SEVERITY_WARN, SEVERITY_FAIL, SEVERITY_COUNT };
 enum verdict { VERDICT_NONE, VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_INCOMPLETE };
 
 extern const char *const io_keys[IO_COUNT];         /* write, read */
@@ -34,12 +34,6 @@ void result_adopt_options(struct result *result, const json_t *options);
 
 /* Whether the run was cut short, which explains a part that moved nothing. */
 bool result_unfinished(const struct result *result);
-
-/* LEGACY: for the callers of code that is typed already, and the reverse. Both are in the arena. */
-struct result *result_of_doc(const json_t *doc);
-struct options *options_of_json(const json_t *json);
-json_t *doc_of_result(const struct result *result);
-void doc_replace(json_t *doc, const struct result *result);
 
 /* Sets bytes, seconds and their quotient. */
 struct figure figure_of(double bytes, double seconds);

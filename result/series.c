@@ -77,10 +77,3 @@ struct figure_series series_rates(const struct series *series)
     }
     return rates;
 }
-
-/* LEGACY */
-json_t *series_json(const struct series *series)
-{
-    struct figure_series rates = series_rates(series);
-    return rates.bytes_per_second.count ? figure_series_to_json(&rates) : NULL;
-}

@@ -26,6 +26,3 @@ double series_seconds(const struct series *series);
 
 /* Its rates, as a figure holds them. Empty if it covers less than half a bin. */
 struct figure_series series_rates(const struct series *series);
-
-/* LEGACY {interval_seconds, bytes_per_second: [...]}, or NULL if it covers less than half a bin. */
-json_t *series_json(const struct series *series);

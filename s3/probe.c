@@ -148,7 +148,6 @@ static void measure(struct job *job)
 
 const struct probe s3_probe = {
     .name = "s3",
-    .typed = true,
     .request = s3_order_type,
     .reply = s3_reply_type,
     .event = s3_event_type,

@@ -35,16 +35,16 @@ static void combine_loads(struct job *job)
         return;
     const struct probe *net = job_probe(job, "net");
     struct job idle = side_job_begin(job);
-    probe_hold(net, &idle);
+    net->hold(&idle);
     job_pause(job, "net load (with the drives idle)", job->options->run.duration);
-    probe_release(net, &idle);
+    net->release(&idle);
     side_job_end(job, &idle);
 
     struct job busy = side_job_begin(job);
     busy.purpose = "with the network loaded";
-    probe_hold(net, &busy);
-    probe_measure(job_probe(job, "jbod"), &busy);
-    probe_release(net, &busy);
+    net->hold(&busy);
+    job_probe(job, "jbod")->measure(&busy);
+    net->release(&busy);
     side_job_end(job, &busy);
     job->result->together = (struct combined_load){.base.present = true,
                                                    .net_alone = idle.result->net,
@@ -86,12 +86,12 @@ static int check(struct job *job, struct error *err)
         struct job part = job_for(stage, job);
         double before = job->result->plan.seconds;
         if (stage->probe)
-            rc = probe_check(job_probe(job, stage->probe), &part, err);
+            rc = job_probe(job, stage->probe)->check(&part, err);
         if (stage->window)
             window_seconds += job->result->plan.seconds - before;
     }
     if (!rc)
-        rc = probe_check(job_probe(job, "inventory"), job, err);
+        rc = job_probe(job, "inventory")->check(job, err);
 
     double rounds = fmin((double)targets_most_paths(job->targets), USUAL_CONFIRMING_ROUNDS);
     job_plan_seconds(job, rounds * window_seconds);
@@ -103,17 +103,16 @@ static int check(struct job *job, struct error *err)
 static void measure(struct job *job)
 {
     const struct probe *inventory = job_probe(job, "inventory");
-    probe_measure(inventory, job);
-    probe_hold(inventory, job);
+    inventory->measure(job);
+    inventory->hold(job);
     for (size_t i = 0; i < COUNT_OF(stages) && !job_interrupted(job); i++) {
         struct job part = job_for(&stages[i], job);
         if (stages[i].probe)
-            probe_measure(job_probe(job, stages[i].probe), &part);
+            job_probe(job, stages[i].probe)->measure(&part);
         else
             stages[i].follow_up(&part);
     }
-    probe_release(inventory, job);
+    inventory->release(job);
 }
 
-const struct probe qualify_probe = {
-    .name = "qualify", .typed = true, .check = check, .measure = measure};
+const struct probe qualify_probe = {.name = "qualify", .check = check, .measure = measure};

@@ -136,7 +136,6 @@ static int carry_out(struct agent *agent, void **state, const void *asked, void 
 
 const struct probe inventory_probe = {
     .name = "inventory",
-    .typed = true,
     .request = inventory_request_type,
     .reply = inventory_reply_type,
     .check = check,

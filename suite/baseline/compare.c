@@ -62,9 +62,9 @@ static void measure_suspects(struct confirmation *round)
     struct job every_host = round->side;
     every_host.targets = trials->job->targets;
     if (trials->links_suspected)
-        probe_measure(job_probe(&every_host, "net"), &every_host);
+        job_probe(&every_host, "net")->measure(&every_host);
     if (targets_path_count(&round->targets))
-        probe_measure(job_probe(&round->side, "jbod"), &round->side);
+        job_probe(&round->side, "jbod")->measure(&round->side);
 }
 
 static bool take_values(struct confirmation *round)

@@ -33,7 +33,7 @@ static int check_one_drive(const struct job *job, size_t host, const char *path,
     strlist_add(&one.hosts[host].paths, path);
     struct job single = side_job_begin(job);
     single.targets = &one;
-    return probe_check(job_probe(job, "jbod"), &single, err);
+    return job_probe(job, "jbod")->check(&single, err);
 }
 
 /* What a dead controller, a lost server or a filesystem that met errors gives for every drive. */
@@ -76,7 +76,7 @@ static int check_drives(struct job *job, struct baseline *baseline, struct error
     targets_copy_hosts(job->targets, &baseline->present);
     for (size_t i = 0; i < job->targets->count; i++)
         targets_copy_paths(job->targets, &baseline->present, i);
-    int rc = probe_check(jbod, &watching, err);
+    int rc = jbod->check(&watching, err);
     if (rc == 0 || job_interrupted(job))
         return rc;
 
@@ -87,7 +87,7 @@ static int check_drives(struct job *job, struct baseline *baseline, struct error
         return rc;
     job->result->plan = (struct plan){0};
     watching.targets = &baseline->present;
-    return left ? probe_check(jbod, &watching, err) : 0;
+    return left ? jbod->check(&watching, err) : 0;
 }
 
 static int check(struct job *job, struct error *err)
@@ -99,7 +99,7 @@ static int check(struct job *job, struct error *err)
     if (rc == 0)
         rc = check_drives(&limited, job->context, err);
     if (rc == 0 && tests_network(job))
-        rc = probe_check(job_probe(job, "net"), &limited, err);
+        rc = job_probe(job, "net")->check(&limited, err);
     return rc;
 }
 
@@ -147,16 +147,16 @@ static void leave_out_unmounted(struct job *job, struct baseline *baseline)
 static const char *measure_and_compare(struct job *job, struct baseline *baseline)
 {
     const struct probe *inventory = job_probe(job, "inventory");
-    probe_measure(inventory, job);
+    inventory->measure(job);
     leave_out_unmounted(job, baseline);
     if (busy_before_run(job, &baseline->known))
         return RUN_BUSY;
-    probe_hold(inventory, job);
+    inventory->hold(job);
     if (targets_path_count(job->targets))
-        probe_measure(job_probe(job, "jbod"), job);
+        job_probe(job, "jbod")->measure(job);
     if (tests_network(job) && !job_interrupted(job))
-        probe_measure(job_probe(job, "net"), job);
-    probe_release(inventory, job);
+        job_probe(job, "net")->measure(job);
+    inventory->release(job);
     if (job->result->incomplete || job_interrupted(job))
         return RUN_INCOMPLETE;
     if (busy_during(job, job->result))
@@ -191,8 +191,7 @@ static void measure(struct job *job)
                     skipped);
 }
 
-const struct probe baseline_probe = {
-    .name = "baseline", .typed = true, .check = check, .measure = measure};
+const struct probe baseline_probe = {.name = "baseline", .check = check, .measure = measure};
 
 void baseline_free(struct baseline *baseline)
 {

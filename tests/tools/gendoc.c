@@ -12,8 +12,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/doc.h"
 #include "core/random.h"
+#include "tests/unit/sample_json.h"
 
 #define SECONDS 10.0
 #define POINTS 40
@@ -194,7 +194,7 @@ int main(int argc, char **argv)
     cluster.drives = (unsigned)strtoul(argv[2], NULL, 10);
     for (int i = 3; i < argc; i++)
         strlist_add(&cluster.faults, argv[i]);
-    doc = doc_new("qualify");
+    doc = result_to_json(result_new("qualify"));
     doc_set_str(doc, "started", "2026-01-31T08:00:00Z");
     doc_set_real(doc, "seconds", 600);
     doc_set_str(doc_object(doc, "options"), "profile", "acceptance");

@@ -11,32 +11,42 @@
 #include "core/clock.h"
 #include "core/limits.h"
 
-static int toy_step(struct agent *agent, void **state, const json_t *request, json_t *reply,
+#define RECORDS "tests/unit/cluster_test.def"
+#include "result/record_declare.h"
+#define RECORDS "tests/unit/cluster_test.def"
+#include "result/record_define.h"
+
+static int toy_step(struct agent *agent, void **state, const void *request, void *answer,
                     struct error *err)
 {
     (void)state;
-    const char *op = doc_str(request, "op", "");
+    struct toy_reply *reply = answer;
+    const char *op = ((const struct toy_order *)request)->op;
     if (text_equal(op, "fail"))
         return error_set(err, EIO, "it broke");
     if (text_equal(op, "die") || text_equal(op, "freeze"))
         kill(getpid(), text_equal(op, "die") ? SIGKILL : SIGSTOP);
     if (text_equal(op, "late"))
         clock_sleep_until(clock_now_ns() + 300 * NS_PER_MS);
-    doc_set_uint(reply, "arrived_ns", clock_now_ns());
+    reply->arrived_ns = clock_now_ns();
     agent_sync(agent);
-    doc_set_uint(reply, "started_ns", clock_now_ns());
-    agent_emit_json(agent, json_string(op));
+    reply->started_ns = clock_now_ns();
+    agent_emit(agent, request);
     while (text_equal(op, "endless") && !agent_stopping(agent))
         clock_sleep_until(clock_now_ns() + 10 * NS_PER_MS);
     if (text_equal(op, "absurd"))
-        doc_set_real(reply, "bytes_per_second", 1e300);
-    doc_set_str(reply, "host", agent->host);
-    doc_set_str(reply, "text", doc_str(agent->options_json, "text", NULL));
-    doc_set_str(reply, "rsh", doc_str(agent->options_json, "rsh", NULL));
+        reply->bytes_per_second = 1e300;
+    reply->host = agent->host;
+    reply->text = agent->options->s3.prefix;
+    reply->rsh = agent->options->cluster.rsh;
     return 0;
 }
 
-static const struct probe toy = {.name = "toy", .step_json = toy_step};
+static const struct probe toy = {.name = "toy",
+                                 .request = toy_order_type,
+                                 .reply = toy_reply_type,
+                                 .event = toy_order_type,
+                                 .step = toy_step};
 static const struct probe *const probes[] = {&toy, NULL};
 static const struct opt_group groups[] = {{"Hosts", cluster_options}, {0}};
 static volatile sig_atomic_t signals;
@@ -57,34 +67,34 @@ static void ignore_notice(const char *line)
 static int open_three(const char *launcher)
 {
     CU_ASSERT(targets_parse("a,b,c", &(struct strlist){0}, &targets, &err) == 0);
-    job = (struct job){.probes = probes,
-                       .options_json = unit_json("{'host_timeout': 4, 'fan_out': 2}"),
-                       .targets = &targets,
-                       .doc = json_object()};
-    doc_set_str(job.options_json, "rsh", launcher);
-    doc_set_str(job.options_json, "text", "$(x) 'y'\n");
-    static struct cluster_options options = {.host_timeout = 4, .fan_out = 2};
-    options.rsh = launcher;
-    struct cluster_setup setup = {&targets, &options,        groups,       probes,
-                                  &signals, ignore_progress, ignore_notice};
+    static struct options options = {.cluster = {.host_timeout = 4, .fan_out = 2},
+                                     .s3.prefix = "$(x) 'y'\n"};
+    options.cluster.rsh = launcher;
+    job = (struct job){
+        .probes = probes, .options = &options, .targets = &targets, .result = result_new("toy")};
+    struct cluster_setup setup = {&targets, &options.cluster, groups,       probes,
+                                  &signals, ignore_progress,  ignore_notice};
     return cluster_open(&setup, &job.fleet, &err);
 }
 
 static void close_three(void)
 {
     cluster_close(job.fleet);
-    json_decref(job.options_json);
-    json_decref(job.doc);
     targets_free(&targets);
 }
 
 static struct step three_steps(const char *a, const char *b, const char *c)
 {
     struct step step = step_new(&job, "toy", "toy step", 0);
-    step_request_json(&step, 0, a);
-    step_request_json(&step, 1, b);
-    step_request_json(&step, 2, c);
+    *(struct toy_order *)step_request(&step, 0) = (struct toy_order){.op = a};
+    *(struct toy_order *)step_request(&step, 1) = (struct toy_order){.op = b};
+    *(struct toy_order *)step_request(&step, 2) = (struct toy_order){.op = c};
     return step;
+}
+
+static const struct toy_reply *reply_of(const struct step *step, size_t host)
+{
+    return step->calls[host].reply;
 }
 
 static void windows_start_together_and_options_travel_whole(void)
@@ -92,12 +102,11 @@ static void windows_start_together_and_options_travel_whole(void)
     CU_ASSERT_FATAL(open_three("env HOST={host}") == 0);
     AUTO_STEP struct step step = three_steps("prompt", "late", "fail");
     job_run(&job, &step);
-    CU_ASSERT(doc_int(step.calls[0].received, "started_ns", 0) >=
-              doc_int(step.calls[1].received, "arrived_ns", INT64_MAX));
-    ASSERT_TEXT(doc_str(step.calls[1].received, "host", NULL), "b");
-    ASSERT_TEXT(doc_str(step.calls[0].received, "text", NULL), "$(x) 'y'\n");
-    CU_ASSERT(!doc_get(step.calls[0].received, "rsh"));
-    CU_ASSERT(job_require(&job, &step, &err) < 0);
+    CU_ASSERT(reply_of(&step, 0)->started_ns >= reply_of(&step, 1)->arrived_ns);
+    ASSERT_TEXT(reply_of(&step, 1)->host, "b");
+    ASSERT_TEXT(reply_of(&step, 0)->text, "$(x) 'y'\n");
+    CU_ASSERT(!reply_of(&step, 0)->rsh);
+    CU_ASSERT(job_require(&job, &step, &err) == -EIO);
     ASSERT_TEXT(err.text, "c: it broke");
     close_three();
 }
@@ -107,13 +116,13 @@ static void a_dead_and_a_frozen_host_are_named_and_the_other_goes_on(void)
     CU_ASSERT_FATAL(open_three("env HOST={host}") == 0);
     AUTO_STEP struct step step = three_steps("die", "freeze", "prompt");
     job_run(&job, &step);
-    job_collect_json(&job, &step, "io-error");
-    const json_t *findings = doc_get(job.doc, "findings");
-    CU_ASSERT(json_array_size(findings) == 2 && doc_bool(job.doc, "incomplete"));
-    ASSERT_TEXT(doc_str(json_array_get(findings, 0), "host", NULL), "a");
-    ASSERT_CONTAINS(doc_str(json_array_get(findings, 0), "message", NULL), "signal 9");
-    ASSERT_TEXT(doc_str(json_array_get(findings, 1), "code", NULL), "stalled");
-    CU_ASSERT(step.calls[2].received && job_host_alive(&job, 2) && !job_host_alive(&job, 1));
+    job_collect(&job, &step, FINDING_IO_ERROR);
+    struct finding_list findings = job.result->findings;
+    CU_ASSERT(findings.count == 2 && job.result->incomplete);
+    ASSERT_TEXT(findings.items[0]->host, "a");
+    ASSERT_CONTAINS(findings.items[0]->message, "signal 9");
+    ASSERT_TEXT(findings.items[1]->code, "stalled");
+    CU_ASSERT(step.calls[2].reply && job_host_alive(&job, 2) && !job_host_alive(&job, 1));
     close_three();
 }
 
@@ -122,7 +131,7 @@ static void an_impossible_reply_loses_its_host_and_no_other(void)
     CU_ASSERT_FATAL(open_three("env HOST={host}") == 0);
     AUTO_STEP struct step step = three_steps("prompt", "absurd", "prompt");
     job_run(&job, &step);
-    CU_ASSERT(step.calls[0].received && !step.calls[1].received && doc_bool(job.doc, "incomplete"));
+    CU_ASSERT(step.calls[0].reply && !step.calls[1].reply && job.result->incomplete);
     ASSERT_CONTAINS(step.calls[1].error, "bytes_per_second is 1e+300");
     close_three();
 
@@ -138,10 +147,10 @@ static void an_impossible_reply_loses_its_host_and_no_other(void)
     CU_ASSERT(wire_check_reply(sound, &err) == 0);
 }
 
-static bool stop_on_endless(void *context, size_t host, const json_t *event)
+static bool stop_on_endless(void *context, size_t host, const void *event)
 {
     *(size_t *)context |= 1U << host;
-    return text_equal(json_string_value(event), "endless");
+    return text_equal(((const struct toy_order *)event)->op, "endless");
 }
 
 static void an_event_a_deadline_or_a_signal_ends_a_step(void)
@@ -150,7 +159,7 @@ static void an_event_a_deadline_or_a_signal_ends_a_step(void)
     size_t heard = 0;
     for (int way = 0; way < 2; way++) {
         AUTO_STEP struct step step = three_steps("endless", "endless", "prompt");
-        step.on_event_json = way ? NULL : stop_on_endless;
+        step.on_event = way ? NULL : stop_on_endless;
         step.context = &heard;
         step.deadline_seconds = way ? 0.2 : 1000;
         job_run(&job, &step);
@@ -224,7 +233,7 @@ int main(int argc, char **argv)
     if (argc > 1 && text_equal(argv[1], "agent"))
         _exit(agent_serve(probes));
     signal(SIGPIPE, SIG_IGN);
-    setenv("V", doc_version(), 1);
+    setenv("V", hwceil_version(), 1);
     CU_TestInfo cases[] = {CASE(windows_start_together_and_options_travel_whole),
                            CASE(a_dead_and_a_frozen_host_are_named_and_the_other_goes_on),
                            CASE(an_event_a_deadline_or_a_signal_ends_a_step),

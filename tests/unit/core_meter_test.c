@@ -37,7 +37,8 @@ static void a_series_keeps_every_byte_however_long_it_runs(void)
     series_credit(&brief, 0, 16 * NS_PER_SECOND, 800);
     series_merge(&brief, &slow);
 
-    json_auto_t *json = series_json(&brief);
+    struct figure_series shown = series_rates(&brief);
+    json_auto_t *json = figure_series_to_json(&shown);
     ASSERT_NEAR(doc_real(json, "interval_seconds", 0), 16, 0);
     CU_ASSERT(json_array_size(doc_get(json, "bytes_per_second")) == 62);
     DOC_EACH(rate, doc_get(json, "bytes_per_second"))

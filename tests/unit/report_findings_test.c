@@ -436,7 +436,7 @@ static void a_figure_carries_the_shortfall_of_its_finding(void)
     struct result *results[] = {sample_analyse(doc, "{}"), sample_result(doc)};
     ASSERT_CONTAINS(sample_text(doc, "findings.1.message"), "reads 56% below its 3 peers");
     for (size_t i = 0; i < COUNT_OF(results); i++) {
-        report_compare_peers(results[i]);
+        CU_ASSERT(report_analyse(results[i], NULL, &(struct error){0}) == 0);
         const struct peer_view *peers = &results[i]->jbod.items[0]->drives.items[3]->read.peers;
         CU_ASSERT(peers->judged && peers->count == 3);
         ASSERT_NEAR(1 - peers->rate / peers->median, 0.56, CLOSE);

@@ -154,7 +154,8 @@ static void order_and_repeats_of_files_do_not_matter(void)
                 doc_set_format(doc, "started", "2026-01-0%dT00:00:00Z",
                                1 + (int)random_below(&random, 2));
             doc_set_uint(doc_object(doc, "options"), "tolerance", 10 + random_below(&random, 30));
-            doc_add_finding(doc, SEVERITY_WARN, "unverified", "n1", NULL, "%zu", count);
+            doc_add_finding(doc, SEVERITY_WARN, "unverified", "n1", NULL,
+                            arena_printf("%zu", count));
             json_array_append_new(docs, doc);
         }
         AUTO_TEXT struct text first = {0};

@@ -162,7 +162,7 @@ const char *sample_blame(const json_t *doc)
     static char result[1024];
     AUTO_TEXT struct text text = {0};
     DOC_EACH(finding, doc_get(doc, "findings")) {
-        if (doc_severity(finding) == SEVERITY_INFO)
+        if (text_equal(doc_str(finding, "severity", NULL), "info"))
             continue;
         text_printf(&text, "%s%s", text.length ? "; " : "", doc_str(finding, "code", ""));
         for (size_t i = 0; i < COUNT_OF(keys); i++)

@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "result/result.h"
+#include "tests/unit/sample_json.h"
 
 #define CASE(function)      \
     {                       \
