@@ -172,6 +172,7 @@ bool child_has_ended(struct child *child)
     else
         snprintf(child->how, sizeof child->how, "signal %d, %s", info.si_status,
                  strsignal(info.si_status));
+    child->succeeded = info.si_code == CLD_EXITED && info.si_status == 0;
     child->ended = true;
     return true;
 }

@@ -11,6 +11,7 @@
 struct child {
     pid_t pid;  /* also its process group; 0 if it was not started */
     bool ended; /* it has exited, and `how` says how */
+    bool succeeded;
     char how[64];
     int input_fd, output_fd, errors_fd; /* -1 once closed */
     struct text unsent;

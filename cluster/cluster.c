@@ -151,7 +151,7 @@ static void await_greeting(struct cluster *cluster, const struct launch *launch,
     } else if (child->output_fd < 0) {
         AUTO_FREE char *why = child_explain_end(child);
         /* That is how a shell ends when it gets no script. */
-        bool unfed = text_ends(why, "exit status 0") || text_ends(why, "exit status 0)");
+        bool unfed = child->succeeded;
         cluster_lose(member, "cannot start the agent: %s%s", why,
                      unfed ? "; the launcher must pass standard input on: ssh without -n, "
                              "docker or kubectl exec with -i"

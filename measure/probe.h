@@ -48,8 +48,7 @@ struct probe {
      */
     void (*measure)(struct job *job);
 
-    /* Optional: puts load on and returns; takes it off and appends what it reached to the result.
-     */
+    /* Optional: puts load on and returns; takes it off and records what it reached. */
     void (*hold)(struct job *job);
     void (*release)(struct job *job);
 

@@ -85,6 +85,11 @@ double figure_mean(const struct figure *figure)
     return figure && !figure->error ? figure->bytes_per_second : 0;
 }
 
+bool figure_failed(const struct figure *figure)
+{
+    return figure->error && !text_equal(figure->error, FIGURE_INTERRUPTED);
+}
+
 static bool names_this_host(const char *host)
 {
     return text_equal(host, "localhost") || text_equal(host, "::1") || text_starts(host, "127.");

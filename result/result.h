@@ -44,6 +44,13 @@ double figure_rate(const struct figure *figure);
 /* The mean rate, or 0 if the measurement did not finish. */
 double figure_mean(const struct figure *figure);
 
+/* The format's own value of `error` for a part that was under test when the user stopped the run.
+ */
+#define FIGURE_INTERRUPTED "interrupted"
+
+/* Whether the part itself kept the measurement from finishing. */
+bool figure_failed(const struct figure *figure);
+
 bool net_link_is_loopback(const struct net_link *link);
 
 /* The paths of one of the pool's hosts, by its index in `hosts`. */

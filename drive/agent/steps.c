@@ -30,7 +30,7 @@ static void fail_before_load(struct member *member, enum io first, enum load_fau
 
 static void open_drives(struct drive_set *set, struct agent *agent)
 {
-    static const struct error interrupted = {.text = "interrupted"};
+    static const struct error interrupted = {.text = FIGURE_INTERRUPTED};
     struct error limit;
     bool limited = drive_set_plan(set, &limit) != 0;
     if (!limited && !agent_stopping(agent))

@@ -69,7 +69,7 @@ static void declare_stalled(struct monitor *monitor, const struct load_plan *pla
 static void declare_interrupted(struct monitor *monitor)
 {
     monitor->result->fault = LOAD_INTERRUPTED;
-    error_format(&monitor->result->error, 0, "interrupted");
+    error_format(&monitor->result->error, 0, FIGURE_INTERRUPTED);
     monitor->lane->halted = true;
 }
 

@@ -230,7 +230,7 @@ static struct net_leg_outcome describe(const struct net_transfer *transfer,
     SET(&outcome, bytes, part->window_bytes);
     outcome.seconds = window_seconds(&transfer->window);
     if (!leg->error && stopping(transfer) && outcome.seconds < TICK_SECONDS)
-        outcome.error = "interrupted";
+        outcome.error = FIGURE_INTERRUPTED;
     else if (!leg->error && !transfer->window.window_bytes)
         outcome.error = "no data arrived in the window";
     return outcome;

@@ -74,7 +74,8 @@ static void draw(struct page *page, struct heatmap map, const struct ranking *ra
     AUTO_FREE struct heat *cells = xcalloc(map.rows.count * map.columns.count + 1, sizeof *cells);
     EACH(part, ranking->parts) {
         size_t row = place_of(map.rows, part->host), column = columns[part_index];
-        bool failed = KNOWN(part->figures[way], bytes_per_second) == 0 || ranking_failed(part, way);
+        bool failed =
+            KNOWN(part->figures[way], bytes_per_second) == 0 || figure_failed(part->figures[way]);
         if (row < map.rows.count && column < map.columns.count)
             cells[row * map.columns.count + column] =
                 (struct heat){part->rate[way], ranking_share(part, way), failed};

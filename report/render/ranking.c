@@ -151,13 +151,6 @@ bool ranking_on_one_host(const struct ranking *ranking)
     return true;
 }
 
-bool ranking_failed(const struct ranked *part, int way)
-{
-    /* A drive that was under test when the user pressed Ctrl-C did nothing wrong. */
-    const char *error = part->figures[way]->error;
-    return error && !text_equal(error, "interrupted");
-}
-
 static int by_standing(const void *a, const void *b)
 {
     const struct ranked *left = a, *right = b;

@@ -46,7 +46,6 @@ struct ranking ranking_of_nics(struct net_node_list nodes);
 struct ranking ranking_of_links(const struct result *result);
 
 bool ranking_on_one_host(const struct ranking *ranking);
-bool ranking_failed(const struct ranked *part, int way);
 /* Of its peers' median: 1 if it has no peers, and 0 without a rate. */
 double ranking_share(const struct ranked *part, int way);
 

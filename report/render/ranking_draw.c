@@ -66,7 +66,7 @@ void ranking_add_rates(struct table *table, const struct ranking *ranking,
 {
     for (int way = 0; way < 2 && ranking->ways[way]; way++) {
         struct cell *cell = table_number(table, ranking->ways[way], phrase_rate(part->rate[way]));
-        if (ranking_failed(part, way))
+        if (figure_failed(part->figures[way]))
             *cell = (struct cell){.text = "failed", .tone = TONE_BAD};
         else if (!cell->text && HAS(part->figures[way], bytes_per_second))
             cell->text = "0 B/s";
