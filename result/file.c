@@ -4,6 +4,7 @@
  */
 #include "result/file.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "core/doc.h"
@@ -179,13 +180,14 @@ int result_parse(const struct text *text, struct result *result, struct error *e
 struct dump {
     struct text *out;
     bool indent;
-    int depth;
+    size_t depth;
 };
 
 static void new_line(const struct dump *dump)
 {
+    assert(dump->depth <= 2);
     if (dump->indent)
-        text_printf(dump->out, "\n%*s", dump->depth, "");
+        text_add_bytes(dump->out, "\n  ", 1 + dump->depth);
 }
 
 static int add_piece(const char *piece, size_t length, void *context)

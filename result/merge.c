@@ -212,7 +212,7 @@ static struct result *merge_several(const struct result_list *results)
     merged->command = "report";
     merged->started = sums.started;
     SET(merged, seconds, sums.seconds);
-    merged->incomplete = merged->has_incomplete = sums.incomplete;
+    merged->incomplete = merged->has.incomplete = sums.incomplete;
     merged->findings = sums.findings;
     merged->plan = (struct plan){0};
     merged->options = merged_options(results);

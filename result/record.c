@@ -2,10 +2,22 @@
 
 #include <string.h>
 
+void field_copy(const struct record_type *type, const struct field *field, void *into,
+                const void *from)
+{
+    size_t bytes = (field[1].name ? field[1].offset : type->bytes) - field->offset;
+    if (from)
+        memcpy(field_in(field, into), field_in(field, from), bytes);
+    else
+        memset(field_in(field, into), 0, bytes);
+    if (field->has_offset)
+        *field_mark(field, into) = from && *field_mark(field, from);
+}
+
 bool field_present(const struct field *field, const void *record)
 {
     const void *member = field_in(field, record);
-    if (field->has_offset && *((const bool *)record + field->has_offset))
+    if (field->has_offset && *field_mark(field, record))
         return true;
     switch (field->kind) {
     case KIND_FLAG:
@@ -57,11 +69,10 @@ const struct field *record_field(const struct record_type *type, const char *nam
 void record_overlay(const struct record_type *type, void *into, const void *from)
 {
     for (const struct field *field = type->fields; field->name; field++) {
-        size_t end = field[1].name ? field[1].offset : type->bytes;
         if (field->kind == KIND_INLINE)
             record_overlay(field->type(), field_in(field, into), field_in(field, from));
         else if (field_present(field, from))
-            memcpy(field_in(field, into), field_in(field, from), end - field->offset);
+            field_copy(type, field, into, from);
     }
     struct record_base *base = into;
     json_t *unknown = ((const struct record_base *)from)->unknown;

@@ -32,9 +32,9 @@
 #include "core/list.h"
 #include "core/text.h"
 
-#define SET(record, field, value) ((record)->field = (value), (record)->has_##field = true)
-#define HAS(record, field) ((record)->has_##field || (record)->field != 0)
-#define UNSET(record, field) ((record)->field = 0, (record)->has_##field = false)
+#define SET(record, field, value) ((record)->field = (value), (record)->has.field = true)
+#define HAS(record, field) ((record)->has.field || (record)->field != 0)
+#define UNSET(record, field) ((record)->field = 0, (record)->has.field = false)
 
 enum field_kind {
     KIND_FLAG,
@@ -117,6 +117,16 @@ static inline void *field_in(const struct field *field, const void *record)
 {
     return (char *)record + field->offset;
 }
+
+/* The mark that SET leaves. Only for a field with a `has_offset`. */
+static inline bool *field_mark(const struct field *field, const void *record)
+{
+    return (bool *)record + field->has_offset;
+}
+
+/* Copies one field, which is not INLINE, with its mark. A `from` of NULL empties it. */
+void field_copy(const struct record_type *type, const struct field *field, void *into,
+                const void *from);
 
 bool field_present(const struct field *field, const void *record);
 bool record_present(const struct record_type *type, const void *record);

@@ -3,17 +3,37 @@
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define RECORD(name) struct name { struct record_base base;
-#define FLAG(field, ...) bool field, has_##field;
-#define COUNT(field, ...) uint64_t field; bool has_##field;
-#define NUMBER(field, ...) double field; bool has_##field;
-#define NUMBERS(field, ...) struct numbers field; bool has_##field;
+
+/* First the marks of SET. Beside their values they would double a record's size with padding. */
+#define RECORD(name) struct name##_marks { bool base;
+#define FLAG(field, ...) bool field;
+#define COUNT FLAG
+#define NUMBER FLAG
+#define NUMBERS FLAG
+#define TEXT(...)
+#define TEXTS FLAG
+#define CHOICE FLAG
+#define NESTED(...)
+#define POINTER(...)
+#define LIST(type, field, ...) bool field;
+#define PAIR(...)
+#define INLINE(...)
+#define RAW(...)
+#define END(...) };
+#include RECORDS
+#include "result/record_undefine.h"
+
+#define RECORD(name) struct name { struct record_base base; struct name##_marks has;
+#define FLAG(field, ...) bool field;
+#define COUNT(field, ...) uint64_t field;
+#define NUMBER(field, ...) double field;
+#define NUMBERS(field, ...) struct numbers field;
 #define TEXT(field, ...) const char *field;
-#define TEXTS(field, ...) struct texts field; bool has_##field;
-#define CHOICE(field, type, ...) enum type field; bool has_##field;
+#define TEXTS(field, ...) struct texts field;
+#define CHOICE(field, type, ...) enum type field;
 #define NESTED(type, field, ...) struct type field;
 #define POINTER(type, field, ...) struct type *field;
-#define LIST(type, field, ...) struct type##_list field; bool has_##field;
+#define LIST(type, field, ...) struct type##_list field;
 #define PAIR(type, array, a, b, ...) union { struct { struct type a, b; }; struct type array[2]; };
 #define INLINE(type, member) struct type member;
 #define RAW(field, ...) json_t *field;
@@ -29,5 +49,6 @@
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
-#include RECORDS
-#include "result/record_undefine.h"
+#include RECORDS                    // NOLINT(readability-duplicate-include)
+#include "result/record_undefine.h" // NOLINT(readability-duplicate-include)
+#undef RECORDS

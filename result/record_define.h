@@ -13,7 +13,7 @@
 #define INTERNAL | FIELD_INTERNAL
 
 #define ROW(field, of, ...) #field, KIND_##of, 0 __VA_ARGS__, .offset = offsetof(self, field)
-#define MARKED(field, of, ...) ROW(field, of, __VA_ARGS__), .has_offset = offsetof(self, has_##field)
+#define MARKED(field, of, ...) ROW(field, of, __VA_ARGS__), .has_offset = offsetof(self, has.field)
 
 #define RECORD(name) const struct record_type *name##_type(void) { \
     typedef struct name self;                                      \
@@ -40,3 +40,4 @@
 
 #include RECORDS
 #include "result/record_undefine.h"
+#undef RECORDS

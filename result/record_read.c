@@ -144,7 +144,7 @@ static int read_member(const struct field *field, const json_t *value, void *rec
 {
     void *member = field_in(field, record);
     if (field->has_offset)
-        *((bool *)record + field->has_offset) = true;
+        *field_mark(field, record) = true;
     switch (field->kind) {
     case KIND_FLAG:
         *(bool *)member = json_is_true(value);
@@ -203,8 +203,7 @@ static int read_fields(const struct record_type *type, struct reading *reading, 
         } else if (read_member(field, value, record, err) < 0) {
             if (field->flags & FIELD_STRICT)
                 return within(err, ".%s", field->name);
-            size_t end = field[1].name ? field[1].offset : type->bytes;
-            memset(field_in(field, record), 0, end - field->offset);
+            field_copy(type, field, record, NULL);
             keep_unknown(reading->outermost, field->name, value);
         }
     }

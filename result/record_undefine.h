@@ -1,5 +1,4 @@
 /* Keeps the words of a table (record.h) from the code that follows it. */
-#undef RECORDS
 #undef RECORD
 #undef FLAG
 #undef COUNT

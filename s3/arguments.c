@@ -66,7 +66,7 @@ static void apply_defaults(struct options *all, unsigned workload, struct texts 
     }
     bool loads = workload != S3_CLEANUP;
     if (is_idle(options, "obj.size", options->obj_size.count, loads, notices))
-        options->obj_size.count = options->has_obj_size = false;
+        options->obj_size.count = options->has.obj_size = false;
     if (loads && !options->obj_size.count)
         numbers_add(&options->obj_size, usual->size);
     TAKE_OR_DEFAULT(objects, "objects");

@@ -35,7 +35,7 @@ static void read_queue(const char *root, const char *queue, struct inventory_dis
     const char *schedulers = sysfs_line(root, queue, "scheduler");
     const char *chosen = schedulers ? strchr(schedulers, '[') : NULL;
     disk->scheduler = chosen ? text_before(chosen + 1, "]") : schedulers;
-    disk->has_rotational = sysfs_exists(root, queue, "rotational");
+    disk->has.rotational = sysfs_exists(root, queue, "rotational");
     disk->logical_sector_bytes = disk_sector_bytes(root, queue, "logical_block_size");
     disk->physical_sector_bytes = disk_sector_bytes(root, queue, "physical_block_size");
     disk->write_cache = sysfs_line(root, queue, "write_cache");

@@ -31,8 +31,8 @@ static void read_sensor(const char *root, const char *dir, struct inventory_disk
     for (size_t i = 0; i < COUNT_OF(places) && !HAS(disk, temperature_celsius); i++) {
         const char *sensor = sysfs_first(root, sysfs_path(root, dir, places[i]), "hwmon");
         read_celsius(root, sensor, "temp1_input", &disk->temperature_celsius,
-                     &disk->has_temperature_celsius);
-        read_celsius(root, sensor, "temp1_max", &disk->warning_celsius, &disk->has_warning_celsius);
+                     &disk->has.temperature_celsius);
+        read_celsius(root, sensor, "temp1_max", &disk->warning_celsius, &disk->has.warning_celsius);
     }
 }
 

@@ -30,7 +30,7 @@ static void read_counters(const char *root, const char *dir, struct nic_counters
     if (!statistics)
         return;
     for (const struct field *field = nic_counters_type()->fields; field->name; field++) {
-        bool *known = (bool *)counters + field->has_offset;
+        bool *known = field_mark(field, counters);
         add_known(field_in(field, counters), known, sysfs_count(root, statistics, field->name));
         *known = true;
     }

@@ -35,7 +35,7 @@ struct inventory_host *inventory_read(const char *root, const struct texts *path
 {
     struct reader reader = {.root = root, .host = ARENA_NEW(struct inventory_host)};
     reader.host->sysroot = sysfs_is_live(root) ? NULL : arena_text(root);
-    reader.host->has_drives = reader.host->has_nics = true;
+    reader.host->has.drives = reader.host->has.nics = true;
     read_pcie_slots(&reader);
     read_machine(&reader);
     read_drives(&reader, paths);

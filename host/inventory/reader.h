@@ -19,7 +19,7 @@ struct reader {
 const char *text_before(const char *text, const char *stops);
 
 /* Adds to a COUNT, which is then written even if it is zero. A negative amount is unknown. */
-#define ADD_KNOWN(record, field, amount) add_known(&(record)->field, &(record)->has_##field, amount)
+#define ADD_KNOWN(record, field, amount) add_known(&(record)->field, &(record)->has.field, amount)
 void add_known(uint64_t *count, bool *known, int64_t amount);
 
 /* Notes, once, something that root could have read. */

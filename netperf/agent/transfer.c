@@ -218,7 +218,7 @@ static struct net_leg_outcome describe(const struct net_transfer *transfer,
     struct net_leg_outcome outcome = {
         .peer = leg->peer, .streams = leg->count, .error = leg->error};
     if (leg->sending) {
-        outcome.has_segments = true;
+        outcome.has.segments = true;
         for (size_t i = 0; i < leg->count; i++) {
             struct net_tcp_state state = net_socket_state(leg->streams[i].fd);
             outcome.rtt_ns += state.rtt_ns / leg->count;

@@ -92,7 +92,7 @@ static void describe_ceiling(const struct analysis *analysis, struct ceiling *ce
 /* Whether anything was measured, or was to be. An inventory alone is owed no ceiling. */
 static bool has_figures(const struct result *result)
 {
-    return result->has_drive || result->drive.count || result->has_jbod || result->jbod.count ||
+    return result->has.drive || result->drive.count || result->has.jbod || result->jbod.count ||
            net_section_present(&result->net) || s3_section_present(&result->s3) ||
            result->incomplete;
 }

@@ -23,7 +23,7 @@ void baseline_describe(const struct store *store, struct result *result)
 void baseline_list(const struct store *store, struct result *result)
 {
     baseline_describe(store, result);
-    result->baseline.has_runs = true;
+    result->baseline.has.runs = true;
     EACH(run, store->history.runs) {
         struct baseline_run *record = APPEND(result->baseline.runs);
         record->file = run->name;
@@ -53,7 +53,7 @@ void baseline_show(const struct store *store, const struct options *options, str
     const struct history_run *valid = history_last_valid(history);
     struct noise noise = reference_noise(history, baseline_min_effect(options));
     baseline_list(store, result);
-    result->baseline.has_figures = true;
+    result->baseline.has.figures = true;
     EACH(track, history->tracks) {
         const struct point *last = &track->points[track->count - 1];
         /* Those of the newest valid run: not drives since replaced, nor options since changed. */

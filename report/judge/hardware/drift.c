@@ -33,7 +33,7 @@ static const struct setting {
     {DISK(write_cache), "cache mode", .code = FINDING_SETTING_DIFFERS},
     {DISK(logical_sector_bytes), "sector size", AS_BYTES, .code = FINDING_SETTING_DIFFERS},
     {DISK(read_ahead_bytes), "read-ahead", AS_BYTES, .code = FINDING_SETTING_DIFFERS,
-     .mark_offset = offsetof(struct inventory_disk, has_read_ahead_bytes)},
+     .mark_offset = offsetof(struct inventory_disk, has.read_ahead_bytes)},
     {NIC(firmware), "firmware", .code = FINDING_FIRMWARE_DIFFERS},
     {NIC(mtu), "MTU", AS_COUNT, .code = FINDING_MTU_DIFFERS},
     {NIC(speed_bytes_per_second), "link speed", AS_SPEED, .code = FINDING_SETTING_DIFFERS,

@@ -44,7 +44,7 @@ const struct part *part_tested_nic(const struct part *part);
 /* Whether `name` is this interface, or one that it is stacked on. */
 bool part_nic_uses(const struct part *nic, const char *name);
 
-#define IS_FALSE(record, field) ((record)->has_##field && !(record)->field)
+#define IS_FALSE(record, field) ((record)->has.field && !(record)->field)
 
 /*
  * A derived finding, which is only for information unless the part is real. The message names no

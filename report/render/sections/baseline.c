@@ -164,7 +164,7 @@ static void draw(struct page *page, const struct result *result)
         return;
     if (page_has_pictures(page))
         draw_trends(page, baseline->figures, baseline->runs);
-    bool only_runs = !baseline->has_figures && !baseline->figures.count;
+    bool only_runs = !baseline->has.figures && !baseline->figures.count;
     draw_runs(page, baseline->runs, only_runs ? SIZE_MAX : LATEST_RUNS);
 }
 
