@@ -9,25 +9,14 @@
 #include "report/render/render.h"
 
 const struct opt_row cli_output_options[] = {
-    {.name = "json",
-     .type = OPT_FLAG,
-     .flags = OPT_LOCAL,
-     .help = "print exactly one JSON document, also after an error or an interrupt"},
-    {.name = "output",
-     .letter = 'o',
-     .type = OPT_TEXT,
-     .value = "FILE",
-     .flags = OPT_LOCAL | OPT_REPEATS,
-     .help = "also write FILE, by its extension: .json .html .md .csv .prom; may be repeated"},
-    {.name = "redact",
-     .type = OPT_FLAG,
-     .flags = OPT_LOCAL,
-     .help = "replace host names, paths, serial numbers and addresses with pseudonyms"},
-    {.name = "quiet",
-     .letter = 'q',
-     .type = OPT_FLAG,
-     .flags = OPT_LOCAL,
-     .help = "show no progress"},
+    {"json", OPT_FLAG, "print exactly one JSON document, also after an error or an interrupt",
+     .flags = OPT_LOCAL},
+    {"output", OPT_TEXT,
+     "also write FILE, by its extension: .json .html .md .csv .prom; may be repeated",
+     .letter = 'o', .value = "FILE", .flags = OPT_LOCAL | OPT_REPEATS},
+    {"redact", OPT_FLAG, "replace host names, paths, serial numbers and addresses with pseudonyms",
+     .flags = OPT_LOCAL},
+    {"quiet", OPT_FLAG, "show no progress", .letter = 'q', .flags = OPT_LOCAL},
     {0},
 };
 

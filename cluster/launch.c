@@ -1,6 +1,5 @@
 #include "cluster/launch.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 

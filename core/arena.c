@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdalign.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -8,12 +8,9 @@ static const struct drive_style style = {
     .name = "jbod", .block_bytes = 4 << 20, .threads = 64, .total = jbod_total};
 
 const struct opt_row jbod_options[] = {
-    {.name = "threads",
-     .type = OPT_COUNT,
-     .fallback = "64",
-     .min = 1,
-     .max = 4096,
-     .help = "streams that jbod runs on each node, rounded up to the same number for every drive"},
+    {"threads", OPT_COUNT,
+     "streams that jbod runs on each node, rounded up to the same number for every drive",
+     .fallback = "64", .min = 1, .max = 4096},
     {0},
 };
 

@@ -1,7 +1,5 @@
 #include "jbod/total.h"
 
-#include <stdlib.h>
-
 /* One drive with a sustained rate gives the node one, in which the others count at their means. */
 static void inherit_marks(struct figure *total, const struct pass *pass)
 {

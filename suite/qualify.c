@@ -10,11 +10,9 @@
 #define USUAL_CONFIRMING_ROUNDS 4
 
 const struct opt_row qualify_options[] = {
-    {.name = "profile",
-     .type = OPT_CHOICE,
-     .choices = "quick acceptance",
-     .fallback = "quick",
-     .help = "acceptance is for sign-off: steady rates, then drives and network together"},
+    {"profile", OPT_CHOICE,
+     "acceptance is for sign-off: steady rates, then drives and network together",
+     .choices = "quick acceptance", .fallback = "quick"},
     {0},
 };
 

@@ -1,7 +1,6 @@
 #include "drive/engine/engine.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "core/text.h"
 #include "drive/budget.h"

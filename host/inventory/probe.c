@@ -17,11 +17,8 @@ static const char *const op_names[] = {"check", "read", "hold", "release", NULL}
 #include "result/record_define.h"
 
 const struct opt_row inventory_options[] = {
-    {.name = "sysroot",
-     .type = OPT_TEXT,
-     .value = "DIR",
-     .fallback = "/",
-     .help = "read the inventory from a copy of /sys and /proc under DIR"},
+    {"sysroot", OPT_TEXT, "read the inventory from a copy of /sys and /proc under DIR",
+     .value = "DIR", .fallback = "/"},
     {0},
 };
 
