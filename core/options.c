@@ -192,6 +192,8 @@ static int take_unset(const struct opt_row *row, json_t *options, struct error *
         if (*text)
             return store(row, variables.items[i], text, options, err);
     }
+    if (row->fallback_key)
+        doc_set(options, row->fallback_key, json_true());
     return row->fallback ? store(row, row->name, row->fallback, options, err) : 0;
 }
 

@@ -38,13 +38,14 @@ struct opt_row {
     const char *name;
     enum opt_type type;
     const char *help;
-    const char *value;       /* the placeholder in the help, if not the type's own */
-    const char *fallback;    /* the default, as a user would type it */
-    double min, max;         /* a max of 0 means none */
-    const char *choices;     /* separated by spaces */
-    const char *aliases;     /* other long flags, separated by spaces */
-    const char *env_aliases; /* other variables, separated by spaces, the first set one winning */
-    char letter;             /* a short flag */
+    const char *value;        /* the placeholder in the help, if not the type's own */
+    const char *fallback;     /* the default, as a user would type it */
+    const char *fallback_key; /* is set to true when the default is used */
+    double min, max;          /* a max of 0 means none */
+    const char *choices;      /* separated by spaces */
+    const char *aliases;      /* other long flags, separated by spaces */
+    const char *env_aliases;  /* other variables, separated by spaces, the first set one winning */
+    char letter;              /* a short flag */
     unsigned flags;
     /* Replaces the type's parser. Returns a new value, or NULL with `err` set. */
     json_t *(*parse)(const char *text, struct error *err);

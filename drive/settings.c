@@ -4,8 +4,13 @@
 #include <math.h>
 
 #include "core/units.h"
+#include "measure/window.h"
 
 #define SWEEP_SECONDS 2.0 /* for each point: there are up to nine in each direction */
+
+/* The window that drives are judged by is sure to meet a stall that comes every five seconds. */
+#define SHORTEST_JUDGED_SECONDS 5.0
+#define SHORTEST_SECONDS 2.0 /* eight bins of a series, and twice the work that is in flight */
 
 #define OPTION_OR(options, field, fallback) (HAS(options, field) ? (options)->field : (fallback))
 
@@ -64,6 +69,9 @@ int drive_settings_read(const struct drive_style *style, const struct options *o
     };
     settings->read_only = given->read_only || settings->passthrough;
     settings->sweep_seconds = fmin(settings->seconds, SWEEP_SECONDS);
+    bool judged = settings->together && !given->sample;
+    settings->shortest_seconds =
+        window_shortest_seconds(options, judged ? SHORTEST_JUDGED_SECONDS : SHORTEST_SECONDS);
     settings->longest_seconds = settings->seconds;
     if (settings->steady)
         settings->longest_seconds = fmax(settings->seconds, OPTION_OR(given, steady_limit, 300));

@@ -22,6 +22,7 @@ struct drive_settings {
     uint32_t block_bytes;
     unsigned depth, threads;
     uint64_t count, size_bytes, write_limit_bytes; /* 0 when there is none */
+    double shortest_seconds;                       /* 0 unless a window may end early */
     double seconds, longest_seconds, sweep_seconds, stall_seconds;
 };
 

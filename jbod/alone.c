@@ -29,6 +29,7 @@ static bool choose_round(struct confirmation *round)
     struct drive_options *options = &round->side.options->drive;
     options->threads = queue->waiting.items[0]->record->streams;
     options->sweep = false;
+    options->sample = true;
 
     struct alone_requests asked = queue->waiting;
     queue->waiting = queue->in_hand = (struct alone_requests){0};

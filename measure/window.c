@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "result/interval.h"
 
 /* Time for what is in flight to complete after a stop, and no longer than a user will wait. */
 #define STOP_GRACE_SECONDS 1.5
@@ -12,6 +13,12 @@
 #define SENDER_GRACE_SECONDS 1.0
 /* With more of its budget gone at the opening, too little is left: all of the load is timed. */
 #define WHOLE_BUDGET_SHARE 0.5
+/*
+ * A pause loses this long, and lasts several of the part's usual gaps. A drive has about a second's
+ * work in flight, so blocks that merely complete in bunches cannot meet both.
+ */
+#define PAUSE_SECONDS 0.7
+#define PAUSE_GAPS 4
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `part` is a name being declared
 #define EACH_PART(part, window)                                                                \
@@ -44,6 +51,12 @@ static void open_window(struct window *window)
     }
 }
 
+double window_shortest_seconds(const struct options *options, double seconds)
+{
+    bool thorough = options->drive.steady || text_equal(options->run.profile, "acceptance");
+    return options->run.early_stop && !thorough ? seconds : 0;
+}
+
 void window_start(struct window *window, const struct window_plan *plan, size_t count,
                   uint64_t now_ns)
 {
@@ -53,7 +66,7 @@ void window_start(struct window *window, const struct window_plan *plan, size_t 
     window->now_ns = window->start_ns = window->opened_ns = window->shown_ns = now_ns;
     EACH_PART(part, window)
     {
-        part->completed_ns = part->moved_ns = part->seen_ns = now_ns;
+        part->completed_ns = part->moved_ns = part->seen_ns = part->move_ns = now_ns;
         series_start(&part->series, now_ns);
     }
     if (plan->edges == EDGES_NONE)
@@ -75,6 +88,30 @@ bool window_is_recorded(const struct window *window)
     return window->phase >= ends[window->plan.edges];
 }
 
+/* Long gaps in a row are one pause at most: the part has become slow, which its rate shows. */
+static void take_move(const struct window *window, struct window_part *part, uint64_t at_ns)
+{
+    if (at_ns <= part->move_ns)
+        return;
+    bool was_paused = part->paused;
+    part->paused = false;
+    if (part->moves) {
+        double gap = clock_seconds(at_ns - part->move_ns);
+        double usual = clock_seconds(part->move_ns - window->start_ns) / (double)part->moves;
+        part->paused = gap - usual >= PAUSE_SECONDS && gap >= PAUSE_GAPS * usual;
+    }
+    bool recording = window->opened && !window_is_recorded(window) && at_ns > window->opened_ns;
+    if (part->paused && !was_paused && recording) {
+        struct pauses *pauses = &part->series.pauses;
+        uint64_t from_ns = part->move_ns > window->opened_ns ? part->move_ns : window->opened_ns;
+        pauses->count++;
+        pauses->seconds += clock_seconds(at_ns - from_ns);
+        pauses->longest_seconds = fmax(pauses->longest_seconds, clock_seconds(at_ns - from_ns));
+    }
+    part->moves++;
+    part->move_ns = at_ns;
+}
+
 /* Blocks are spread over the time since the completion before them, whenever they are seen. */
 static void take_count(struct window *window, struct window_part *part)
 {
@@ -87,6 +124,8 @@ static void take_count(struct window *window, struct window_part *part)
         part->window_bytes += fresh;
         window->window_bytes += fresh;
     }
+    if (fresh)
+        take_move(window, part, until_ns);
     window->bytes += fresh;
     part->seen_bytes = part->bytes;
     part->seen_ns = until_ns;
@@ -137,6 +176,32 @@ static bool all_steady(const struct window *window)
     return true;
 }
 
+/* A part that has paused, or may be pausing now, is watched on to see whether it does so again. */
+static bool is_tight(const struct window *window, const struct window_part *part)
+{
+    bool silent = seconds_since(window, part->move_ns) >= PAUSE_SECONDS;
+    return !silent && !part->series.pauses.count && interval_is_tight(series_margin(&part->series));
+}
+
+static bool has_measured_enough(const struct window *window)
+{
+    double shortest = window->plan.shortest_seconds;
+    if (shortest <= 0 || seconds_since(window, window->opened_ns) < shortest)
+        return false;
+    if (window->plan.by_total) {
+        struct series total = window_series(window);
+        return interval_is_tight(series_margin(&total));
+    }
+    size_t waited_for = 0;
+    EACH_PART(part, window)
+    {
+        if (is_waited_for(part) && !is_tight(window, part))
+            return false;
+        waited_for += is_waited_for(part);
+    }
+    return waited_for > 0;
+}
+
 static uint64_t planned_end_ns(const struct window *window)
 {
     if (isinf(window->plan.seconds))
@@ -148,8 +213,10 @@ static bool time_is_up(struct window *window)
 {
     if (budget_reached(window, window->plan.budget_closes))
         return true;
-    if (window->now_ns < planned_end_ns(window) || any_lagging(window))
+    if (any_lagging(window))
         return false;
+    if (window->now_ns < planned_end_ns(window))
+        return has_measured_enough(window);
     if (seconds_since(window, window->opened_ns) >= window->plan.longest_seconds)
         return true;
     window->settled = all_steady(window);

@@ -41,6 +41,8 @@ struct window_plan {
     double ramp_seconds;
     double longest_ramp_seconds; /* while a part is `warming` */
     double seconds;              /* INFINITY: until the work is done */
+    double shortest_seconds;     /* it may close from then on, once every interval is tight... */
+    bool by_total;               /* ...or that of the parts' sum, where they share one limit */
     double longest_seconds;      /* goes on up to this, until every part has been... */
     struct steady_rule steady;   /* ...steady for `seconds` */
     double budget_opens;         /* the ramp ends when `budget_used` reaches this... */
@@ -74,6 +76,8 @@ struct window_part {
     struct series series;
 
     uint64_t seen_bytes, seen_ns; /* at the step before */
+    uint64_t moves, move_ns;      /* the steps that found more bytes, and the latest of them */
+    bool paused;                  /* before that one */
 };
 
 struct window {
@@ -101,6 +105,9 @@ struct window {
     /* From supervise(): the process's CPU time while the window recorded, and how long that was. */
     double cpu_seconds, cpu_elapsed_seconds, cpu_at_opening;
 };
+
+/* For a plan's `shortest_seconds`: `seconds`, or 0 where the user has asked for whole windows. */
+double window_shortest_seconds(const struct options *options, double seconds);
 
 void window_start(struct window *window, const struct window_plan *plan, size_t count,
                   uint64_t now_ns);

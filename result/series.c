@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "result/interval.h"
 
 void series_start(struct series *series, uint64_t start_ns)
 {
@@ -64,16 +65,32 @@ double series_seconds(const struct series *series)
     return clock_seconds(series->end_ns - series->start_ns);
 }
 
-struct figure_series series_rates(const struct series *series)
+/* Returns how many there are. A last bin under half full is too noisy to count. */
+static size_t find_rates(const struct series *series, double rates[SERIES_BINS])
 {
-    struct figure_series rates = {0};
-    double interval = clock_seconds(series->interval_ns);
-    double left = series_seconds(series);
-    /* A last bin under half full is too noisy to show. */
-    for (size_t i = 0; i < SERIES_BINS && left >= interval / 2; i++) {
-        rates.interval_seconds = interval;
-        numbers_add(&rates.bytes_per_second, round(series->bytes[i] / fmin(interval, left)));
+    double interval = clock_seconds(series->interval_ns), left = series_seconds(series);
+    size_t count = 0;
+    for (; count < SERIES_BINS && left >= interval / 2; count++) {
+        rates[count] = series->bytes[count] / fmin(interval, left);
         left -= interval;
     }
-    return rates;
+    return count;
+}
+
+double series_margin(const struct series *series)
+{
+    double rates[SERIES_BINS];
+    return interval_margin(rates, find_rates(series, rates));
+}
+
+struct figure_series series_rates(const struct series *series)
+{
+    struct figure_series shown = {0};
+    double rates[SERIES_BINS];
+    size_t count = find_rates(series, rates);
+    for (size_t i = 0; i < count; i++) {
+        shown.interval_seconds = clock_seconds(series->interval_ns);
+        numbers_add(&shown.bytes_per_second, round(rates[i]));
+    }
+    return shown;
 }

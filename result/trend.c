@@ -56,7 +56,8 @@ static double best_split(const struct series *series, double block_bytes)
 bool trend_find_cliff(const struct series *series, double block_bytes, struct trend_cliff *cliff)
 {
     double total = series_seconds(series), at = best_split(series, block_bytes);
-    if (at <= 0)
+    /* A pause at the very end is not a cliff either, although nothing shows the drive back. */
+    if (at <= 0 || series->pauses.longest_seconds >= (total - at) / 2)
         return false;
     /* The bin on either side of the step may hold some of both rates. */
     double margin = fmin(clock_seconds(series->interval_ns), fmin(at, total - at) / 3);

@@ -40,6 +40,7 @@ static struct window_plan window_plan_of(const struct drive_settings *settings)
         .ramp_seconds = RAMP_SECONDS,
         .longest_ramp_seconds = LONGEST_RAMP_SECONDS,
         .seconds = settings->seconds,
+        .shortest_seconds = settings->shortest_seconds,
         .longest_seconds = settings->count ? 0 : settings->longest_seconds,
         .steady = steady_drive,
         .budget_opens = RAMP_BUDGET_SHARE,

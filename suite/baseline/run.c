@@ -23,6 +23,7 @@ static struct job within_budgets(const struct job *job)
     limited.result = job->result;
     limited.options->drive.write_limit = job->options->baseline.write_budget / MOST_MEASUREMENTS;
     limited.options->net.net_budget /= MOST_MEASUREMENTS;
+    limited.options->run.early_stop = false; /* or it would not compare with earlier runs */
     return limited;
 }
 
