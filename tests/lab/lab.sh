@@ -24,6 +24,8 @@ LAB_CACHE=${LAB_CACHE:-${XDG_CACHE_HOME:-${HOME:-/root}/.cache}/hwceil-tests}
 source "$LAB_SOURCE/drives.sh"
 # shellcheck source=tests/lab/nodes.sh
 source "$LAB_SOURCE/nodes.sh"
+# shellcheck source=tests/lab/cpu.sh
+source "$LAB_SOURCE/cpu.sh"
 # shellcheck source=tests/lab/tools.sh
 source "$LAB_SOURCE/tools.sh"
 # shellcheck source=tests/lab/ssh.sh

@@ -2,7 +2,7 @@
 # Nodes: network, host-name and mount namespaces joined by a switch. The machine's own network
 # gets no interface, address or route, so whatever talks to a node must run on a node.
 #
-#   lab_node NAME [rate=RATE] [tx=RATE] [rx=RATE] [mtu=1500] [rack=1] [cc=cubic|bbr]
+#   lab_node NAME [rate=RATE] [tx=RATE] [rx=RATE] [mtu=1500] [rack=1] [cc=cubic|bbr] [cpu=PERCENT]
 #                                  the Nth node has eth0 with 198.18.0.N and fd18::N
 #   lab_nodes COUNT [SETTING...]   node1 ... nodeCOUNT
 #   lab_node_drive NODE NAME [lab_drive's settings]
@@ -102,8 +102,8 @@ _lab_shape() {
 }
 
 lab_node() {
-    local name=$1 rate=0 tx='' rx='' mtu=1500 rack=1 cc=''
-    _lab_settings "rate tx rx mtu rack cc" "${@:2}" && _lab_switch || return
+    local name=$1 rate=0 tx='' rx='' mtu=1500 rack=1 cc='' cpu=''
+    _lab_settings "rate tx rx mtu rack cc cpu" "${@:2}" && _lab_switch || return
     local known=("$LAB"/nodes/*)
     local index=${#known[@]}
     _lab_boot "$name" || return
@@ -119,6 +119,7 @@ link set eth0 up
 END
     if [[ $rate$tx$rx != 0 ]]; then lab_node_rate "$name" "${tx:-$rate}" "${rx:-$rate}" || return; fi
     if ((mtu != 1500)); then lab_mtu "$name" "$mtu" || return; fi
+    if [[ $cpu ]]; then lab_cpu "$name" "$cpu" || return; fi
     if [[ $cc ]]; then lab_congestion "$name" "$cc"; fi
 }
 
