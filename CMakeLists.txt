@@ -34,7 +34,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/Folder.cmake)
 
-foreach(folder core result measure host drive jbod netperf s3 cluster report suite cli)
+foreach(folder core result measure host drive jbod cpu netperf s3 cluster report suite cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -33,7 +33,8 @@ const struct command cmd_qualify = {
     .usage = "PATH...",
     .summary = "measure drives and network, and give the PUT and GET they allow",
     .details =
-        "Runs inventory, drive, jbod and net in turn, measures suspects again, and says what PUT\n"
+        "Runs inventory, drive, jbod, cpu and net in turn, measures suspects again, and says what "
+        "PUT\n"
         "and GET throughput the hardware allows, which part sets that limit, and what to fix.\n"
         "A PATH is a directory on a drive, or a whole MINIO_VOLUMES value, which names the hosts\n"
         "too. Only unnamed temporary files are written, unless --destroy-data is given.\n"

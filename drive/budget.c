@@ -11,6 +11,7 @@
 
 #include "core/file.h"
 #include "core/units.h"
+#include "host/cgroup.h"
 
 #define UNLIMITED UINT64_MAX
 /* What the agent needs beside its load: pipes and sysfs files, its own threads, heap and code. */
@@ -36,38 +37,6 @@ static uint64_t read_number(const char *path, const char *label)
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
-}
-
-/* The tightest value of `file` from a cgroup up to the root of its hierarchy. */
-static uint64_t tightest_above(const char *mount, char *group, const char *file)
-{
-    uint64_t limit = UNLIMITED;
-    for (char *cut = group + strlen(group); cut; cut = strrchr(group, '/')) {
-        *cut = '\0';
-        AUTO_FREE char *path = xasprintf("/sys/fs/cgroup/%s%s/%s", mount, group, file);
-        limit = smaller(limit, read_number(path, ""));
-    }
-    return limit;
-}
-
-static uint64_t cgroup_limit(const char *controller, const char *v1_file, const char *v2_file)
-{
-    AUTO_TEXT struct text text = {0};
-    AUTO_STRLIST struct strlist lines = {0};
-    AUTO_FREE char *v1_mark = xasprintf(":%s:", controller);
-    struct error ignored;
-    if (file_read("/proc/self/cgroup", 1U << 20, &text, &ignored))
-        return UNLIMITED;
-    strlist_split(&lines, text_string(&text), "\n");
-    uint64_t limit = UNLIMITED;
-    for (size_t i = 0; i < lines.count; i++) {
-        char *v1 = strstr(lines.items[i], v1_mark);
-        if (v1)
-            limit = smaller(limit, tightest_above(controller, v1 + strlen(v1_mark), v1_file));
-        else if (text_starts(lines.items[i], "0::"))
-            limit = smaller(limit, tightest_above(".", lines.items[i] + 3, v2_file));
-    }
-    return limit;
 }
 
 static uint64_t raise_to_hard_limit(int resource)
@@ -135,14 +104,9 @@ static uint64_t available_bytes(void)
     return kib == UNLIMITED ? UNLIMITED : kib << 10;
 }
 
-static uint64_t cgroup_bytes(void)
-{
-    return cgroup_limit("memory", "memory.limit_in_bytes", "memory.max");
-}
-
 uint64_t budget_memory_bytes(void)
 {
-    return smaller(available_bytes(), cgroup_bytes());
+    return smaller(available_bytes(), cgroup_memory_bytes());
 }
 
 int budget_memory(uint64_t bytes, struct error *err)
@@ -158,7 +122,7 @@ int budget_memory(uint64_t bytes, struct error *err)
         const char *name;
     } limits[] = {
         {available_bytes(), "the available memory"},
-        {cgroup_bytes(), "the cgroup's memory limit"},
+        {cgroup_memory_bytes(), "the cgroup's memory limit"},
         {space, "what ulimit -v leaves"},
     };
     /* The sixteenth is for what grows with the buffers: page tables, rings and meters. */

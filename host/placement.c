@@ -42,6 +42,18 @@ unsigned placement_core_count(void)
     return count > 0 ? (unsigned)count : 1;
 }
 
+void placement_pin_thread(unsigned place)
+{
+    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
+    if (!process_cpus(sets, sizeof sets))
+        return;
+    unsigned seen = 0;
+    for (unsigned cpu = 0; cpu < MOST_CPUS; cpu++)
+        if (CPU_ISSET_S(cpu, sizeof sets, sets) && seen++ != place)
+            CPU_CLR_S(cpu, sizeof sets, sets);
+    sched_setaffinity(0, sizeof sets, sets);
+}
+
 static void load_topology(void)
 {
     cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];

@@ -18,6 +18,9 @@ unsigned placement_core_count(void);
 /* Confines the calling thread to the node's CPUs that the process may use. False if it did not. */
 bool placement_bind_thread(int node);
 
+/* Confines it to one of the CPUs that the process may use, counted from 0. */
+void placement_pin_thread(unsigned place);
+
 /* Zero-initialised, it is not mapped. */
 struct placement_buffer {
     void *data;

@@ -14,10 +14,7 @@ const struct opt_row probe_options[] = {
      .min = 0.1,
      .max = 86400,
      .help = "length of each timed window; if not given, a window may end sooner"},
-    {.name = "dry-run",
-     .type = OPT_FLAG,
-     .flags = OPT_LOCAL,
-     .help = "say what would be written where, and about how long it would take"},
+    PROBE_DRY_RUN_ROW,
     {0},
 };
 

@@ -65,6 +65,11 @@ struct probe {
 
 /* --duration and --dry-run, which every probe that makes load takes. */
 extern const struct opt_row probe_options[];
+#define PROBE_DRY_RUN_ROW                                                           \
+    {                                                                               \
+        .name = "dry-run", .type = OPT_FLAG, .flags = OPT_LOCAL,                    \
+        .help = "say what would be written where, and about how long it would take" \
+    }
 
 /* The controller's side */
 

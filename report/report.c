@@ -76,6 +76,7 @@ int report_analyse(struct result *result, const struct options *given, struct er
         what_if_derive(&analysis);
     drive_findings_derive(&analysis);
     net_findings_derive(&analysis);
+    cpu_findings_derive(&analysis);
     requirements_derive(&analysis);
     achieved_derive(&analysis);
     hardware_findings(result);

@@ -7,9 +7,8 @@
 #include "core/limits.h"
 #include "core/units.h"
 #include "report/report.h"
+#include "result/peers.h"
 
-/* Well clear of the few percent by which two measurements of a healthy part differ. */
-#define DEFAULT_TOLERANCE_PERCENT 20
 #define MOST_PARITY 8 /* half of the largest set */
 
 const char *const clients_names[] = {"external", "builtin", "colocated", "separate"};
@@ -132,6 +131,6 @@ struct settings settings_read(const struct result *result, const struct options 
         .require_ceiling = {all.require_put, all.require_get},
         .require_drive = {all.require_drive_write, all.require_drive_read},
         .require_nic = all.require_nic,
-        .floor = 1 - (HAS(&all, tolerance) ? all.tolerance : DEFAULT_TOLERANCE_PERCENT) / 100,
+        .floor = peers_floor(&all),
     };
 }

@@ -76,6 +76,15 @@ static struct candidate of_nic(void *record)
                               .merits[REPRESENTATIVE] = !node->loopback && !node->tx.duplex};
 }
 
+static struct candidate of_cpu(void *record)
+{
+    struct cpu_node *node = record;
+    return (struct candidate){.name = {node->host},
+                              .rates = &node->md5,
+                              .rate_count = 1,
+                              .merits[REPRESENTATIVE] = figure_present(&node->memory)};
+}
+
 static struct candidate of_machine(void *record)
 {
     const struct inventory_host *machine = record;
@@ -111,6 +120,7 @@ static const struct section {
     {offsetof(struct result, together.jbod), of_window, false},
     {offsetof(struct result, together.net.nodes), of_nic, false},
     {offsetof(struct result, together.net_alone.nodes), of_nic, false},
+    {offsetof(struct result, cpu), of_cpu, false},
     {offsetof(struct result, inventory), of_machine, false},
     {offsetof(struct result, s3.operations), of_operation, false},
 };

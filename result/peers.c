@@ -9,6 +9,14 @@
 /* Two groups lie apart by this, which the rates of one healthy batch leave no room for. */
 #define GROUP_GAP 0.9
 
+/* Well clear of the few percent by which two measurements of a healthy part differ. */
+#define DEFAULT_TOLERANCE_PERCENT 20
+
+double peers_floor(const struct report_options *options)
+{
+    return 1 - (HAS(options, tolerance) ? options->tolerance : DEFAULT_TOLERANCE_PERCENT) / 100;
+}
+
 struct peer {
     char *group;
     struct interval interval;

@@ -34,3 +34,6 @@ enum side peers_side(const struct peer_view *view, double floor);
  * measurement to fail a majority, since one fast figure may be a cache's.
  */
 bool peers_only_warn(const struct peer_view *view, const struct sides *sides);
+
+/* That share: from --tolerance, or its default. */
+double peers_floor(const struct report_options *options);

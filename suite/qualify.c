@@ -55,10 +55,12 @@ static const struct stage {
     const char *probe;
     void (*follow_up)(struct job *job); /* in place of a probe: it measures some of them again */
     bool window;                        /* it loads the drives as the JBOD window does */
+    double most_seconds;                /* of --duration, or 0 */
 } stages[] = {
     {.probe = "drive"},
     {.probe = "jbod", .window = true},
     {.follow_up = confirm_drives, .window = true},
+    {.probe = "cpu", .most_seconds = 5}, /* its rates settle in a fraction of a second */
     {.probe = "net"},
     {.follow_up = combine_loads, .window = true},
 };
@@ -67,9 +69,11 @@ static const struct stage {
 static struct job job_for(const struct stage *stage, const struct job *job)
 {
     struct job part = *job;
+    part.options = ARENA_NEW(struct options);
+    *part.options = *job->options;
+    if (stage->most_seconds > 0)
+        part.options->run.duration = fmin(job->options->run.duration, stage->most_seconds);
     if (stage->window) {
-        part.options = ARENA_NEW(struct options);
-        *part.options = *job->options;
         part.options->drive.steady |= is_acceptance(job);
         part.options->drive.sweep = false;
     }

@@ -11,3 +11,7 @@ extern const struct probe inventory_probe;
 
 /* --sysroot. */
 extern const struct opt_row inventory_options[];
+
+/* The CPUs alone, with what holds this process back. It adds their throttling to `counters`. */
+void inventory_read_cpu(const char *root, struct inventory_cpu *cpu,
+                        struct host_counters *counters);

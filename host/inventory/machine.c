@@ -4,9 +4,13 @@
 #include <string.h>
 #include <strings.h>
 
+#include "host/cgroup.h"
+#include "host/inventory/inventory.h"
 #include "host/inventory/reader.h"
+#include "host/placement.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"
+#define NODE_DIR "/sys/devices/system/node"
 
 /* The entries named `prefix` and a number, as whole paths. */
 static struct texts list_numbered(const char *root, const char *dir, const char *prefix)
@@ -70,7 +74,34 @@ static void read_governor(const char *root, const char *dir, struct inventory_cp
     cpu->frequency_driver = driver ? driver : cpu->frequency_driver;
 }
 
-static void read_cpu(const char *root, struct inventory_cpu *cpu, struct host_counters *counters)
+/* The "MemTotal:" of /proc/meminfo, or of a NUMA node's own, or 0. */
+static double total_memory_bytes(const char *root, const char *dir)
+{
+    AUTO_TEXT struct text lines = {0};
+    sysfs_read(root, dir, "meminfo", &lines);
+    const char *total = strstr(text_string(&lines), "MemTotal:");
+    long long kibibytes = total ? strtoll(total + strlen("MemTotal:"), NULL, 10) : 0;
+    return kibibytes > 0 && kibibytes < INT64_MAX / 1024 ? (double)kibibytes * 1024 : 0;
+}
+
+/* A node without CPUs is a memory card, whose size says nothing of the modules. */
+static void read_numa_memory(const char *root, struct inventory_cpu *cpu)
+{
+    struct texts nodes = list_numbered(root, NODE_DIR, "node");
+    EACH(dir, nodes)
+        if (nodes.count > 1 && sysfs_line(root, dir, "cpulist") &&
+            sysfs_exists(root, dir, "meminfo"))
+            numbers_add(&cpu->numa_memory_bytes, total_memory_bytes(root, dir));
+}
+
+static void read_cpu_limits(struct inventory_cpu *cpu)
+{
+    if (placement_core_count() < cpu->count)
+        cpu->allowed = placement_core_count();
+    cpu->quota_cpus = cgroup_cpu_quota();
+}
+
+void inventory_read_cpu(const char *root, struct inventory_cpu *cpu, struct host_counters *counters)
 {
     cpu->model = sysfs_keyed(root, "/proc", "cpuinfo", "model name");
     struct texts cores = list_numbered(root, CPU_DIR, "cpu");
@@ -90,15 +121,15 @@ static void read_cpu(const char *root, struct inventory_cpu *cpu, struct host_co
     cpu->sockets = map_count(&packages);
     if (!cpu->governor)
         read_governor(root, CPU_DIR "/cpufreq/policy0", cpu);
+    read_numa_memory(root, cpu);
+    if (sysfs_is_live(root))
+        read_cpu_limits(cpu);
 }
 
 static void read_memory(const char *root, struct inventory_host *host)
 {
-    const char *total = sysfs_keyed(root, "/proc", "meminfo", "MemTotal");
-    long long kibibytes = total ? strtoll(total, NULL, 10) : 0;
-    if (kibibytes > 0 && kibibytes < INT64_MAX / 1024)
-        host->memory_bytes = (double)kibibytes * 1024;
-    host->numa_nodes = list_numbered(root, "/sys/devices/system/node", "node").count;
+    host->memory_bytes = total_memory_bytes(root, "/proc");
+    host->numa_nodes = list_numbered(root, NODE_DIR, "node").count;
     struct texts controllers = list_numbered(root, "/sys/devices/system/edac/mc", "mc");
     EACH(dir, controllers) {
         ADD_KNOWN(&host->counters, memory_corrected_errors, sysfs_count(root, dir, "ce_count"));
@@ -117,7 +148,7 @@ void read_machine(const struct reader *reader)
     if (quoted)
         host->os = text_before(quoted + strspn(quoted, "\"'"), "\"'");
     read_chassis(reader, &host->chassis);
-    read_cpu(reader->root, &host->cpu, &host->counters);
+    inventory_read_cpu(reader->root, &host->cpu, &host->counters);
     host->virtual_machine = is_virtual_machine(reader->root, &host->chassis);
     read_memory(reader->root, host);
 }

@@ -18,16 +18,17 @@ teardown_file() {
 build_with() {
     HW=$BATS_FILE_TMPDIR/build/hwceil
     cmake -S "$HWROOT" -B "${HW%/*}" -G Ninja -DCMAKE_BUILD_TYPE=None -DHWCEIL_WERROR=ON \
-        -DHAVE_LIBNVME=OFF "$@" >/dev/null
+        -DHAVE_LIBNVME=OFF -DHAVE_LIBISAL=OFF "$@" >/dev/null
     nice -n 19 cmake --build "${HW%/*}" --target hwceil --parallel 2
 }
 
-@test "as on Ubuntu 22.04: io_uring by the calls of liburing 2.1, and no libnvme" {
+@test "as on Ubuntu 22.04: io_uring by the calls of liburing 2.1, and no libnvme or ISA-L" {
     build_with -DHAVE_LIBURING=ON -DHAVE_LIBURING_2_3=OFF
-    refute_contains "$(ldd "$HW")" libnvme
+    refute_contains "$(ldd "$HW")" libnvme libisal
     hw qualify --duration 1s --nodes 8 --nic 100Gbit --json "$LAB/mnt/d1"
     assert_status 0
     assert_jq '.ceiling.put.bytes_per_second > 0 and ([.. | .engine? | strings] - ["auto"] | unique) == ["io_uring"]'
+    assert_jq '.cpu[0] | .built_without == "ISA-L" and .reed_solomon == null and .md5.bytes > 0'
 }
 
 @test "as on RHEL 8: libaio, and the result says why" {

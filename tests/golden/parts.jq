@@ -28,6 +28,14 @@ def cluster($nodes; $drives): names("node"; $nodes) as $hosts | run("qualify") +
     topology: {pools: [{hosts: $hosts, paths: names("/mnt/d"; $drives)}]},
     jbod: [$hosts[] | window(.; $drives)], net: mesh($hosts; 3e9)};
 
+def worked($rate; $cpus): {bytes: $rate, seconds: 1, bytes_per_second: $rate, cpu_seconds: $cpus};
+def cpus($host; $usable; $obtained; $clock): {host: $host, model: "Example CPU", count: 64, sockets: 2,
+    governor: "performance", numa_memory_bytes: [2.7e11, 2.7e11], threads: $usable, usable_cpus: $usable,
+    obtained_cpus: $obtained, gfni: true, md5_one_stream: worked(7e8 * $clock; 1),
+    numa: [{node: (0, 1), threads: ($usable / 2)} + worked(2e9 * $obtained; $obtained / 2)]}
+    + ({md5: 5e8, reed_solomon: 5e9, aes_gcm: 3e9, tcp: 2e9} | map_values(worked(. * $clock * $obtained; $obtained)))
+    + {memory: worked(4e9 * $obtained; $obtained)};
+
 def operation($op; $rate; $size): {op: $op, bytes: ($rate * 10), seconds: 10, bytes_per_second: $rate,
     objects: ($rate * 10 / $size | floor), objects_per_second: ($rate / $size | floor), errors: 0};
 def s3($workload; $size; $put; $get): run("s3") + {started: "2026-02-01T09:00:00Z",

@@ -85,7 +85,9 @@ static void join(const struct part *host, struct finding *finding)
         add_nic_causes(finding, nic);
     if (controller)
         add_causes(finding, &host->shared_causes, NULL);
-    if (controller || slow_nic || finding_is(finding, FINDING_CPU_BOUND))
+    bool slow_host =
+        finding_is(finding, FINDING_SLOW_CPU) || finding_is(finding, FINDING_SLOW_MEMORY);
+    if (controller || slow_nic || slow_host || finding_is(finding, FINDING_CPU_BOUND))
         add_causes(finding, &host->causes, nic ? "the host" : NULL);
 }
 

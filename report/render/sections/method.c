@@ -29,6 +29,11 @@ static void draw(struct page *page, const struct result *result)
         page_pair(&pairs, "JBOD",
                   "All the drives of a node run at once with the same number of streams each, and "
                   "bytes are counted in one common window.");
+    if (result->cpu.count)
+        page_pair(&pairs, "CPU",
+                  "Each kind of work runs on all usable CPUs at once. Its rate is the work done in "
+                  "a CPU second times those CPUs, so other programs do not lower it. Coding is "
+                  "Reed-Solomon 12+4, and TCP counts a byte that is both sent and received.");
     if (has_net)
         page_pair(&pairs, "Network",
                   "TCP payload is counted at the receiver. A node's capacity is measured one way "

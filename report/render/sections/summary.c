@@ -24,6 +24,8 @@ static const char *hosts_of(const struct result *result)
         add_host(&hosts, drive->host);
     EACH(node, result->jbod)
         add_host(&hosts, node->host);
+    EACH(node, result->cpu)
+        add_host(&hosts, node->host);
     EACH(node, result->inventory)
         add_host(&hosts, node->host);
     EACH(node, result->net.nodes)
