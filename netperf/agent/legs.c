@@ -45,11 +45,11 @@ static void take_answered(struct net_station *station, const struct net_plan *pl
 
 static void prepare_streams(const struct net_plan *plan, struct net_leg *leg, size_t first)
 {
-    /* In lock-step a thread needs a stream to every peer. Otherwise they are just dealt out. */
+    /* In lock-step a thread needs a bundle to every peer. Otherwise they are just dealt out. */
     bool lockstep = leg->sending && plan->step_bytes;
     for (size_t i = 0; i < leg->count; i++) {
         struct net_stream *stream = &leg->streams[i];
-        stream->lane = (unsigned)(lockstep ? i : first + i);
+        stream->lane = (unsigned)(lockstep ? i / plan->bundle : first + i);
         stream->limit_bytes = plan->budget_bytes ? plan->budget_bytes / leg->count : UINT64_MAX;
         if (leg->sending && plan->buffer_bytes)
             net_socket_bound_send_buffer(stream->fd, plan->buffer_bytes);

@@ -21,6 +21,8 @@ struct net_leg {
     struct net_stream *streams; /* within one of the two sides */
     size_t count;               /* 0 if it could not connect */
     const char *error;
+    uint64_t arrived_bytes;      /* as in net_tcp_state, at the latest count... */
+    uint64_t arrived_at_edge[2]; /* ...and when the window opened and closed */
 };
 
 struct net_side {

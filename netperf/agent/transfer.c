@@ -59,13 +59,15 @@ static bool is_spent(const struct net_leg *leg, const struct window_part *part)
 }
 
 /* The kernel's count is exact at any moment, however seldom the receiving thread wakes. */
-static void count_received(const struct net_leg *leg, struct window_part *part, uint64_t start_ns)
+static void count_received(struct net_leg *leg, struct window_part *part, uint64_t start_ns)
 {
     uint64_t bytes = 0, quiet_ns = UINT64_MAX, now_ns = clock_now_ns();
+    leg->arrived_bytes = 0;
     for (size_t i = 0; i < leg->count; i++) {
         struct net_tcp_state state = net_socket_state(leg->streams[i].fd);
         uint64_t arrived =
             state.received_bytes > NET_FRAME_BYTES ? state.received_bytes - NET_FRAME_BYTES : 0;
+        leg->arrived_bytes += state.arrived_bytes;
         uint64_t read = meter_read(&leg->streams[i].bytes);
         bytes += arrived > read ? arrived : read;
         quiet_ns = state.quiet_ns < quiet_ns ? state.quiet_ns : quiet_ns;
@@ -192,6 +194,7 @@ static int start_pumps(struct net_transfer *transfer, const struct net_plan *pla
     int rc = net_pump_start(&config, in->streams, in->count, &in->pump, err);
     config.sending = true;
     config.step_bytes = plan->step_bytes;
+    config.bundle = plan->bundle;
     config.buffer_bytes = plan->buffer_bytes;
     return rc < 0 ? rc : net_pump_start(&config, out->streams, out->count, &out->pump, err);
 }
@@ -208,6 +211,8 @@ int net_transfer_begin(struct net_station *station, const struct net_plan *plan,
         return rc;
     }
     run_until(transfer, WINDOW_OPEN);
+    EACH(leg, transfer->legs.all)
+        leg->arrived_at_edge[0] = leg->arrived_bytes;
     busiest_thread(&transfer->legs);
     return 0;
 }
@@ -228,6 +233,10 @@ static struct net_leg_outcome describe(const struct net_transfer *transfer,
         return outcome;
     }
     SET(&outcome, bytes, part->window_bytes);
+    /* What waited behind a lost segment when the window opened did not arrive in it. */
+    uint64_t arrived = leg->arrived_at_edge[1] - leg->arrived_at_edge[0];
+    if (transfer->window.opened_ns > transfer->window.start_ns && arrived < outcome.bytes)
+        outcome.bytes = arrived;
     outcome.seconds = window_seconds(&transfer->window);
     if (!leg->error && stopping(transfer) && outcome.seconds < TICK_SECONDS)
         outcome.error = FIGURE_INTERRUPTED;
@@ -279,6 +288,8 @@ void net_transfer_end(struct net_transfer **ending, struct net_outcome *outcome)
     struct net_transfer *transfer = *ending;
     struct net_legs *legs = &transfer->legs;
     run_until(transfer, WINDOW_CLOSING);
+    EACH(leg, legs->all)
+        leg->arrived_at_edge[1] = leg->arrived_bytes;
     outcome->cpu_bound = busy_is_cpu_bound(busiest_thread(legs)) && transfer->window.opened;
     run_until(transfer, WINDOW_DRAINING);
     struct series series = window_series(&transfer->window);

@@ -12,6 +12,7 @@
 #define HELD_BYTES_PER_SECOND 12.5e9
 /* Free-running streams may have this much in flight: enough to ride out a busy CPU. */
 #define FREE_SLACK_SECONDS 0.1
+#define LEAST_BUFFER_BYTES (12 * KIB)
 #define SIZING_SECONDS 0.2
 /* A little above the 90% of its slowest NIC under which the mesh binds the ceiling. */
 #define SUSPECT_SHARE 0.93
@@ -20,7 +21,8 @@
 struct all_to_all {
     struct net_mesh *mesh;
     struct net_round round;
-    double streams;          /* that each member sends; 0 if there are too few members */
+    size_t peers;            /* of each member; 0 if there are too few members */
+    unsigned lanes;          /* to each peer: a stream each, or in lock-step a bundle of them */
     double slowest, fastest; /* the members' capacities, in bytes a second */
 };
 
@@ -55,11 +57,11 @@ static struct all_to_all plan_all_to_all(struct net_mesh *mesh, const char *labe
         all.slowest = fmin(all.slowest, least > 0 ? least : HELD_BYTES_PER_SECOND);
     }
     for (size_t i = 0; count > 1 && i < count; i++) {
-        size_t peers[NET_MOST_PEERS], peer_count = net_schedule_peers(count, i, peers);
-        unsigned lanes = net_mesh_lanes(mesh, peer_count, all.slowest);
-        for (size_t k = 0; k < peer_count; k++)
-            net_round_add(mesh, &all.round, members[i], members[peers[k]], lanes);
-        all.streams = (double)(peer_count * lanes);
+        size_t peers[NET_MOST_PEERS];
+        all.peers = net_schedule_peers(count, i, peers);
+        all.lanes = net_mesh_lanes(mesh, all.peers, all.slowest);
+        for (size_t k = 0; k < all.peers; k++)
+            net_round_add(mesh, &all.round, members[i], members[peers[k]], all.lanes);
     }
     return all;
 }
@@ -71,20 +73,29 @@ static struct all_to_all plan_all_to_all(struct net_mesh *mesh, const char *labe
  */
 static void bound_buffers(struct all_to_all *all, double host_rate, double slack_seconds)
 {
-    if (all->streams <= 0)
+    if (!all->peers)
         return;
-    double stream_rate = host_rate / all->streams;
-    double covering = stream_rate * (slack_seconds + 4 * all->mesh->rtt_seconds);
+    struct net_plan *plan = &all->round.plan;
+    double mtu = (double)all->mesh->nodes[0].nic.mtu;
+    double lane_rate = host_rate / (double)(all->peers * all->lanes);
+    double covering = lane_rate * (slack_seconds + 4 * all->mesh->rtt_seconds);
     /* Two offloaded packets, unless they would take a tenth of a second; a few frames at least. */
-    double least =
-        fmax(fmin(128 * KIB, stream_rate / 10), 10 * (double)all->mesh->nodes[0].nic.mtu);
-    double bytes = fmax(covering, fmin(fmax(least, 12 * KIB), 128 * KIB));
-    all->round.plan.buffer_bytes = (uint64_t)round(bytes);
-    /* In lock-step, streams take turns of a millisecond, in writes that are large enough to be
-     * cheap. */
-    double step = fmin(fmax(stream_rate / 1000, 64 * KIB), 1024 * KIB);
-    if (all->round.joint)
-        all->round.plan.step_bytes = (uint64_t)round(fmin(step, bytes / 2));
+    double least = fmax(fmin(128 * KIB, lane_rate / 10), 10 * mtu);
+    double bytes = fmax(covering, fmin(fmax(least, LEAST_BUFFER_BYTES), 128 * KIB));
+    plan->buffer_bytes = (uint64_t)round(bytes);
+    if (!all->round.joint)
+        return;
+
+    /* A bundle shares its lane's buffer. Each stream needs enough frames to notice a lost one. */
+    double room = floor(net_mesh_most_to_peer(all->peers) / (double)all->lanes);
+    double affordable = floor(bytes / fmax(LEAST_BUFFER_BYTES, 5 * mtu));
+    plan->bundle = (uint64_t)fmax(1, fmin(NET_MOST_IN_BUNDLE, fmin(room, affordable)));
+    plan->buffer_bytes /= plan->bundle;
+    EACH(flow, all->round.flows)
+        flow->streams = all->lanes * (unsigned)plan->bundle;
+    /* Bundles take turns of a millisecond, in writes that are large enough to be cheap. */
+    double step = fmin(fmax(lane_rate / 1000, 64 * KIB), 1024 * KIB);
+    plan->step_bytes = (uint64_t)round(fmin(step, (double)plan->buffer_bytes / 2));
 }
 
 static void leave_out(const struct net_mesh *mesh, bool *out, size_t host, const char *why)

@@ -80,11 +80,16 @@ void net_mesh_find_slow(struct net_mesh *mesh, double share)
     }
 }
 
+unsigned net_mesh_most_to_peer(size_t peers)
+{
+    return (unsigned)fmin(NET_MOST_STREAMS, floor(MOST_MESH_STREAMS / (double)peers));
+}
+
 unsigned net_mesh_lanes(const struct net_mesh *mesh, size_t peers, double bytes_per_second)
 {
     double for_the_rate = fmin(ceil(bytes_per_second / LANE_BYTES_PER_SECOND), mesh->threads);
     double lanes = fmax(ceil(mesh->streams / (double)peers), for_the_rate);
-    return (unsigned)fmax(1, fmin(lanes, floor(MOST_MESH_STREAMS / (double)peers)));
+    return (unsigned)fmax(1, fmin(lanes, net_mesh_most_to_peer(peers)));
 }
 
 /* The most connections that a host has in one direction, in any round. */
@@ -92,9 +97,12 @@ static size_t most_streams(const struct net_mesh *mesh)
 {
     size_t list[NET_MOST_PEERS], peers = net_schedule_peers(mesh->count, 0, list);
     size_t most = mesh->streams * (peers < NET_HELPERS ? peers : NET_HELPERS);
-    for (size_t some = 1; some <= peers; some++)
-        if (some * net_mesh_lanes(mesh, some, INFINITY) > most)
-            most = some * net_mesh_lanes(mesh, some, INFINITY);
+    for (size_t some = 1; some <= peers; some++) {
+        double bundled = NET_MOST_IN_BUNDLE * net_mesh_lanes(mesh, some, INFINITY);
+        size_t each = (size_t)fmin(bundled, net_mesh_most_to_peer(some));
+        if (some * each > most)
+            most = some * each;
+    }
     return peers ? most : mesh->streams * (mesh->job->options->net.bidir ? 2U : 1U);
 }
 

@@ -5,6 +5,11 @@
 
 /* A host that looks slow is measured again with up to this many peers at once. */
 #define NET_HELPERS 3
+/*
+ * Behind a shallow queue a connection now and then waits 0.2 s for a timeout. A store has others to
+ * that peer meanwhile, and so has a lane of the lock-step mesh. Eight do no better than four.
+ */
+#define NET_MOST_IN_BUNDLE 4
 /* Dialling, the barrier and winding down, for the plan's estimate. */
 #define NET_ROUND_OVERHEAD_SECONDS 0.1
 
@@ -75,3 +80,6 @@ void net_mesh_find_slow(struct net_mesh *mesh, double share);
 
 /* The streams to each peer when a host sends to `peers` at once at this rate in all. */
 unsigned net_mesh_lanes(const struct net_mesh *mesh, size_t peers, double bytes_per_second);
+
+/* The most that there may be to each. */
+unsigned net_mesh_most_to_peer(size_t peers);

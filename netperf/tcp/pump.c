@@ -1,5 +1,6 @@
 #include "netperf/tcp/pump.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
@@ -130,25 +131,41 @@ static bool account(struct net_stream *stream, ssize_t moved)
     return moved > 0;
 }
 
-/* The byte count that no stream may pass for now. */
+/* In lock-step, a worker's streams to one peer stand together and are counted as one. */
+static size_t bundle_size(const struct worker *worker)
+{
+    return worker->pump->config.step_bytes ? worker->pump->config.bundle : 1;
+}
+
+static uint64_t bundle_bytes(const struct worker *worker, size_t first)
+{
+    uint64_t bytes = 0;
+    for (size_t i = first; i < first + bundle_size(worker); i++)
+        bytes += meter_read(&worker->streams[i]->bytes);
+    return bytes;
+}
+
+/* The byte count that no bundle may pass for now. */
 static uint64_t front_line(const struct worker *worker)
 {
     uint64_t step = worker->pump->config.step_bytes, line = UINT64_MAX;
-    for (size_t i = 0; step && i < worker->count; i++) {
-        uint64_t reach = (meter_read(&worker->streams[i]->bytes) / step + 1) * step;
-        if (reach < line && !atomic_load(&worker->streams[i]->ended))
+    for (size_t first = 0; step && first < worker->count; first += bundle_size(worker)) {
+        uint64_t reach = (bundle_bytes(worker, first) / step + 1) * step;
+        if (reach < line && !atomic_load(&worker->streams[first]->ended))
             line = reach;
     }
     return line;
 }
 
-static bool send_pass(struct worker *worker)
+/* Its streams take the steps in turn, and one that is full leaves its turn to the next. */
+static bool send_bundle(struct worker *worker, size_t first, uint64_t line)
 {
-    uint64_t line = front_line(worker);
+    size_t size = bundle_size(worker);
+    uint64_t turn = size > 1 ? line / worker->pump->config.step_bytes : 0;
     bool more = false;
-    for (size_t i = 0; i < worker->count; i++) {
-        struct net_stream *stream = worker->streams[i];
-        uint64_t sent = meter_read(&stream->bytes);
+    for (size_t i = 0; i < size; i++) {
+        struct net_stream *stream = worker->streams[first + (turn + i) % size];
+        uint64_t sent = bundle_bytes(worker, first);
         uint64_t until = stream->limit_bytes < line ? stream->limit_bytes : line;
         if (stream->ready && stream->closing) {
             end_stream(stream);
@@ -157,6 +174,15 @@ static bool send_pass(struct worker *worker)
             more |= account(stream, transmit(worker, stream->fd, until - sent));
         }
     }
+    return more;
+}
+
+static bool send_pass(struct worker *worker)
+{
+    uint64_t line = front_line(worker);
+    bool more = false;
+    for (size_t first = 0; first < worker->count; first += bundle_size(worker))
+        more |= send_bundle(worker, first, line);
     return more;
 }
 
@@ -276,6 +302,7 @@ int net_pump_start(const struct net_pump_config *config, struct net_stream *stre
         for (size_t i = 0; i < count; i++)
             if (streams[i].lane % threads == thread)
                 worker->streams[worker->count++] = &streams[i];
+        assert(worker->count % bundle_size(worker) == 0);
         if (worker->count)
             rc = start_worker(worker, err);
     }

@@ -28,8 +28,9 @@ struct net_stream {
 struct net_pump_config {
     bool sending;
     bool copy;
-    /* Lock-step: no stream of a thread is written further ahead of another than this. 0: free. */
+    /* Lock-step: no bundle of a thread is written further ahead of another than this. 0: free. */
     uint64_t step_bytes;
+    size_t bundle;         /* so many streams in a row lead to one peer, and have one lane */
     uint64_t buffer_bytes; /* what the send buffers were bounded to, or 0 */
     int numa_node;         /* the NIC's, or -1 */
 };

@@ -15,7 +15,11 @@ struct net_tcp_state net_socket_state(int fd)
     socklen_t size = sizeof info;
     getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size);
     unsigned ip_bytes = net_address_local(fd).any.sa_family == AF_INET6 ? 40 : 20;
+    /* Some adapters join segments without saying how many, so their count alone can be too low. */
+    uint64_t in_segments = (uint64_t)info.tcpi_data_segs_in * info.tcpi_advmss;
     return (struct net_tcp_state){
+        .arrived_bytes =
+            in_segments > info.tcpi_bytes_received ? in_segments : info.tcpi_bytes_received,
         .received_bytes = info.tcpi_bytes_received,
         .acknowledged_bytes = info.tcpi_bytes_acked,
         .quiet_ns = info.tcpi_last_data_recv * NS_PER_MS,

@@ -8,6 +8,7 @@
 
 struct net_tcp_state {
     uint64_t received_bytes; /* in order, whether or not they have been read */
+    uint64_t arrived_bytes;  /* no less than all that has come, in order or not */
     uint64_t acknowledged_bytes;
     uint64_t quiet_ns; /* since data last arrived */
     uint64_t rtt_ns, min_rtt_ns;
