@@ -10,7 +10,7 @@ set -euo pipefail
 source "$(dirname "$(readlink -f "$0")")/lib.sh"
 
 ALL_CASES='planted drive-io_uring drive-libaio drive-sync jbod-io_uring jbod-libaio jbod-sync
-    net-loopback net-pair net-mesh inventory qualify s3-mixed'
+    cpu net-loopback net-pair net-mesh inventory qualify s3-mixed'
 read -ra checkers <<<"${1:-tsan valgrind}"
 read -rd '' -a cases <<<"${2:+${*:2}}" || true
 ((${#cases[@]})) || read -rd '' -a cases <<<"$ALL_CASES" || true
@@ -135,6 +135,7 @@ run_case() {
         measured - '.jbod[0].read.bytes > 0' jbod "$LAB/mnt/d{1...2}" --engine "${1#*-}" \
             --threads 4 --depth 2 "${io[@]}" "${window[@]}"
         ;;
+    cpu) measured - '.cpu[0].md5.bytes > 0' cpu "${window[@]}" ;;
     net-loopback) measured node1 '.net.links | length > 0' net --streams 2 --bidir "${window[@]}" ;;
     net-pair) run_pair --streams 2 "${window[@]}" ;;
     net-mesh)

@@ -6,6 +6,7 @@
 #include "core/clock.h"
 #include "measure/meter.h"
 #include "measure/supervise.h"
+#include "result/interval.h"
 
 /* Long enough for a CPU to leave its idle frequency, even in the shortest usual window. */
 #define RAMP_SHARE 0.1
@@ -30,6 +31,8 @@ struct crew {
     const struct crew_plan *plan;
     struct worker *workers;
     _Atomic enum window_phase phase;
+    double seconds; /* of the window, or 0 if it did not run its course */
+    struct figure_series rates;
 };
 
 static int take_place(struct worker *worker)
@@ -104,8 +107,7 @@ static void steer(void *context, const struct window *window)
     crew->phase = window->phase;
 }
 
-/* Returns the window's length, or 0 if it did not run its course. */
-static double run_window(struct agent *agent, struct crew *crew)
+static void run_window(struct agent *agent, struct crew *crew)
 {
     const struct window_plan plan = {.edges = EDGES_CLOCK,
                                      .ramp_seconds = crew->plan->seconds * RAMP_SHARE,
@@ -115,9 +117,10 @@ static double run_window(struct agent *agent, struct crew *crew)
     window_start(&window, &plan, crew->plan->threads, clock_now_ns());
     struct supervision load = {.agent = agent, .context = crew, .sample = sample, .steer = steer};
     supervise(&window, &load, WINDOW_CLOSING);
-    double seconds = window.stopping ? 0 : window_seconds(&window);
+    crew->seconds = window.stopping ? 0 : window_seconds(&window);
+    struct series series = window_series(&window);
+    crew->rates = series_rates(&series);
     window_free(&window);
-    return seconds;
 }
 
 /* Returns how many were started. */
@@ -137,11 +140,12 @@ static unsigned start_workers(struct crew *crew)
     return crew->plan->threads;
 }
 
-static void add_work(struct figure *sum, const struct worker *worker, double seconds)
+static void add_work(struct figure *sum, const struct worker *worker)
 {
     double cpu_seconds = sum->cpu_seconds + worker->timed_cpu_seconds;
-    *sum = figure_of(sum->bytes + worker->timed_bytes, seconds);
+    *sum = figure_of(sum->bytes + worker->timed_bytes, worker->crew->seconds);
     sum->cpu_seconds = cpu_seconds;
+    figure_set_interval(sum, &worker->crew->rates);
 }
 
 static struct numa_bandwidth *entry_for(struct numa_bandwidth_list *list, int node)
@@ -161,7 +165,7 @@ struct figure crew_measure(struct agent *agent, const struct crew_plan *plan,
     AUTO_FREE struct worker *workers = xcalloc(plan->threads, sizeof *workers);
     struct crew crew = {.plan = plan, .workers = workers, .phase = WINDOW_RAMP};
     unsigned started = start_workers(&crew);
-    double seconds = run_window(agent, &crew);
+    run_window(agent, &crew);
     for (unsigned i = 0; i < started; i++)
         pthread_join(workers[i].thread, NULL);
 
@@ -169,12 +173,12 @@ struct figure crew_measure(struct agent *agent, const struct crew_plan *plan,
         if (workers[i].failed)
             return (struct figure){.error = arena_text(workers[i].bench.error.text)};
     struct figure total = {0};
-    for (unsigned i = 0; i < plan->threads && seconds > 0; i++) {
-        add_work(&total, &workers[i], seconds);
+    for (unsigned i = 0; i < plan->threads && crew.seconds > 0; i++) {
+        add_work(&total, &workers[i]);
         if (by_numa_node) {
             struct numa_bandwidth *entry = entry_for(by_numa_node, workers[i].numa_node);
             entry->threads++;
-            add_work(&entry->rate, &workers[i], seconds);
+            add_work(&entry->rate, &workers[i]);
         }
     }
     return total;

@@ -58,7 +58,7 @@ static bool choose_suspects(struct confirmation *round)
 {
     struct retest *retest = round->context;
     double floor = peers_floor(&retest->job->options->report);
-    cpu_compare_peers(&retest->job->result->cpu);
+    cpu_compare_peers(&retest->job->result->cpu, floor);
     EACH(node, retest->job->result->cpu)
         if (peers_lags(&node->speed_peers, floor) || peers_lags(&node->memory_peers, floor))
             map_put(&retest->suspects, node->host, NULL, node);

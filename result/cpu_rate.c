@@ -51,9 +51,9 @@ static void add_peer(struct peers *peers, const char *measure, const struct cpu_
                   view);
 }
 
-void cpu_compare_peers(const struct cpu_node_list *nodes)
+void cpu_compare_peers(const struct cpu_node_list *nodes, double floor)
 {
-    struct peers peers = {0};
+    struct peers peers = {.floor = floor};
     EACH(node, *nodes) {
         /* MD5 follows the clock, and hardly depends on the release of a library or a kernel. */
         add_peer(&peers, "speed", node, cpu_rate(node, &node->md5), &node->speed_peers);

@@ -21,4 +21,4 @@ bool cpu_was_shared(const struct cpu_node *node);
 double cpu_even_memory_rate(const struct cpu_node *node);
 
 /* Fills in each node's views of its peers, the nodes with as many CPUs of the same model. */
-void cpu_compare_peers(const struct cpu_node_list *nodes);
+void cpu_compare_peers(const struct cpu_node_list *nodes, double floor);

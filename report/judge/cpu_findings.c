@@ -49,6 +49,8 @@ static struct finding *blame(const struct analysis *analysis, const struct cpu_n
 {
     struct finding *finding =
         analysis_finding(analysis, code, node->host, NULL, "%s %s", verb, describe_lag(peers));
+    if (peers_only_warn(peers, &(struct sides){.confirmed = node->retested}))
+        finding->severity = SEVERITY_WARN;
     if (node->retested)
         finding_add_evidence(finding, "it was measured twice, and this is the better figure");
     return finding;
@@ -70,7 +72,7 @@ static void judge(const struct analysis *analysis, const struct cpu_node *node)
 
 void cpu_findings_derive(const struct analysis *analysis)
 {
-    cpu_compare_peers(&analysis->result->cpu);
+    cpu_compare_peers(&analysis->result->cpu, analysis->settings.floor);
     EACH(node, analysis->result->cpu) {
         /* A run that was cut short may not have come to the second measurement. */
         if (node->retested || !result_unfinished(analysis->result))

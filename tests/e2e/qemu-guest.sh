@@ -23,6 +23,8 @@ record poll hwceil drive --json --read-only --block-size 128KiB --depth 4 --poll
 record qualify hwceil qualify --json --destroy-data --yes --threads 2 --block-size 1MiB \
     --size 32MiB --duration 1s /dev/lab0
 
+record cpu hwceil cpu --json --duration 0.6s
+
 # Each way of reading must give the bytes that dd gives. A block of 1.5 MiB takes several commands.
 dd if=/dev/lab0 of=/tmp/expected bs=1536k count=3 iflag=direct 2>/dev/null
 same_bytes() {

@@ -42,6 +42,13 @@ recorded() {
         and (.remedy | contains("--sudo")))'
 }
 
+@test "each NUMA node's memory is read by its own CPU" {
+    recorded cpu
+    assert_status 0
+    assert_jq '.cpu[0] | [.numa[] | [.node, .threads, .bytes > 0]] == [[0, 1, true], [1, 1, true]]
+        and (.numa_memory_bytes | length == 2 and all(near(384 * 1048576; 25)))'
+}
+
 @test "jbod's threads and buffers are on the drive's node" {
     recorded jbod
     assert_status 0

@@ -7,7 +7,7 @@
 # A try is right when hwceil ends within 20 s with 128 + the signal (or its usual status, if it had
 # finished), prints one JSON document unless it was killed, and leaves nothing behind.
 
-export SIGNALS_COMMANDS='qualify drive jbod net cluster inventory report plan s3 baseline'
+export SIGNALS_COMMANDS='qualify drive jbod cpu net cluster inventory report plan s3 baseline'
 
 signals_setup() {
     lab_drive d rate=200M size=400M && lab_nodes 2 rate=100mbit && lab_minio || return
@@ -20,6 +20,7 @@ _signals_arguments() {
     case $1 in
     qualify) echo "qualify --threads 4 --streams 1 $small" ;;
     drive | jbod) echo "$1 $small" ;;
+    cpu) echo "cpu --duration 0.3s" ;;
     net) echo "net --duration 0.3s --streams 1" ;;
     cluster) echo "net --duration 0.2s --hosts node1,node2 --rsh RSH" ;;
     inventory) echo inventory ;;

@@ -96,7 +96,6 @@ static void draw(struct page *page, const struct result *result)
         return;
     page_heading(page, "CPU and memory");
     if (shown.count > page->most_rows) {
-        cpu_compare_peers(&shown);
         list_sort(&shown, worst_first);
         shown.count = page->most_rows / 3;
         page_paragraph(page, TONE_QUIET, "The slowest %zu of %s; -o FILE.csv lists them all.",
