@@ -33,11 +33,11 @@ const struct command cmd_qualify = {
     .usage = "PATH...",
     .summary = "measure drives and network, and give the PUT and GET they allow",
     .details =
-        "Runs inventory, drive, jbod, cpu and net in turn, measures suspects again, and says what "
-        "PUT\n"
+        "Runs each probe in turn, measures suspects again, and says what PUT\n"
         "and GET throughput the hardware allows, which part sets that limit, and what to fix.\n"
         "A PATH is a directory on a drive, or a whole MINIO_VOLUMES value, which names the hosts\n"
-        "too. Only unnamed temporary files are written, unless --destroy-data is given.\n"
+        "too. Nothing that it writes is left there, and no device is written to unless\n"
+        "--destroy-data is given.\n"
         "\n"
         "  hwceil qualify '/mnt/drive{1...12}' --nodes 8 --nic 100Gbit\n"
         "  hwceil qualify 'http://node{1...8}:9000/mnt/drive{1...12}' -o report.html\n"

@@ -2,19 +2,21 @@
 #include "cli/command.h"
 #include "cpu/cpu.h"
 #include "drive/drive.h"
+#include "drive/objects/objects.h"
 #include "host/inventory/inventory.h"
 #include "jbod/jbod.h"
 #include "netperf/netperf.h"
 #include "s3/s3.h"
 
-extern const struct command cmd_qualify, cmd_drive, cmd_jbod, cmd_cpu, cmd_net, cmd_inventory,
-    cmd_report, cmd_plan, cmd_s3, cmd_baseline_run, cmd_baseline_list, cmd_baseline_show,
-    cmd_baseline_accept;
+extern const struct command cmd_qualify, cmd_drive, cmd_jbod, cmd_objects, cmd_cpu, cmd_net,
+    cmd_inventory, cmd_report, cmd_plan, cmd_s3, cmd_baseline_run, cmd_baseline_list,
+    cmd_baseline_show, cmd_baseline_accept;
 
 const struct command *const cli_commands[] = {
     &cmd_qualify,
     &cmd_drive,
     &cmd_jbod,
+    &cmd_objects,
     &cmd_cpu,
     &cmd_net,
     &cmd_inventory,
@@ -29,5 +31,6 @@ const struct command *const cli_commands[] = {
 };
 
 const struct probe *const cli_probes[] = {
-    &drive_probe, &jbod_probe, &cpu_probe, &inventory_probe, &net_probe, &s3_probe, NULL,
+    &drive_probe,     &jbod_probe, &objects_probe, &cpu_probe,
+    &inventory_probe, &net_probe,  &s3_probe,      NULL,
 };

@@ -75,6 +75,7 @@ int report_analyse(struct result *result, const struct options *given, struct er
     if (ceiling_present(&result->ceiling))
         what_if_derive(&analysis);
     drive_findings_derive(&analysis);
+    object_findings_derive(&analysis);
     net_findings_derive(&analysis);
     cpu_findings_derive(&analysis);
     requirements_derive(&analysis);
@@ -85,4 +86,10 @@ int report_analyse(struct result *result, const struct options *given, struct er
         soften_peer_findings(result);
     findings_conclude(result);
     return 0;
+}
+
+struct texts report_object_suspects(struct result *result, const struct options *given)
+{
+    struct analysis analysis = analysis_begin(result, given, false);
+    return object_suspect_hosts(&analysis);
 }

@@ -25,3 +25,6 @@ int report_analyse(struct result *result, const struct options *given, struct er
 
 /* How each drive stands before any is confirmed. It points into `result`, and changes nothing. */
 struct standings report_standings(struct result *result, const struct options *given);
+
+/* The hosts with a drive that lags in `objects`, and that nothing else has failed yet. */
+struct texts report_object_suspects(struct result *result, const struct options *given);

@@ -56,6 +56,15 @@ static struct candidate of_window(void *record)
                               .merits[REPRESENTATIVE] = is_large_sequential(&node->method)};
 }
 
+static struct candidate of_objects(void *record)
+{
+    const struct objects_node *node = record;
+    struct candidate candidate = {.name = {node->host}};
+    EACH(drive, node->drives)
+        candidate.merits[DRIVES] += drive->sizes.count > 0 && !drive->skipped;
+    return candidate;
+}
+
 static struct candidate of_link(void *record)
 {
     struct net_link *link = record;
@@ -114,6 +123,7 @@ static const struct section {
 } sections[] = {
     {offsetof(struct result, drive), of_drive, true},
     {offsetof(struct result, jbod), of_window, true},
+    {offsetof(struct result, objects), of_objects, false},
     {offsetof(struct result, net.links), of_link, false},
     {offsetof(struct result, net.nodes), of_nic, false},
     {offsetof(struct result, net.duplex), of_nic, false},

@@ -62,6 +62,9 @@ static void count_parts(struct census *census, const struct result *result)
         EACH(drive, node->drives)
             count_part(census, node->host, drive->path);
     }
+    EACH(node, result->objects)
+        EACH(drive, node->drives)
+            count_part(census, node->host, drive->path);
     EACH(node, result->cpu)
         count_part(census, node->host, NULL);
     EACH(node, result->net.nodes)
@@ -97,6 +100,9 @@ static int check_once_each(const struct result *result, struct error *err)
     EACH(node, result->jbod)
         if (!map_add(&seen, "jbod", node->host))
             return error_set(err, EINVAL, "jbod has two records for %s; keep one", node->host);
+    EACH(node, result->objects)
+        if (!map_add(&seen, "objects", node->host))
+            return error_set(err, EINVAL, "objects has two records for %s; keep one", node->host);
     EACH(node, result->cpu)
         if (!map_add(&seen, "cpu", node->host))
             return error_set(err, EINVAL, "cpu has two records for %s; keep one", node->host);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "drive/objects/objects.h"
 #include "jbod/alone.h"
 #include "measure/confirm.h"
 #include "report/report.h"
@@ -24,6 +25,11 @@ static bool is_acceptance(const struct job *job)
 static void confirm_drives(struct job *job)
 {
     jbod_confirm(job, report_standings);
+}
+
+static void confirm_objects(struct job *job)
+{
+    objects_confirm(job, report_object_suspects);
 }
 
 /* The same network load twice, with the drives idle and then busy, so the two can be compared. */
@@ -63,6 +69,9 @@ static const struct stage {
     {.probe = "cpu", .most_seconds = 5}, /* its rates settle in a fraction of a second */
     {.probe = "net"},
     {.follow_up = combine_loads, .window = true},
+    /* Last, since a filesystem goes on freeing what was removed, and would slow any next test. */
+    {.probe = "objects"},
+    {.follow_up = confirm_objects},
 };
 
 /* The JBOD window sets the ceiling, so that is the one to run until it is steady. */

@@ -25,6 +25,9 @@ foreach(source ${tools})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
 endforeach()
 
+pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3)
+target_link_libraries(spindle PkgConfig::FUSE)
+
 file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/*.bats)
 foreach(source ${e2e_tests})
   get_filename_component(name ${source} NAME_WE)

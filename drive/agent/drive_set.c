@@ -86,7 +86,7 @@ static unsigned streams_for_each(const struct drive_set *set)
     return (unsigned)streams;
 }
 
-static unsigned count_sharers(const struct drive_set *set, const struct volume *volume)
+unsigned drive_set_sharers(const struct drive_set *set, const struct volume *volume)
 {
     unsigned sharers = 0;
     EACH(member, set->members)
@@ -130,7 +130,7 @@ int drive_set_plan(struct drive_set *set, struct error *err)
     EACH(member, set->members) {
         if (member->failed)
             continue;
-        unsigned sharers = count_sharers(set, member->volume);
+        unsigned sharers = drive_set_sharers(set, member->volume);
         note_outcome(member, volume_fit(member->volume, set->streams, sharers), 0);
     }
 

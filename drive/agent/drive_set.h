@@ -26,6 +26,9 @@ struct drive_set *drive_set_new(const struct drive_settings *settings, const str
 /* Chooses the engine and sizes the volumes. An error is a limit of the host, not of one drive. */
 int drive_set_plan(struct drive_set *set, struct error *err);
 
+/* How many of its volumes use the free space of this one at once, with itself. */
+unsigned drive_set_sharers(const struct drive_set *set, const struct volume *volume);
+
 void drive_set_open(struct drive_set *set, struct agent *agent);
 void drive_set_close(struct drive_set *set);
 

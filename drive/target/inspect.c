@@ -31,6 +31,7 @@ static int inspect_directory(struct volume *volume)
                          "%s: cannot write there (%s); run as a user who can, or add --sudo",
                          volume->path, strerror(errno));
     volume->room_bytes = (uint64_t)space.f_bavail * space.f_frsize;
+    volume->free_inodes = space.f_files ? space.f_favail : UINT64_MAX; /* btrfs has no limit */
     /* A tmpfs offers more than there may be memory for, and the OOM killer picks anyone. */
     uint64_t memory =
         text_equal(volume->device.filesystem, "tmpfs") ? budget_memory_bytes() : UINT64_MAX;

@@ -38,6 +38,7 @@ struct volume {
     char *source;        /* what is opened, unless it is VOLUME_FILES */
     dev_t identity;      /* of the filesystem, or of the device that was named */
     uint64_t room_bytes; /* free space, or the usable part of the source */
+    uint64_t free_inodes;
     uint64_t margin_bytes;
     struct engine engine; /* what is true of every engine on this volume */
 

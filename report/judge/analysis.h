@@ -52,6 +52,8 @@ struct ceiling_rate ceiling_of_bound(const struct bound *bound);
 
 void what_if_derive(struct analysis *analysis);
 void drive_findings_derive(const struct analysis *analysis);
+void object_findings_derive(const struct analysis *analysis); /* after the one above */
+struct texts object_suspect_hosts(const struct analysis *analysis);
 void net_findings_derive(const struct analysis *analysis);
 void cpu_findings_derive(const struct analysis *analysis);
 void requirements_derive(const struct analysis *analysis);

@@ -46,7 +46,8 @@ static const struct label {
                   LABEL(imported, IN_CSV | IN_INFO),
                   LABEL(message, IN_CSV),
                   LABEL(workload, IN_GAUGE),
-                  LABEL(object_size, IN_GAUGE)};
+                  LABEL(object_size, IN_GAUGE),
+                  LABEL(shard_size, IN_GAUGE)};
 
 static const char *label_value(const struct labels *labels, const struct label *label)
 {

@@ -14,8 +14,9 @@ struct labels {
     const char *code, *severity, *state;
     /* These describe a part rather than name it: of the metrics, only an "_info" one has them. */
     const char *model, *serial, *firmware, *bay, *imported;
-    const char *message;                /* in the CSV alone */
-    const char *workload, *object_size; /* in the metrics alone: the CSV's columns are fixed */
+    const char *message; /* in the CSV alone */
+    const char *workload, *object_size,
+        *shard_size; /* in the metrics alone: the CSV's columns are fixed */
 };
 
 /* Zero-initialised but for `csv`, it is empty. */

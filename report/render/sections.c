@@ -12,6 +12,7 @@ static const struct section *const sections[] = {
     &what_if_section,          //
     &drive_section,            //
     &jbod_section,             //
+    &objects_section,          //
     &cpu_section,              //
     &net_section,              //
     &combined_load_section,    //

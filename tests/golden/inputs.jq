@@ -139,6 +139,19 @@ def unknown_fields: cluster(2; 1) + {inventory: servers(1; 1), s3: s3("put"; 671
     | .jbod[0].write.latency_ns = {p50: 2000000, p9999: 8000000}
     | .findings += [finding("warn"; "site-rule"; "a code that hwceil does not know"; "Ask the site.") | on("node1")];
 
+def object_point($bytes; $puts; $gets): {shard_bytes: $bytes, inlined: ($bytes <= 131072), streams: 32,
+    put: {operations_per_second: $puts, bytes_per_second: ($puts * $bytes), latency_ns: latency},
+    get: {operations_per_second: $gets, bytes_per_second: ($gets * $bytes)}};
+def object_drive($n; $puts; $sync_ns): {path: "/mnt/d\($n)", sizes: [object_point(4096; $puts; 9000) + {sync_ns: {p50: $sync_ns}},
+    object_point(131072; $puts * 0.8; 6000), object_point(262144; $puts / 2; 4000), object_point(2097152; $puts / 8; 800)]};
+def measured_again: . + {again: .sizes[0]};
+def objects_run: run("objects") + {
+    objects: [{host: "node1", drives: [object_drive(1; 3000; 2e5), object_drive(2; 3100; 2e5), object_drive(3; 2900; 2e5),
+        (object_drive(4; 50; 2e5) | measured_again), (object_drive(5; 2800; 3e7) | measured_again),
+        {path: "/dev/sdf", skipped: "it is a raw device, and objects need a filesystem"}]}],
+    findings: [finding("warn"; "scratch-leftover"; "cannot remove .hwceil-scratch-0a1b: Device or resource busy"; null)
+        | on("node1"; "/mnt/d1")]};
+
 def one_node($n): run("jbod") + {jbod: [window("node\($n)"; 2)], started: "2026-01-31T08:0\($n):00Z",
     topology: {pools: [{hosts: ["node\($n)"], paths: ["/mnt/d1", "/mnt/d2"]}]}};
 def pair($a; $b; $rate): run("net") + {net: (mesh([$a, $b]; $rate) | del(.lockstep))};
@@ -216,6 +229,7 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
     "node1": one_node(1), "node2": one_node(2), "node3": one_node(3),
     "node1-again": (one_node(1) | .started = "2026-02-02T08:00:00Z" | .jbod[0].drives[].write = rate(1.1e9) | .jbod[] |= total),
     "node2-others": (one_node(2) | .jbod[0].drives[1].path = "/mnt/d9" | del(.topology) | .started = "2026-01-30T08:00:00Z"),
+    "objects": objects_run,
     "net3": network(3), "net4": network(4),
     "pair12": pair("node1"; "node2"; 3e9), "pair23": pair("node2"; "node3"; 3e9), "pair34": pair("node3"; "node4"; 1e9),
     "pair56": pair("node5"; "node6"; 1e9),

@@ -22,6 +22,8 @@ LAB_CACHE=${LAB_CACHE:-${XDG_CACHE_HOME:-${HOME:-/root}/.cache}/hwceil-tests}
 
 # shellcheck source=tests/lab/drives.sh
 source "$LAB_SOURCE/drives.sh"
+# shellcheck source=tests/lab/disks.sh
+source "$LAB_SOURCE/disks.sh"
 # shellcheck source=tests/lab/nodes.sh
 source "$LAB_SOURCE/nodes.sh"
 # shellcheck source=tests/lab/cpu.sh
@@ -149,8 +151,10 @@ lab_down() {
     local result=0
     # A process that waits for a frozen or stalled drive cannot die, so release those first.
     _lab_release_drives
+    _lab_release_disks
     lab_wait 20 _lab_kill_members || result=1
     _lab_remove_drives || result=1
+    _lab_remove_disks
     if mountpoint -q "$LAB"; then umount --lazy "$LAB" || result=1; fi
     rmdir "$LAB" || result=1
     return "$result"

@@ -9,6 +9,8 @@
 #                                  one server on port 9000 of each node, on drives made by
 #                                  lab_node_drive. Exports $LAB_S3 (the first node) and
 #                                  $LAB_S3_VOLUMES. Reach it from a node, with lab_on
+#   lab_minio_drives PARITY "$LAB/mnt/d{1...4}" [VARIABLE=VALUE...]
+#                                  one server on loopback, on those drives. Exports $LAB_S3
 #   lab_mc ARG...                  mc, with the aliases `lab` and `tls` for those servers
 #   $LAB_S3_ACCESS_KEY, $LAB_S3_SECRET_KEY
 
@@ -98,4 +100,13 @@ lab_mc() {
     mkdir -p "$LAB/mc" && echo '{"version": "10", "aliases": {}}' >"$LAB/mc/config.json"
     lab_on "$node" env -i HOME="$LAB" PATH="$PATH" "${aliases[@]}" \
         "$mc" --config-dir "$LAB/mc" --insecure --no-color "$@"
+}
+
+lab_minio_drives() {
+    local minio port
+    minio=$(lab_tool minio) && port=$(lab_free_port) || return
+    export LAB_S3=http://127.0.0.1:$port
+    _lab_minio_start - minio "MINIO_STORAGE_CLASS_STANDARD=EC:$1" "${@:3}" \
+        "$minio" server --quiet --address "127.0.0.1:$port" "$2"
+    lab_wait 90 _lab_minio_ready - "$LAB_S3" || lab_fail "$(<"$LAB/log/minio")"
 }
