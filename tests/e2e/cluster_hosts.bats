@@ -81,7 +81,7 @@ start_until() {
     over_ssh inventory --hosts node1 "$LAB/data/d" \
         --rsh "sh -c '\"\$@\" | sed -u \"\$0\"' '$filter' $LAB_RSH"
     assert_status 3
-    assert_contains "$stderr" 'makes no sense' capacity_bytes
+    assert_contains "$output" 'io-error  node1' 'makes no sense' capacity_bytes
 }
 
 @test "an unknown host key stops the run" {
