@@ -5,11 +5,14 @@
 
 int report_check_layout(struct result *result, const struct options *given, struct error *err)
 {
+    int rc = settings_reconcile(result, given, err);
+    if (rc < 0)
+        return rc;
     struct analysis analysis = {result, .settings = settings_read(result, given)};
     if (!analysis.settings.layout_asked)
         return 0;
     analysis.fleet = fleet_gather(result);
-    int rc = capacities_build(&analysis, false, &analysis.model, err);
+    rc = capacities_build(&analysis, &analysis.model, err);
     return rc == -ENODATA ? 0 : rc;
 }
 
@@ -66,18 +69,22 @@ int report_analyse(struct result *result, const struct options *given, struct er
     result->what_if = (struct what_if){0};
     UNSET(result, verdict);
     findings_drop_derived(result);
+    int rc = settings_reconcile(result, given, err);
+    if (rc < 0)
+        return rc;
 
     struct analysis analysis = analysis_begin(result, given, true);
     attach_peers(&analysis);
-    int rc = ceiling_derive(&analysis, err);
+    rc = ceiling_derive(&analysis, err);
     if (rc < 0)
         return rc;
-    if (ceiling_present(&result->ceiling))
-        what_if_derive(&analysis);
+
     drive_findings_derive(&analysis);
     object_findings_derive(&analysis);
     net_findings_derive(&analysis);
     cpu_findings_derive(&analysis);
+    if (ceiling_present(&result->ceiling))
+        what_if_derive(&analysis);
     requirements_derive(&analysis);
     achieved_derive(&analysis);
     hardware_findings(result);

@@ -7,9 +7,17 @@
 
 /* --parity, --set-size, --clients, --nodes, --nic and --client-bandwidth. */
 extern const struct opt_row report_layout_options[];
+/* --store, --replicas and --erasure. */
+extern const struct opt_row report_store_options[];
+/* --obj.size, whose value is in s3_options. */
+extern const struct opt_row report_object_size_options[];
+/* --get-share and --down. */
+extern const struct opt_row report_workload_options[];
+/* --require-usable and --require-drives. */
+extern const struct opt_row report_capacity_options[];
 /* --drives and --drive-capacity, for `report` and `plan`. */
 extern const struct opt_row report_size_options[];
-/* --drive-read and --drive-write, which stand in for measured drives in `plan`. */
+/* --drive-read, --drive-write, --drive-iops and --cores, which stand in for probes in `plan`. */
 extern const struct opt_row report_plan_options[];
 /* The --require-* options, --tolerance and --fail-on. */
 extern const struct opt_row report_verdict_options[];

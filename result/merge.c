@@ -102,7 +102,7 @@ static json_t *merged_options(const struct result_list *results)
         bool nic_stood_in = networked && !has_network(result);
         const char *key;
         json_object_foreach(result->options, key, value)
-            if (record_field(report_options_type(), key) &&
+            if ((record_field(report_options_type(), key) || text_equal(key, "obj_size")) &&
                 !(nic_stood_in && text_equal(key, "nic")))
                 json_object_set(options, key, value);
         /* One quick run makes the whole a quick one. */

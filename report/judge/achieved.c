@@ -29,10 +29,9 @@ static const struct s3_op_record *choose_operation(const struct s3_section *s3, 
 }
 
 static void explain_excess(const struct analysis *analysis, const struct s3_op_record *operation,
-                           enum io io)
+                           enum io io, const struct bounds *bounds)
 {
     const struct s3_section *s3 = &analysis->result->s3;
-    const struct bounds *bounds = &analysis->bounds[io];
     double achieved = figure_mean(&operation->done.rate);
     bool cache_named = false;
     for (size_t i = 0; i < bounds->count && achieved > MARGIN * bounds->tightest[i].allows; i++) {
@@ -60,8 +59,12 @@ static void explain_excess(const struct analysis *analysis, const struct s3_op_r
     }
 }
 
+/* The mean, where sizes were random. */
 static double object_size(const struct s3_section *s3, const struct s3_op_record *operation)
 {
+    bool is_sections = operation->object_size <= 0 || operation->object_size == s3->object_size;
+    if (is_sections && s3->object_size_min > 0 && operation->done.objects > 0)
+        return operation->done.rate.bytes / operation->done.objects;
     if (HAS(operation, object_size))
         return operation->object_size;
     if (HAS(s3, object_size) || operation->done.objects <= 0)
@@ -75,8 +78,8 @@ static void add_caveats(const struct analysis *analysis, const struct s3_op_reco
     const struct s3_section *s3 = &analysis->result->s3;
     const struct ceiling *ceiling = &analysis->result->ceiling;
     double size = object_size(s3, operation);
-    if (size > 0 &&
-        size <= analysis->model.store->inline_shard_bytes * (double)ceiling->layout.data)
+    if (size > 0 && ceiling->io[io].achieved_object_bytes <= 0 &&
+        size <= minio_store.inline_shard_bytes * (double)ceiling->layout.data)
         analysis_finding(analysis, FINDING_SMALL_OBJECTS, NULL, NULL,
                          "objects of %s are bound by operations, not bytes, so their "
                          "share of the ceiling means little",
@@ -96,14 +99,26 @@ void achieved_derive(const struct analysis *analysis)
 {
     for (enum io io = 0; io < IO_COUNT; io++) {
         const struct s3_op_record *operation = choose_operation(&analysis->result->s3, io);
-        if (!operation || !analysis->bounds[io].count)
+        if (!operation || analysis->bounds[io].tightest[0].allows <= 0)
             continue;
         struct ceiling_rate *ceiling = &analysis->result->ceiling.io[io];
+        /* The ceiling for the run's own size of object, or else that for large ones. */
+        struct workload workload = analysis->settings.workloads[io];
+        workload.object_bytes = round(object_size(&analysis->result->s3, operation));
+        struct bounds bounds = model_bounds(&analysis->model, &workload);
+        if (!bounds.count) {
+            workload.object_bytes = 0;
+            bounds = model_bounds(&analysis->model, &workload);
+        }
+        if (!bounds.count)
+            continue;
+        ceiling->achieved_object_bytes = workload.object_bytes;
+        if (workload.object_bytes > 0 || analysis->result->ceiling.object_bytes > 0)
+            ceiling->achieved_ceiling_bytes_per_second = round(bounds.tightest[0].allows);
         double achieved = figure_mean(&operation->done.rate);
         SET(ceiling, achieved_bytes_per_second, round(achieved));
-        SET(ceiling, achieved_fraction,
-            round_fraction(achieved / analysis->bounds[io].tightest[0].allows));
-        explain_excess(analysis, operation, io);
+        SET(ceiling, achieved_fraction, round_fraction(achieved / bounds.tightest[0].allows));
+        explain_excess(analysis, operation, io, &bounds);
         add_caveats(analysis, operation, io);
     }
 }

@@ -21,6 +21,12 @@ bool analysis_is_plan(const struct analysis *analysis)
     return (planned[IO_WRITE] > 0 || planned[IO_READ] > 0) && !analysis->fleet.stores;
 }
 
+bool names_slow_part(const struct finding *finding)
+{
+    return finding_is(finding, FINDING_SLOW_DRIVE) || finding_is(finding, FINDING_SLOW_CPU) ||
+           finding_is(finding, FINDING_SLOW_MEMORY);
+}
+
 const char *describe_lag(const struct peer_view *peers)
 {
     assert(peers->count && peers->median > 0);

@@ -13,6 +13,7 @@ struct analysis {
     /* The rest is set only when the result has a ceiling. */
     struct model model;
     bool missing[IO_COUNT][RESOURCE_COUNT]; /* a resource that could bind, but has no figure */
+    bool covered[IO_COUNT];                 /* no drive lacks a figure that others have */
     struct bounds bounds[IO_COUNT];
 };
 
@@ -25,6 +26,9 @@ struct analysis analysis_begin(struct result *result, const struct options *give
 /* Whether the drives' figures are given, as in `plan`, and not measured. */
 bool analysis_is_plan(const struct analysis *analysis);
 
+/* Whether it says that a drive, or a node's CPUs or memory, is slower than its peers. */
+bool names_slow_part(const struct finding *finding);
+
 /* "63% below its 95 peers: 41.0 MB/s against 110.8 MB/s" */
 const char *describe_lag(const struct peer_view *peers);
 
@@ -35,11 +39,14 @@ double round_fraction(double value);
 int coverage_check(const struct analysis *analysis, struct error *err);
 
 /*
- * Builds the model and lays it out; with `repaired`, slow parts run as their peers do. Fails with
- * ENODATA when the number of drives is not known, and with EINVAL for a layout that cannot be.
+ * Builds a model with no layout yet. With `repaired`, the parts that findings name as slow run as
+ * their peers do. Fails with ENODATA when the number of drives is not known.
  */
-int capacities_build(const struct analysis *analysis, bool repaired, struct model *model,
-                     struct error *err);
+int capacities_gather(const struct analysis *analysis, bool repaired, struct model *model,
+                      struct error *err);
+
+/* The same as measured, and laid out. Fails with EINVAL for a layout or a state that cannot be. */
+int capacities_build(const struct analysis *analysis, struct model *model, struct error *err);
 
 /* Fills in `missing`. False, with a finding, if only some drives have a figure for this. */
 bool coverage_find(struct analysis *analysis, enum io io);
@@ -50,12 +57,34 @@ int ceiling_derive(struct analysis *analysis, struct error *err);
 /* Its rate, and the part that sets it. */
 struct ceiling_rate ceiling_of_bound(const struct bound *bound);
 
-void what_if_derive(struct analysis *analysis);
+/* Both ceilings of the workload that was asked for, on another model or with other parts down. */
+void ceiling_of_model(const struct analysis *analysis, const struct model *model,
+                      const struct down *down, struct ceiling_rate rates[IO_COUNT]);
+
+struct ceiling_layout ceiling_layout_of(const struct model *model);
+
+/* What --require-put or --require-get is held against: its ceiling, or its part of the mix. */
+struct bound requirement_bound(const struct settings *settings, const struct bounds alone[IO_COUNT],
+                               enum io io);
+
+/* Whether a model that is laid out has the required rates and capacity, in the state asked for. */
+bool sizing_meets(const struct analysis *analysis, const struct model *model);
+
+/* The fewest nodes like the model's that do; 0 if none do, or if too little is known to say. */
+size_t sizing_fewest_nodes(const struct analysis *analysis, const struct model *model);
+
+/* The nodes that any set can lose and still be read. */
+size_t sizing_node_failures(const struct model *model);
+
+/* Sets `fewest_nodes` and `layouts`, for nodes like this model's. */
+void sizing_derive(const struct analysis *analysis, const struct model *model);
+
 void drive_findings_derive(const struct analysis *analysis);
 void object_findings_derive(const struct analysis *analysis); /* after the one above */
 struct texts object_suspect_hosts(const struct analysis *analysis);
 void net_findings_derive(const struct analysis *analysis);
 void cpu_findings_derive(const struct analysis *analysis);
+void what_if_derive(struct analysis *analysis);
 void requirements_derive(const struct analysis *analysis);
 
 /* Holds an S3 result against the ceiling. */

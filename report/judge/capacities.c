@@ -2,7 +2,10 @@
 #include <math.h>
 
 #include "core/limits.h"
+#include "core/map.h"
 #include "report/judge/analysis.h"
+#include "report/model/cpu_cost.h"
+#include "report/model/outage.h"
 
 /* The ways to weigh a pool, best first. One is used only if it is known for every drive. */
 enum weight { WEIGHT_FREE, WEIGHT_CAPACITY, WEIGHT_DRIVES, WEIGHT_COUNT };
@@ -15,6 +18,8 @@ struct weighed_pool {
 struct builder {
     const struct analysis *analysis;
     bool repaired;
+    struct map objects, cpus;   /* the probes' records, by host and path */
+    struct map to_mend;         /* with `repaired`: the drives and the nodes' CPUs that are slow */
     struct weighed_pool *pools; /* by the fleet's numbers; some may stay empty */
     struct model *model;
 };
@@ -39,19 +44,40 @@ static struct drive_group *add_drives(struct model_node *node, struct weighed_po
     return group;
 }
 
+/* A store without pools has all its drives in one. */
+static struct weighed_pool *pool_numbered(const struct builder *builder, size_t number)
+{
+    return &builder->pools[builder->model->store->scatters ? 0 : number];
+}
+
+/* Of a drive's figures, the one that its rating was taken or scaled from. */
+static const struct figure *figure_behind(const struct drive_rating *rating)
+{
+    if (rating->alone && figure_rate(rating->alone) == rating->rate)
+        return rating->alone;
+    return rating->jbod ? rating->jbod : rating->single;
+}
+
 static void add_measured_drive(const struct builder *builder, struct model_node *node,
                                const char *host, const struct fleet_drive *drive)
 {
     double sharers = (double)drive->sharers;
     struct drive_group *group =
-        add_drives(node, &builder->pools[drive->pool], 1, drive->capacity_bytes / sharers,
+        add_drives(node, pool_numbered(builder, drive->pool), 1, drive->capacity_bytes / sharers,
                    drive->free_bytes / sharers);
     for (enum io io = 0; io < IO_COUNT; io++) {
         double rate = drive->io[io].rate;
         if (builder->repaired && drive->io[io].slow)
             rate = fmax(rate, drive->io[io].peers.median);
-        capacity_keep_slower(&group->slowest[io], (struct capacity){rate, host, drive->path});
+        capacity_keep_slower(
+            &group->slowest[io],
+            capacity_measured(rate, figure_behind(&drive->io[io]), host, drive->path));
+        if (io == IO_WRITE)
+            group->fastest_write = fmax(group->fastest_write, rate);
     }
+    if (!map_get(&builder->to_mend, host, drive->path))
+        *APPEND(group->objects) = (struct object_source){
+            host, drive->path, map_get(&builder->objects, host, drive->path)};
 }
 
 /* Where no drive has a figure from the window, the node's total is the better guide. */
@@ -60,7 +86,8 @@ static void apply_total(const struct fleet_node *from, enum io io, struct drive_
     const struct controller_rating *together = &from->controller[io];
     size_t drives = from->drives.count ? from->drives.count : group->count;
     if (group->slowest[io].rate <= 0 && drives)
-        group->slowest[io] = (struct capacity){together->total / (double)drives, from->host, NULL};
+        group->slowest[io] = capacity_measured(together->total / (double)drives,
+                                               &from->jbod->io[io], from->host, NULL);
     /* A bare total above the sum of the dd-style rates shows what deeper queues add. */
     else if (together->bare && together->sum_alone > 0 && together->total > together->sum_alone)
         group->slowest[io].rate *= together->total / together->sum_alone;
@@ -88,10 +115,15 @@ static void add_node(const struct builder *builder, const struct fleet_node *fro
 {
     const struct settings *settings = &builder->analysis->settings;
     struct model_node *node = APPEND(builder->model->nodes);
+    node->host = from->host;
+    if (settings->planned_cores > 0)
+        node->cpu = cpu_cost_estimate(settings->planned_cores);
+    else if (from->host && !map_get(&builder->to_mend, from->host, NULL))
+        node->cpu = node->memory = map_get(&builder->cpus, from->host, NULL);
     EACH(drive, from->drives)
         add_measured_drive(builder, node, from->host, drive);
     if (!from->drives.count)
-        add_drives(node, &builder->pools[from->pool], settings->drives_per_node, 0, 0);
+        add_drives(node, pool_numbered(builder, from->pool), settings->drives_per_node, 0, 0);
     list_sort(&node->groups, by_pool);
     EACH(group, node->groups)
         join_pool(group);
@@ -100,17 +132,19 @@ static void add_node(const struct builder *builder, const struct fleet_node *fro
             apply_total(from, io, group);
             if (analysis_is_plan(builder->analysis))
                 group->slowest[io] = (struct capacity){.rate = settings->planned_drive[io]};
+            group->fastest_write = fmax(group->fastest_write, group->slowest[IO_WRITE].rate);
         }
         if (from->controller[io].limited)
-            node->controller[io] = (struct capacity){from->controller[io].total, from->host, NULL};
+            node->controller[io] = capacity_measured(from->controller[io].total,
+                                                     &from->jbod->io[io], from->host, NULL);
     }
     for (size_t way = 0; way < WAY_COUNT; way++) {
         const struct nic_rating *nic = &from->nic[way];
-        node->nic[way] = (struct capacity){nic->rate, from->host, NULL};
+        double rate = builder->repaired && nic->slow ? nic->peers.median : nic->rate;
         if (settings->nic > 0)
             node->nic[way] = (struct capacity){.rate = settings->nic};
-        else if (builder->repaired && nic->slow)
-            node->nic[way].rate = nic->peers.median;
+        else if (rate > 0)
+            node->nic[way] = capacity_measured(rate, &from->net->way[way], from->host, NULL);
     }
 }
 
@@ -129,18 +163,37 @@ static void share_out(struct weighed_pool *pools, size_t count)
     }
 }
 
+static void index_records(struct builder *builder)
+{
+    const struct result *result = builder->analysis->result;
+    EACH(node, result->objects)
+        EACH(drive, node->drives)
+            if (drive->sizes.count)
+                map_put(&builder->objects, node->host, drive->path, drive);
+    EACH(node, result->cpu)
+        map_put(&builder->cpus, node->host, NULL, node);
+    /* Without these records, the slowest of their peers sets the pace. */
+    EACH(finding, result->findings)
+        if (builder->repaired && finding->host && names_slow_part(finding))
+            map_put(&builder->to_mend, finding->host, finding->path, finding);
+}
+
 static void add_nodes_and_pools(const struct analysis *analysis, bool repaired, struct model *model)
 {
     const struct fleet *fleet = &analysis->fleet;
     struct weighed_pool *pools = arena_alloc(fleet->pool_count * sizeof *pools);
-    struct builder builder = {analysis, repaired, pools, model};
+    struct builder builder = {analysis, repaired, .pools = pools, .model = model};
+    index_records(&builder);
     EACH(named, analysis->result->topology.pools)
         pools[named_index].pool.listed = named->listed;
     EACH(node, fleet->nodes)
         if (fleet_counts(fleet, node))
             add_node(&builder, node);
     if (!model->nodes.count && analysis_is_plan(analysis))
-        add_node(&builder, &(struct fleet_node){0});
+        add_node(&builder, &(struct fleet_node){.jbod = ARENA_NEW(struct jbod_node)});
+    map_free(&builder.objects);
+    map_free(&builder.cpus);
+    map_free(&builder.to_mend);
     model->node_count = model->nodes.count;
     share_out(pools, fleet->pool_count);
     for (size_t i = 0; i < fleet->pool_count; i++) {
@@ -182,15 +235,18 @@ static int project(const struct settings *settings, struct model *model, struct 
     return 0;
 }
 
-int capacities_build(const struct analysis *analysis, bool repaired, struct model *model,
-                     struct error *err)
+int capacities_gather(const struct analysis *analysis, bool repaired, struct model *model,
+                      struct error *err)
 {
     const struct settings *settings = &analysis->settings;
     const struct fleet *fleet = &analysis->fleet;
-    *model = (struct model){.store = &minio_store, .clients.rate = settings->client_bandwidth};
+    *model = (struct model){.store = settings->store,
+                            .clients.rate = settings->client_bandwidth,
+                            .drive_iops = settings->planned_iops};
     /* With no NIC to hold it against, the lock-step rate is all that is known of the network. */
     if (settings->nic <= 0 && (fleet->fabric_limited || fleet->lockstep_slowest_nic <= 0))
-        model->fabric.rate = fleet->lockstep;
+        model->fabric =
+            capacity_measured(fleet->lockstep, &analysis->result->net.lockstep.rate, NULL, NULL);
     add_nodes_and_pools(analysis, repaired, model);
     if (!model->node_count)
         return error_set(err, ENODATA, "no drive was measured, and no network between two hosts");
@@ -200,5 +256,14 @@ int capacities_build(const struct analysis *analysis, bool repaired, struct mode
     if (model_total_drives(model) > LIMIT_DRIVES)
         return error_set(err, EINVAL, "%zu nodes would have %zu drives in all; the limit is %d",
                          model->node_count, model_total_drives(model), LIMIT_DRIVES);
-    return model_lay_out(model, settings->set_size, settings->parity, err);
+    return 0;
+}
+
+int capacities_build(const struct analysis *analysis, struct model *model, struct error *err)
+{
+    const struct settings *settings = &analysis->settings;
+    int rc = capacities_gather(analysis, false, model, err);
+    if (rc == 0)
+        rc = model_lay_out(model, settings->layout, err);
+    return rc < 0 ? rc : outage_check(model, &settings->workloads[IO_WRITE].down, err);
 }

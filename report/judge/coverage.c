@@ -109,7 +109,7 @@ static int check_parity(const struct fleet *fleet, const struct settings *settin
     EACH(node, fleet->nodes)
         live |=
             text_equal(node->jbod->method.imported, "mc") || text_equal(node->net->imported, "mc");
-    if (live && settings->parity == LAYOUT_DEFAULT_PARITY)
+    if (live && !settings->store->scatters && settings->layout.parity == LAYOUT_DEFAULT_PARITY)
         return error_set(err, ENODATA,
                          "mc's output does not say which parity the cluster uses; give --parity "
                          "(`mc admin info` shows it)");
@@ -157,6 +157,7 @@ bool coverage_find(struct analysis *analysis, enum io io)
     const struct model *model = &analysis->model;
     bool *missing = analysis->missing[io];
     EACH(node, model->nodes) {
+        missing[RESOURCE_CPU] |= analysis->result->cpu.count && !node->cpu;
         EACH(group, node->groups)
             missing[RESOURCE_DRIVE] |= group->slowest[io].rate <= 0;
         for (enum way way = 0; way < WAY_COUNT; way++)

@@ -1,4 +1,6 @@
 /* The --require-* options. A figure that was not measured meets no requirement. */
+#include <math.h>
+
 #include "core/units.h"
 #include "report/judge/analysis.h"
 #include "report/judge/reproduce.h"
@@ -34,6 +36,28 @@ static void fail_unknown(const struct requirement *need, const char *host, const
     finding->remedy = remedy;
 }
 
+static const char *way_to_meet(const struct analysis *analysis, const struct bound *bound)
+{
+    const struct what_if *what_if = &analysis->result->what_if;
+    if (what_if->repairs_suffice)
+        return "Mend the slow parts: these nodes then meet it.";
+    const char *lift = arena_printf("Lift the %s limit", resource_names[bound->resource]);
+    if (bound->resource == RESOURCE_QUORUM)
+        lift = "Choose a layout that still works in that state";
+    if (!what_if->fewest_nodes)
+        return arena_printf("%s.", lift);
+    return arena_printf("%s, or %suse %zu such nodes.", lift,
+                        ceiling_rates_present(&what_if->repaired) ? "mend the slow parts and " : "",
+                        (size_t)what_if->fewest_nodes);
+}
+
+/* For a requirement of nodes that have no ceiling as they are. */
+static const char *grow_or(const struct analysis *analysis, const char *otherwise)
+{
+    size_t nodes = analysis->result->what_if.fewest_nodes;
+    return nodes ? arena_printf("Use %zu such nodes.", nodes) : otherwise;
+}
+
 static void require_ceiling(const struct analysis *analysis, enum io io)
 {
     static const char *const options[] = {"require-put", "require-get"};
@@ -42,16 +66,16 @@ static void require_ceiling(const struct analysis *analysis, enum io io)
                                analysis->settings.require_ceiling[io]};
     if (need.rate <= 0)
         return;
-    const struct bound *bound = &analysis->bounds[io].tightest[0];
+    if (analysis->settings.mixed)
+        need.verb = arena_printf("%s's part of the mixed ceiling is", operation_names[io]);
+    struct bound bound = requirement_bound(&analysis->settings, analysis->bounds, io);
     const bool *missing = analysis->missing[io];
-    if (!analysis->bounds[io].count) {
+    if (!analysis->bounds[io].count ||
+        (analysis->settings.mixed && !ceiling_rate_present(&analysis->result->ceiling.mixed))) {
         fail_unknown(&need, NULL, NULL, "there is no such ceiling",
-                     "Measure every drive and node with `hwceil qualify`.");
-    } else if (bound->allows < need.rate) {
-        size_t nodes = analysis->result->what_if.fewest_nodes;
-        const char *or_grow = nodes ? arena_printf(", or use %zu such nodes", nodes) : "";
-        fail_below(&need, NULL, NULL, bound->allows,
-                   arena_printf("Lift the %s limit%s.", resource_names[bound->resource], or_grow));
+                     grow_or(analysis, "Measure every drive and node with `hwceil qualify`."));
+    } else if (bound.allows < need.rate) {
+        fail_below(&need, NULL, NULL, bound.allows, way_to_meet(analysis, &bound));
     } else if (missing[RESOURCE_DRIVE]) {
         fail_unknown(&need, NULL, NULL, "the drives were not measured for it",
                      "Measure them with `hwceil qualify`, without --read-only.");
@@ -150,8 +174,64 @@ static void require_nics(const struct analysis *analysis)
     }
 }
 
+static void require_usable(const struct analysis *analysis)
+{
+    const struct ceiling *ceiling = &analysis->result->ceiling;
+    double required = analysis->settings.require_usable_bytes;
+    if (ceiling->usable_bytes >= required)
+        return;
+    struct units_text got = units_decimal(ceiling->usable_bytes), wanted = units_decimal(required);
+    struct finding *finding;
+    if (ceiling->usable_bytes > 0) {
+        finding = analysis_finding(analysis, FINDING_REQUIREMENT, NULL, NULL,
+                                   "%s is usable, %s the %s of --require-usable", got.text,
+                                   text_equal(got.text, wanted.text) ? "just below" : "below",
+                                   wanted.text);
+        finding->remedy = grow_or(analysis, "Use more drives, or larger ones.");
+    } else {
+        bool laid_out = ceiling_present(ceiling);
+        finding = analysis_finding(
+            analysis, FINDING_REQUIREMENT, NULL, NULL,
+            "the %s of --require-usable cannot be confirmed: %s", wanted.text,
+            laid_out ? "the size of some drive is not known" : "there is no ceiling");
+        finding->remedy = grow_or(analysis, laid_out ? "Give `hwceil report` --drive-capacity."
+                                                     : "Mend what keeps the ceiling away.");
+    }
+    finding->option = "require-usable";
+}
+
+static void require_drives_in(const struct analysis *analysis, const char *host, size_t drives)
+{
+    size_t required = analysis->settings.require_drives_per_node;
+    if (drives >= required)
+        return;
+    struct finding *finding =
+        analysis_finding(analysis, FINDING_REQUIREMENT, host, NULL,
+                         "%shas %zu drive%s, fewer than the %zu of --require-drives",
+                         host ? "" : "each node ", drives, drives == 1 ? "" : "s", required);
+    finding->option = "require-drives";
+    finding->remedy = "Check that every drive is fitted, mounted and among the paths given.";
+}
+
+/* Paths on one disk are one drive. --drives is a what-if: only a plan may meet this with it. */
+static void require_drive_count(const struct analysis *analysis)
+{
+    EACH(node, analysis->fleet.nodes) {
+        double drives = 0;
+        EACH(drive, node->drives)
+            drives += 1 / (double)drive->sharers;
+        if (node->stores)
+            require_drives_in(analysis, node->host, (size_t)lround(drives));
+    }
+    if (!analysis->fleet.stores)
+        require_drives_in(analysis, NULL,
+                          analysis_is_plan(analysis) ? analysis->settings.drives_per_node : 0);
+}
+
 void requirements_derive(const struct analysis *analysis)
 {
+    require_usable(analysis);
+    require_drive_count(analysis);
     for (enum io io = 0; io < IO_COUNT; io++)
         require_ceiling(analysis, io);
     for (enum io io = 0; io < IO_COUNT; io++)

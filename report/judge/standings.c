@@ -21,9 +21,11 @@ static struct capacity binding_drive(const struct analysis *analysis, enum io io
 {
     struct model model;
     struct error refused;
-    if (capacities_build(analysis, false, &model, &refused) < 0)
+    if (capacities_build(analysis, &model, &refused) < 0)
         return (struct capacity){0};
-    struct bounds bounds = model_bounds(&model, &analysis->settings.workloads[io]);
+    /* What is measured again is the rate of large blocks. */
+    struct workload large = {.io = io, .clients = analysis->settings.workloads[io].clients};
+    struct bounds bounds = model_bounds(&model, &large);
     if (!bounds.count || bounds.tightest[0].resource != RESOURCE_DRIVE)
         return (struct capacity){0};
     return bounds.tightest[0].part;

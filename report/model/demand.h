@@ -8,6 +8,7 @@
 
 #define LAYOUT_MAX_SET 16
 #define LAYOUT_DEFAULT_PARITY (-1)
+#define LARGEST_OBJECT_BYTES (5 * 0x1p40) /* S3's limit, which MinIO keeps */
 
 enum resource {
     RESOURCE_DRIVE,
@@ -15,27 +16,45 @@ enum resource {
     RESOURCE_NIC,
     RESOURCE_FABRIC,
     RESOURCE_CLIENTS,
+    RESOURCE_CPU,
+    RESOURCE_MEMORY,
+    RESOURCE_QUORUM, /* too few drives are up for the store to do this at all */
     RESOURCE_COUNT,
 };
 
 enum clients { CLIENTS_EXTERNAL, CLIENTS_BUILTIN, CLIENTS_COLOCATED, CLIENTS_SEPARATE };
 
-/* Of large objects. */
+/* Parts that are out of service: nodes or drives, wherever they hurt most, or one named node. */
+struct down {
+    size_t nodes, drives;
+    const char *host; /* with `nodes` 1 */
+};
+
 struct workload {
     enum io io;
     enum clients clients;
+    double object_bytes; /* 0 for objects so large that only their bytes count */
+    struct down down;
 };
 
+/* The drives that hold one object. Whole copies are 1 of data, and the others as parity. */
 struct layout {
     unsigned set_size, data, parity;
+    unsigned offline; /* of this set's drives */
+};
+
+/* What the user chose. */
+struct layout_choice {
+    unsigned set_size; /* 0 to choose as the store does */
+    int parity;        /* or LAYOUT_DEFAULT_PARITY */
 };
 
 struct layout_request {
+    const struct object_store *store;
     size_t nodes;
-    size_t drives;     /* in the whole pool */
-    bool listed;       /* endpoints are given one by one, so sets need not be even over hosts */
-    unsigned set_size; /* 0 to choose as the store does */
-    int parity;        /* or LAYOUT_DEFAULT_PARITY */
+    size_t drives; /* in the whole pool */
+    bool listed;   /* endpoints are given one by one, so sets need not be even over hosts */
+    struct layout_choice choice;
 };
 
 /*
@@ -44,16 +63,44 @@ struct layout_request {
  */
 struct demand {
     double on[RESOURCE_COUNT];
+    double unevenness;  /* the set's busiest drive does this share more than the mean */
+    double shard_bytes; /* of the workload's object */
+    double lookups;     /* for each shard that this drive moves, the times it reads metadata only */
 };
 
 struct object_store {
+    const char *name, *title;
+    bool checked_live; /* its rates on known hardware were held against this row: bench/ */
+    /*
+     * Each object goes to one drive on each of any few nodes. Otherwise the drives are cut into
+     * fixed sets and pools, as in MinIO.
+     */
+    bool scatters;
+    bool codes, replicates; /* it takes --erasure; it takes --replicas */
+    /* The `objects` probe does to a drive what this store does. */
+    bool has_object_costs;
+    /* An object with shards up to this size is kept inside its metadata. */
+    double inline_shard_bytes;
+
     /* Fails, with the way out, where the store would refuse to start. */
     int (*lay_out)(const struct layout_request *request, struct layout *layout, struct error *err);
     /* For a byte that is kept in this layout, when `nodes` nodes take requests. */
     struct demand (*demand)(const struct layout *layout, size_t nodes,
                             const struct workload *workload);
-    /* An object with shards up to this size is kept inside its metadata. */
-    double inline_shard_bytes;
+    /* Whether a set with `offline` drives still does this. */
+    bool (*serves)(const struct layout *layout, enum io io);
 };
 
-extern const struct object_store minio_store;
+extern const struct object_store minio_store, rustfs_store, ceph_store, garage_store;
+
+/* Of a store that moves so many bytes on its drives, and so many between its nodes. */
+static inline struct demand demand_of_bytes(double on_drives, double between_nodes)
+{
+    return (struct demand){.on = {
+                               [RESOURCE_DRIVE] = on_drives,
+                               [RESOURCE_CONTROLLER] = on_drives,
+                               [RESOURCE_NIC] = between_nodes,
+                               [RESOURCE_FABRIC] = between_nodes,
+                               [RESOURCE_CLIENTS] = 1,
+                           }};
+}

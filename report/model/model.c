@@ -3,21 +3,22 @@
 #include <assert.h>
 #include <math.h>
 
-/* Keeps rounding from choosing between equal parts: the first of them is named. */
-#define CLEARLY_LESS (1 - 1e-12)
+#include "result/cpu_rate.h"
 
-const char *const resource_names[] = {"drive", "controller", "nic", "fabric", "clients"};
+const char *const resource_names[] = {"drive",   "controller", "nic",    "fabric",
+                                      "clients", "cpu",        "memory", "quorum"};
 
-int model_lay_out(struct model *model, unsigned set_size, int parity, struct error *err)
+int model_lay_out(struct model *model, struct layout_choice choice, struct error *err)
 {
     EACH(pool, model->pools) {
-        struct layout_request request = {pool->nodes, pool->drives, pool->listed, set_size, parity};
+        struct layout_request request = {model->store, pool->nodes, pool->drives, pool->listed,
+                                         choice};
         int rc = model->store->lay_out(&request, &pool->layout, err);
         if (rc < 0 && model->pools.count > 1)
             error_prefix(err, "pool %zu", pool_index + 1);
         if (rc < 0)
             return rc;
-        parity = (int)pool->layout.parity;
+        choice.parity = (int)pool->layout.parity;
     }
     return 0;
 }
@@ -30,123 +31,50 @@ size_t model_total_drives(const struct model *model)
     return total;
 }
 
-/* Shards travel towards the drives in a PUT, and external clients' bytes the same way. */
-static enum way towards_drives(const struct workload *workload)
+struct usable model_usable(const struct model *model)
 {
-    return workload->io == IO_WRITE ? WAY_RX : WAY_TX;
-}
-
-bool model_loads_nic(const struct model *model, const struct workload *workload, enum way way)
-{
-    return model->node_count > 1 ||
-           (workload->clients == CLIENTS_EXTERNAL && way == towards_drives(workload));
-}
-
-/* One search for the tightest part of each kind. Demands are for a client byte of the cluster. */
-struct search {
-    const struct model *model;
-    const struct workload *workload;
-    struct demand total;
-    double colocated; /* each way on every NIC, when clients run on the nodes */
-    struct bound kinds[RESOURCE_COUNT];
-    double nic_demand;
-};
-
-/* Adds what falls on this many of a pool's drives, and on whatever serves them. */
-static void add_demand(const struct search *search, const struct model_pool *pool, size_t drives,
-                       struct demand *sum)
-{
-    const struct model *model = search->model;
-    struct demand demand = model->store->demand(&pool->layout, model->node_count, search->workload);
-    for (size_t i = 0; i < RESOURCE_COUNT; i++)
-        sum->on[i] += pool->share * demand.on[i] / (double)pool->drives * (double)drives;
-}
-
-static void consider(struct search *search, enum resource resource, struct capacity part,
-                     double demand, const char *direction)
-{
-    if (part.rate <= 0 || demand <= 0)
-        return;
-    struct bound *tightest = &search->kinds[resource];
-    double allows = part.rate / demand;
-    if (tightest->allows <= 0 || allows < tightest->allows * CLEARLY_LESS)
-        *tightest = (struct bound){resource, part, direction, allows};
-}
-
-/* One way, a NIC carries its own drives' shards; the other, its part of all other nodes' shards. */
-static void consider_nic(struct search *search, const struct model_node *node, double own_shards)
-{
-    double nodes = (double)search->model->node_count, demand[WAY_COUNT] = {0};
-    enum way inwards = towards_drives(search->workload);
-    demand[inwards] = own_shards;
-    if (search->workload->clients == CLIENTS_EXTERNAL)
-        demand[inwards] += 1 / nodes;
-    if (nodes > 1)
-        demand[!inwards] = (search->total.on[RESOURCE_NIC] - own_shards) / (nodes - 1);
-    for (enum way way = 0; way < WAY_COUNT; way++) {
-        demand[way] += search->colocated;
-        consider(search, RESOURCE_NIC, node->nic[way], demand[way], way_keys[way]);
-        search->nic_demand = fmax(search->nic_demand, demand[way]);
-    }
-}
-
-static void consider_node(struct search *search, const struct model_node *node)
-{
-    enum io io = search->workload->io;
-    struct demand own = {0};
-    EACH(group, node->groups) {
-        struct demand each = {0};
-        add_demand(search, group->pool, 1, &each);
-        consider(search, RESOURCE_DRIVE, group->slowest[io], each.on[RESOURCE_DRIVE], NULL);
-        add_demand(search, group->pool, group->count, &own);
-    }
-    consider(search, RESOURCE_CONTROLLER, node->controller[io], own.on[RESOURCE_CONTROLLER], NULL);
-    consider_nic(search, node, own.on[RESOURCE_NIC]);
-}
-
-static struct bounds rank(const struct search *search)
-{
-    struct bounds bounds = {.nic_demand = search->nic_demand};
-    for (const struct bound *kind = search->kinds; kind < search->kinds + RESOURCE_COUNT; kind++) {
-        if (kind->allows <= 0)
-            continue;
-        size_t place = bounds.count++;
-        for (; place && bounds.tightest[place - 1].allows > kind->allows; place--)
-            bounds.tightest[place] = bounds.tightest[place - 1];
-        bounds.tightest[place] = *kind;
-    }
-    return bounds;
-}
-
-struct bounds model_bounds(const struct model *model, const struct workload *workload)
-{
-    struct search search = {.model = model, .workload = workload};
-    double nodes = (double)model->node_count;
-    if (workload->clients == CLIENTS_COLOCATED)
-        search.colocated = (1 - 1 / nodes) / nodes;
+    bool sizes_known = true;
     EACH(pool, model->pools)
-        add_demand(&search, pool, pool->drives, &search.total);
-    EACH(node, model->nodes)
-        consider_node(&search, node);
-    const double *total = search.total.on;
-    consider(&search, RESOURCE_FABRIC, model->fabric,
-             total[RESOURCE_FABRIC] / nodes + search.colocated, NULL);
-    consider(&search, RESOURCE_CLIENTS, model->clients, total[RESOURCE_CLIENTS], NULL);
-    return rank(&search);
+        sizes_known &= pool->drive_capacity_bytes > 0;
+    double raw = 0, usable = 0;
+    EACH(pool, model->pools) {
+        double size = (double)pool->drives * (sizes_known ? pool->drive_capacity_bytes : 1);
+        raw += size;
+        usable += size * pool->layout.data / pool->layout.set_size;
+    }
+    return (struct usable){usable / raw, sizes_known ? usable : 0};
 }
 
-double bounds_allow(const struct bounds *bounds, enum resource resource)
+struct capacity capacity_measured(double rate, const struct figure *figure, const char *host,
+                                  const char *path)
 {
-    for (size_t i = 0; i < bounds->count; i++)
-        if (bounds->tightest[i].resource == resource)
-            return bounds->tightest[i].allows;
-    return 0;
+    struct capacity capacity = {.rate = rate, .host = host, .path = path};
+    if (!figure || figure->low_bytes_per_second <= 0)
+        return capacity;
+    double low = figure->low_bytes_per_second, high = figure->high_bytes_per_second;
+    /* Where a rate fell in mid-run, the interval is around the sustained rate or the mean. */
+    double middle = figure_rate(figure);
+    if (middle < low || middle > high)
+        middle = figure_mean(figure);
+    if (middle < low || middle > high)
+        return capacity;
+    capacity.below = rate * (1 - low / middle);
+    capacity.above = rate * (high / middle - 1);
+    return capacity;
 }
 
 void capacity_keep_slower(struct capacity *slowest, struct capacity other)
 {
-    if (other.rate > 0 && (slowest->rate <= 0 || other.rate < slowest->rate))
+    if (other.rate <= 0)
+        return;
+    if (slowest->rate <= 0)
         *slowest = other;
+    double low = fmin(slowest->rate - slowest->below, other.rate - other.below);
+    double high = fmin(slowest->rate + slowest->above, other.rate + other.above);
+    if (other.rate < slowest->rate)
+        *slowest = other;
+    slowest->below = slowest->rate - low;
+    slowest->above = high - slowest->rate;
 }
 
 void model_resize(struct model *projection, size_t nodes)
@@ -157,9 +85,22 @@ void model_resize(struct model *projection, size_t nodes)
     pool->drives = nodes * pool->most_drives_on_a_node;
 }
 
+static void keep_slower_processors(struct model_node *worst, const struct model_node *node)
+{
+    const struct cpu_node *cpu = node->cpu, *memory = node->memory;
+    if (cpu && (!worst->cpu || cpu_rate(cpu, &cpu->md5) < cpu_rate(worst->cpu, &worst->cpu->md5)))
+        worst->cpu = cpu;
+    if (memory && (!worst->memory || cpu_rate(memory, &memory->memory) <
+                                         cpu_rate(worst->memory, &worst->memory->memory)))
+        worst->memory = memory;
+}
+
 struct model model_project(const struct model *from, size_t nodes, size_t drives_per_node)
 {
-    struct model to = {.store = from->store, .fabric = from->fabric, .clients = from->clients};
+    struct model to = {.store = from->store,
+                       .fabric = from->fabric,
+                       .clients = from->clients,
+                       .drive_iops = from->drive_iops};
     struct model_node *worst = APPEND(to.nodes);
     struct drive_group *drives = APPEND(worst->groups);
     drives->pool = APPEND(to.pools);
@@ -174,6 +115,12 @@ struct model model_project(const struct model *from, size_t nodes, size_t drives
         }
         for (size_t way = 0; way < WAY_COUNT; way++)
             capacity_keep_slower(&worst->nic[way], node->nic[way]);
+        EACH(group, node->groups) {
+            drives->fastest_write = fmax(drives->fastest_write, group->fastest_write);
+            EACH(source, group->objects)
+                PUSH(drives->objects, source);
+        }
+        keep_slower_processors(worst, node);
     }
     model_resize(&to, nodes);
     return to;

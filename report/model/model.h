@@ -11,6 +11,13 @@ extern const char *const resource_names[RESOURCE_COUNT];
 struct capacity {
     double rate;             /* bytes a second; 0 is no known limit */
     const char *host, *path; /* NULL for a figure that was given, not measured */
+    double below, above;     /* how far the true rate may lie from `rate`, if that is known */
+};
+
+/* One drive's record from the `objects` probe. */
+struct object_source {
+    const char *host, *path;
+    const struct objects_drive *record; /* or NULL */
 };
 
 struct model_pool {
@@ -27,11 +34,16 @@ struct drive_group {
     struct model_pool *pool;
     size_t count;
     struct capacity slowest[IO_COUNT];
+    double fastest_write; /* what a drive that replaces one of them may be expected to do */
+    struct LIST_OF(struct object_source) objects;
+    struct LIST_OF(struct slowest_at_size) sizes; /* object_capacity.c remembers them */
 };
 
 struct model_node {
+    const char *host; /* NULL in a projection */
     struct LIST_OF(struct drive_group) groups;
     struct capacity controller[IO_COUNT], nic[WAY_COUNT];
+    const struct cpu_node *cpu, *memory; /* or NULL; they differ only in a projection */
 };
 
 struct model {
@@ -41,6 +53,7 @@ struct model {
     struct LIST_OF(struct model_pool) pools;
     struct capacity fabric; /* for each node */
     struct capacity clients;
+    double drive_iops; /* stands in for the `objects` probe, or 0 */
 };
 
 /* The tightest part of one kind. */
@@ -49,23 +62,40 @@ struct bound {
     struct capacity part;
     const char *direction; /* or NULL */
     double allows;         /* client bytes a second */
+    double low, high;      /* the same, with every part of the kind at one end of its interval */
 };
 
 struct bounds {
     struct bound tightest[RESOURCE_COUNT]; /* tightest first */
     size_t count;                          /* 0: nothing is known to limit this workload */
-    double nic_demand;                     /* the most that any NIC carries for each client byte */
+    struct bound nic[WAY_COUNT];
+    double nic_demand; /* the most that any NIC carries for each client byte */
 };
 
 /* Gives every pool its layout. Later pools take the first one's parity, as in MinIO. */
-int model_lay_out(struct model *model, unsigned set_size, int parity, struct error *err);
+int model_lay_out(struct model *model, struct layout_choice choice, struct error *err);
 
+/* There are none for a size of object at which some drive is not known. */
 struct bounds model_bounds(const struct model *model, const struct workload *workload);
+
+/* For PUTs and GETs at once, where each part divides its time between them. */
+struct bounds bounds_mix(const struct bounds alone[IO_COUNT], double get_share);
+
+/* Whether the store does not do this at all, for want of drives. */
+bool bounds_stopped(const struct bounds *bounds);
 
 /* What this kind of resource allows, or 0 if it is not counted. */
 double bounds_allow(const struct bounds *bounds, enum resource resource);
 
 size_t model_total_drives(const struct model *model);
+
+/* Every drive counts as its pool's smallest. */
+struct usable {
+    double fraction;
+    double bytes; /* 0 if the size of some drive is not known */
+};
+
+struct usable model_usable(const struct model *model);
 
 /* Whether any client byte of this workload crosses a NIC in this direction. */
 bool model_loads_nic(const struct model *model, const struct workload *workload, enum way way);
@@ -74,4 +104,9 @@ bool model_loads_nic(const struct model *model, const struct workload *workload,
 struct model model_project(const struct model *from, size_t nodes, size_t drives_per_node);
 void model_resize(struct model *projection, size_t nodes);
 
+/* `rate`, with an interval as wide in proportion as that of `figure`, which may be NULL. */
+struct capacity capacity_measured(double rate, const struct figure *figure, const char *host,
+                                  const char *path);
+
+/* Each end of the interval becomes the lower of the two as well. */
 void capacity_keep_slower(struct capacity *slowest, struct capacity other);

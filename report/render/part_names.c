@@ -100,8 +100,14 @@ const char *phrase_ranges(struct texts names, size_t most)
 const char *phrase_resource(const char *resource)
 {
     static const char *const names[][2] = {
-        {"drive", "drives"},          {"controller", "drive controller"}, {"nic", "NICs"},
-        {"fabric", "network fabric"}, {"clients", "clients' bandwidth"},
+        {"drive", "drives"},
+        {"controller", "drive controller"},
+        {"nic", "NICs"},
+        {"fabric", "network fabric"},
+        {"clients", "clients' bandwidth"},
+        {"cpu", "CPUs"},
+        {"memory", "memory bandwidth"},
+        {"quorum", "loss of quorum"},
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (text_equal(resource, names[i][0]))

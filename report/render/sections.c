@@ -9,6 +9,7 @@ static const struct section *const sections[] = {
     &findings_section,         //
     &baseline_section,         //
     &ceiling_section,          //
+    &by_size_section,          //
     &what_if_section,          //
     &drive_section,            //
     &jbod_section,             //

@@ -17,9 +17,9 @@ struct section {
 };
 
 extern const struct section plan_section, compare_section, opening_pictures_section,
-    findings_section, ceiling_section, what_if_section, drive_section, jbod_section,
-    objects_section, cpu_section, net_section, combined_load_section, inventory_section, s3_section,
-    baseline_section, method_section;
+    findings_section, ceiling_section, by_size_section, what_if_section, drive_section,
+    jbod_section, objects_section, cpu_section, net_section, combined_load_section,
+    inventory_section, s3_section, baseline_section, method_section;
 
 /* The whole report, and every figure in it. */
 void sections_draw(struct page *page, const struct result *result);
@@ -33,6 +33,9 @@ void summary_add_verdict(struct table *headlines, const struct result *result);
 /* The PUT and GET ceilings as headlines, and the sentences that qualify them. */
 void ceiling_add_headlines(struct table *headlines, const struct result *result);
 void ceiling_draw_caveats(struct page *page, const struct result *result);
+
+/* Its rate, or that the store stops. */
+const char *ceiling_rate_words(const struct ceiling_rate *rate);
 
 /* The findings, without a heading; and their number in words, "1 failure, 2 warnings". */
 void findings_draw_list(struct page *page, const struct result *result);

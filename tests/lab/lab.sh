@@ -34,6 +34,8 @@ source "$LAB_SOURCE/tools.sh"
 source "$LAB_SOURCE/ssh.sh"
 # shellcheck source=tests/lab/minio.sh
 source "$LAB_SOURCE/minio.sh"
+# shellcheck source=tests/lab/garage.sh
+source "$LAB_SOURCE/garage.sh"
 # shellcheck source=tests/lab/container.sh
 source "$LAB_SOURCE/container.sh"
 

@@ -2,7 +2,7 @@
 # Programs that the tests run but must not install.
 #
 #   lab_tool PROGRAM               prints its path: sshd, iperf3, promtool, busybox-static, minio,
-#                                  mc or s5cmd
+#                                  mc, s5cmd or garage
 #
 # One that is not on PATH is put in $LAB_CACHE once: unpacked from the package that
 # scripts/packages names, so that no service is enabled, or else taken from conda-forge.
@@ -32,7 +32,7 @@ _lab_fetch() {
         case $program in
         minio) conda=minio-server ;;
         mc) conda=minio-client ;;
-        s5cmd) conda=s5cmd ;;
+        s5cmd | garage) conda=$program ;;
         *) lab_fail "nothing is known to provide $program" || return ;;
         esac
         command -v micromamba >/dev/null ||

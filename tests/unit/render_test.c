@@ -110,7 +110,7 @@ static size_t occurrences(const char *text, const char *part)
 static void opens_with_the_answer(void)
 {
     static const char *const in_order[] = {
-        "PUT ceiling   800.0 MB/s   projected, an estimate, bound by the drives (oak1 /srv/acme)",
+        "800.0 MB/s   projected, an estimate, bound by the drives (oak1 /srv/acme)",
         "GET ceiling    1.60 GB/s",
         "S3 PUT        600.0 MB/s   75% of the ceiling",
         "Verdict             FAIL   1 failure, 1 warning",

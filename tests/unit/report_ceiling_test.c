@@ -11,8 +11,9 @@
 /* The checksums that the sums by hand leave out are at most 0.05% of a shard. */
 #define CLOSE 0.001
 
-static const char *layout_of(struct layout_request request)
+static const char *layout_of(size_t nodes, size_t drives, bool listed, struct layout_choice choice)
 {
+    struct layout_request request = {&minio_store, nodes, drives, listed, choice};
     static struct error err;
     struct layout layout;
     if (minio_store.lay_out(&request, &layout, &err) == 0)
@@ -32,21 +33,21 @@ static void sets_are_those_of_minio(void)
         {1, 5, "3+2"},  {1, 6, "3+3"},   {1, 60, "11+4"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        ASSERT_TEXT(layout_of((struct layout_request){rows[i].nodes, rows[i].nodes * rows[i].drives,
-                                                      false, 0, LAYOUT_DEFAULT_PARITY}),
+        ASSERT_TEXT(layout_of(rows[i].nodes, rows[i].nodes * rows[i].drives, false,
+                              (struct layout_choice){0, LAYOUT_DEFAULT_PARITY}),
                     rows[i].layout);
-    ASSERT_CONTAINS(layout_of((struct layout_request){17, 17, false, 0, -1}), "would refuse 17");
-    ASSERT_CONTAINS(layout_of((struct layout_request){17, 68, false, 0, -1}), "would refuse 68");
-    ASSERT_TEXT(layout_of((struct layout_request){17, 68, true, 0, -1}), "2+2");
-    ASSERT_TEXT(layout_of((struct layout_request){17, 68, false, 4, 1}), "3+1");
-    ASSERT_CONTAINS(layout_of((struct layout_request){4, 16, false, 5, -1}), "sets of 5");
-    ASSERT_CONTAINS(layout_of((struct layout_request){4, 16, false, 1, -1}), "sets of 1");
-    ASSERT_CONTAINS(layout_of((struct layout_request){4, 8, false, 0, 5}), "at most 4");
+    ASSERT_CONTAINS(layout_of(17, 17, false, (struct layout_choice){0, -1}), "would refuse 17");
+    ASSERT_CONTAINS(layout_of(17, 68, false, (struct layout_choice){0, -1}), "would refuse 68");
+    ASSERT_TEXT(layout_of(17, 68, true, (struct layout_choice){0, -1}), "2+2");
+    ASSERT_TEXT(layout_of(17, 68, false, (struct layout_choice){4, 1}), "3+1");
+    ASSERT_CONTAINS(layout_of(4, 16, false, (struct layout_choice){5, -1}), "sets of 5");
+    ASSERT_CONTAINS(layout_of(4, 16, false, (struct layout_choice){1, -1}), "sets of 1");
+    ASSERT_CONTAINS(layout_of(4, 8, false, (struct layout_choice){0, 5}), "at most 4");
 }
 
 static void shards_carry_padding_and_checksums(void)
 {
-    struct layout layout = {16, 12, 4};
+    struct layout layout = {.set_size = 16, .data = 12, .parity = 4};
     ASSERT_NEAR(
         minio_store.demand(&layout, 4, &(struct workload){.io = IO_READ}).on[RESOURCE_DRIVE],
         12.0 * (87382 + 32) / 1048576, 1e-12);
@@ -427,7 +428,7 @@ static struct demand demand_of_three_copies(const struct layout *layout, size_t 
     (void)layout;
     double copies = workload->io == IO_WRITE ? 3 : 1;
     return (struct demand){
-        {[RESOURCE_DRIVE] = copies, [RESOURCE_NIC] = copies * (1 - 1 / (double)nodes)}};
+        .on = {[RESOURCE_DRIVE] = copies, [RESOURCE_NIC] = copies * (1 - 1 / (double)nodes)}};
 }
 
 static void the_model_knows_a_store_by_its_demand_alone(void)
@@ -438,7 +439,9 @@ static void the_model_knows_a_store_by_its_demand_alone(void)
     APPEND(node->groups)->slowest[IO_WRITE].rate = 90;
     node->nic[WAY_TX].rate = 900;
     struct model model = model_project(&one, 4, 2);
-    struct bounds bounds = model_bounds(&model, &(struct workload){IO_WRITE, CLIENTS_BUILTIN});
+    model.pools.items[0]->layout = (struct layout){.set_size = 3, .data = 1, .parity = 2};
+    struct bounds bounds =
+        model_bounds(&model, &(struct workload){IO_WRITE, .clients = CLIENTS_BUILTIN});
     ASSERT_NEAR(bounds.tightest[0].allows, 8 * 90 / 3.0, CLOSE);
     ASSERT_NEAR(bounds_allow(&bounds, RESOURCE_NIC), 4 * 900 / (3 * 0.75), CLOSE);
 }

@@ -2,28 +2,74 @@
 #include "report/render/sections.h"
 
 #define MOST_BAR_SCALE 3 /* times the ceiling; a resource with more headroom fills its bar */
-#define MOST_RESOURCES 8 /* more kinds than the model has, so only a damaged file is cut short */
+#define MOST_RESOURCES 9 /* more kinds than the model has, so only a damaged file is cut short */
 #define BINDING_HEADROOM 0.0005 /* less would be printed as +0.0% */
+
+static bool is_stopped(const struct ceiling_rate *rate)
+{
+    return text_equal(rate->bound_by.resource, "quorum");
+}
+
+const char *ceiling_rate_words(const struct ceiling_rate *rate)
+{
+    return is_stopped(rate) ? "stops" : phrase_rate(rate->bytes_per_second);
+}
+
+/* To the farther end of the interval. */
+static const char *interval_words(const struct ceiling_rate *rate)
+{
+    double middle = rate->bytes_per_second;
+    if (rate->high_bytes_per_second <= rate->low_bytes_per_second || middle <= 0)
+        return "";
+    double farther =
+        fmax(middle - rate->low_bytes_per_second, rate->high_bytes_per_second - middle);
+    return arena_printf("within %.0f%%", fmin(ceil(100 * farther / middle), 1e6));
+}
+
+static void add_headline(struct table *headlines, const struct ceiling *ceiling, const char *name,
+                         const struct ceiling_rate *side, const char *detail)
+{
+    const char *label = JOIN(" ", name, "ceiling");
+    if (is_stopped(side))
+        page_headline(headlines, label, "stops", TONE_BAD, "too few drives are up");
+    else if (HAS(side, bytes_per_second))
+        page_headline(headlines, label, units_rate(side->bytes_per_second).text, TONE_STRONG,
+                      JOIN(", ", detail, interval_words(side),
+                           phrase_if(HAS(ceiling, projected_from), "projected"),
+                           phrase_if(ceiling->estimate, "an estimate"),
+                           phrase_after("bound by ", phrase_bound(&side->bound_by))));
+}
+
+/* Which ceiling a live run was held against, if not the one above it. */
+static const char *against(const struct ceiling_rate *side)
+{
+    const char *size = phrase_or(phrase_binary(side->achieved_object_bytes), "large");
+    return phrase_if(side->achieved_ceiling_bytes_per_second > 0, "for %s objects, %s", size,
+                     phrase_rate(side->achieved_ceiling_bytes_per_second));
+}
 
 void ceiling_add_headlines(struct table *headlines, const struct result *result)
 {
     const struct ceiling *ceiling = &result->ceiling;
-    for (enum io io = 0; io < IO_COUNT; io++) {
-        const struct ceiling_rate *side = &ceiling->io[io];
-        if (HAS(side, bytes_per_second))
-            page_headline(headlines, JOIN(" ", operation_names[io], "ceiling"),
-                          units_rate(side->bytes_per_second).text, TONE_STRONG,
-                          JOIN(", ", phrase_if(HAS(ceiling, projected_from), "projected"),
-                               phrase_if(ceiling->estimate, "an estimate"),
-                               phrase_after("bound by ", phrase_bound(&side->bound_by))));
-    }
+    const char *question = JOIN(", ", phrase_after("at ", phrase_binary(ceiling->object_bytes)),
+                                phrase_if(ceiling->down, "%s down", phrase_or(ceiling->down, "")));
+    for (enum io io = 0; io < IO_COUNT; io++)
+        add_headline(headlines, ceiling, operation_names[io], &ceiling->io[io], question);
+    add_headline(headlines, ceiling, "Mixed", &ceiling->mixed,
+                 arena_printf("%.4g%% GET", ceiling->get_share * 100));
+    if (result->what_if.fewest_nodes)
+        page_headline(headlines, "Fewest nodes",
+                      phrase_count((double)result->what_if.fewest_nodes, ""), TONE_STRONG,
+                      JOIN(", ", "that meet the requirements",
+                           phrase_if(ceiling_rates_present(&result->what_if.repaired),
+                                     "once slow parts are mended")));
     for (enum io io = 0; io < IO_COUNT; io++) {
         const struct ceiling_rate *side = &ceiling->io[io];
         double percent = fmin(side->achieved_fraction, 1e6) * 100;
         if (percent > 0 && side->achieved_bytes_per_second > 0)
             page_headline(headlines, phrase_after("S3 ", operation_names[io]),
                           phrase_rate(side->achieved_bytes_per_second), TONE_STRONG,
-                          arena_printf("%.0f%% of the ceiling", percent));
+                          JOIN(" ", arena_printf("%.0f%% of the ceiling", percent), against(side)));
     }
 }
 
@@ -51,7 +97,16 @@ static void draw_layout(struct page *page, const struct ceiling *ceiling)
                   (double)layout->set_size, (double)layout->data, (double)layout->parity);
     if (ceiling->pools.count > 1)
         sets = arena_printf("%zu pools", ceiling->pools.count);
-    const char *line = JOIN("; ", JOIN(" in ", size, sets), clients_words(ceiling->clients));
+    const char *arranged = JOIN(" in ", size, sets);
+    if (ceiling->replicas)
+        arranged = arena_printf("%s, %.6g %s of each object", size, (double)ceiling->replicas,
+                                ceiling->replicas == 1 ? "copy" : "copies");
+    else if (text_equal(ceiling->store, "ceph"))
+        arranged = arena_printf("%s, %.6g data + %.6g parity shards", size, (double)layout->data,
+                                (double)layout->parity);
+    const char *usable = phrase_bytes(ceiling->usable_bytes);
+    const char *line = JOIN("; ", arranged, phrase_if(*usable, "%s usable", usable),
+                            clients_words(ceiling->clients));
     if (*line)
         page_paragraph(page, TONE_PLAIN, "%s.", line);
 }
@@ -71,6 +126,25 @@ static void draw_estimate(struct page *page, const struct estimate_causes *cause
             page, TONE_QUIET,
             "Estimate: the drive figures are from blocks of %s. Larger ones can beat them.",
             phrase_binary(causes->small_block_size));
+    if (causes->drive_iops)
+        page_paragraph(page, TONE_QUIET,
+                       "Estimate: each size of object is worked out from --drive-iops, without the "
+                       "filesystem's own work. `hwceil qualify` measures it.");
+    if (causes->cores)
+        page_paragraph(
+            page, TONE_QUIET,
+            "Estimate: each of the --cores is taken to be as fast as a server's can be.");
+}
+
+static void draw_store(struct page *page, const struct ceiling *ceiling)
+{
+    if (!texts_have(&ceiling->missing, "objects"))
+        return;
+    page_paragraph(page, TONE_QUIET,
+                   "For %s, whose traffic was read from its source or manual and %s against a live "
+                   "cluster. Missing, as known only for MinIO: what smaller objects cost.",
+                   phrase_or(ceiling->store_title, "another store"),
+                   ceiling->store_checked_live ? "checked" : "not checked");
 }
 
 static void add_tool(struct texts *tools, const char *tool)
@@ -102,6 +176,12 @@ void ceiling_draw_caveats(struct page *page, const struct result *result)
     const struct ceiling *ceiling = &result->ceiling;
     page_paragraph(page, TONE_PLAIN, "%s", phrase_after("No ceiling: ", result->no_ceiling));
     draw_layout(page, ceiling);
+    draw_store(page, ceiling);
+    for (enum io io = 0; io < IO_COUNT; io++)
+        if (ceiling->object_bytes > 0 && !ceiling_rate_present(&ceiling->io[io]))
+            page_paragraph(page, TONE_PLAIN,
+                           "No %s ceiling: not every drive has a figure for objects of %s.",
+                           operation_names[io], phrase_binary(ceiling->object_bytes));
     if (ceiling->projected_from)
         page_paragraph(page, TONE_QUIET,
                        "Projected from %s: the rest are taken to be the same, and the switches "
@@ -110,7 +190,7 @@ void ceiling_draw_caveats(struct page *page, const struct result *result)
     draw_estimate(page, &ceiling->estimate_causes);
     struct texts missing = {0};
     EACH(resource, ceiling->missing)
-        if (resource_index < MOST_RESOURCES)
+        if (resource_index < MOST_RESOURCES && !text_equal(resource, "objects"))
             PUSH(missing, phrase_after("the ", phrase_resource(resource)));
     if (missing.count)
         page_paragraph(page, TONE_QUIET, "Not measured, so the true limit may be lower: %s.",
@@ -169,12 +249,16 @@ void ceiling_draw_resources(struct page *page, const struct result *result)
     struct table table = {0};
     for (enum io io = 0; io < IO_COUNT; io++)
         add_resources(&table, &ceiling->io[io], operation_names[io], scale);
+    add_resources(&table, &ceiling->mixed, "Mixed", scale);
     page_heading(page, "Resources");
     page_table(page, &table);
     if (table.rows.count && page_has_pictures(page))
         page_paragraph(page, TONE_QUIET,
                        "Each bar is the client traffic that a resource allows. The line is the "
                        "ceiling; what lies beyond it is headroom.");
+    if (ceiling->one_upload_bytes_per_second > 0)
+        page_paragraph(page, TONE_PLAIN, "One upload, or one part of it, can do at most %s.",
+                       phrase_rate(ceiling->one_upload_bytes_per_second));
     draw_pools(page, ceiling->pools);
 }
 
@@ -195,6 +279,10 @@ static void add_side_metrics(struct metrics *metrics, const struct ceiling_rate 
 {
     metrics_add(metrics, "ceiling_bytes_per_second", KNOWN(side, bytes_per_second),
                 "The client throughput that the hardware allows.");
+    metrics_add(metrics, "ceiling_low_bytes_per_second", KNOWN(side, low_bytes_per_second),
+                "The lower end of the ceiling's interval.");
+    metrics_add(metrics, "ceiling_high_bytes_per_second", KNOWN(side, high_bytes_per_second),
+                "The upper end of the ceiling's interval.");
     metrics_add(metrics, "ceiling_achieved_ratio", KNOWN(side, achieved_fraction),
                 "The share of the ceiling that S3 reached.");
     EACH(resource, side->resources) {
@@ -219,6 +307,17 @@ static void add_metrics(struct metrics *metrics, const struct result *result)
         add_side_metrics(metrics, &ceiling->io[io]);
         metrics->labels = (struct labels){0};
     }
+    metrics->labels.operation = "mixed";
+    add_side_metrics(metrics, &ceiling->mixed);
+    metrics->labels = (struct labels){.state = ceiling->down};
+    if (ceiling->down)
+        metrics_add(metrics, "ceiling_down_info", 1, "What is down in the ceiling.");
+    metrics->labels.state = NULL;
+    metrics_add(metrics, "ceiling_object_bytes", KNOWN(ceiling, object_bytes),
+                "The size of object that the ceiling is for, unless it is for large ones.");
+    metrics_add(metrics, "one_upload_bytes_per_second", KNOWN(ceiling, one_upload_bytes_per_second),
+                "The most that one upload can do.");
+    metrics_add(metrics, "usable_bytes", KNOWN(ceiling, usable_bytes), "The usable capacity.");
     metrics_add(metrics, "ceiling_estimate", ceiling->estimate,
                 "1 if the ceiling rests on dd-style or duplex figures.");
     EACH(resource, ceiling->missing) {

@@ -19,17 +19,23 @@ static struct side side_of(const struct result *result, size_t index)
     return side;
 }
 
-static void add_rates(struct table *table, const char *label, double a, double b)
+static void add_figures(struct table *table, const char *label, double a, double b,
+                        const char *(*words)(double))
 {
     if (a <= 0 && b <= 0)
         return;
     table_row(table);
     table_text(table, "", label);
-    table_number(table, "A", phrase_rate(a));
-    table_number(table, "B", phrase_rate(b));
+    table_number(table, "A", words(a));
+    table_number(table, "B", words(b));
     struct cell *change = table_number(table, "B against A", phrase_change(a, b));
     if (b < a * (1 - NOTABLE_CHANGE) || b > a * (1 + NOTABLE_CHANGE))
         change->tone = b < a ? TONE_BAD : TONE_GOOD;
+}
+
+static void add_rates(struct table *table, const char *label, double a, double b)
+{
+    add_figures(table, label, a, b, phrase_rate);
 }
 
 /* A loopback figure is no match for a network's. */
@@ -67,6 +73,10 @@ static void draw_figures(struct page *page, const struct result *a, const struct
     for (enum io io = 0; io < IO_COUNT; io++)
         add_rates(&table, JOIN(" ", operation_names[io], "ceiling"),
                   a->ceiling.io[io].bytes_per_second, b->ceiling.io[io].bytes_per_second);
+    add_rates(&table, "Mixed ceiling", a->ceiling.mixed.bytes_per_second,
+              b->ceiling.mixed.bytes_per_second);
+    add_figures(&table, "Usable capacity", a->ceiling.usable_bytes, b->ceiling.usable_bytes,
+                phrase_bytes);
     add_rankings(&table, ranking_of_drives(a), ranking_of_drives(b), "Drive alone, write",
                  "Drive alone, read");
     add_rankings(&table, ranking_of_jbod_drives(a), ranking_of_jbod_drives(b),

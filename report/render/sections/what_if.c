@@ -1,4 +1,4 @@
-/* What a repair, another parity or other hardware would give. */
+/* What a repair, a part down, another layout or other hardware would give. */
 #include "report/render/sections.h"
 
 static void add_outcome(struct table *table, const char *label, const struct ceiling_rates *outcome,
@@ -40,6 +40,52 @@ static void draw_parities(struct page *page, const struct result *result)
         page_table(page, &table);
 }
 
+/* Rounded down, since it is the least that it can take. */
+static const char *rebuild_words(double seconds)
+{
+    if (seconds >= 2 * 3600)
+        return arena_printf("%s h", phrase_count(floor(seconds / 3600), ""));
+    return phrase_if(seconds > 0, "%s", units_duration(seconds).text);
+}
+
+static void draw_parts_down(struct page *page, const struct what_if *what_if)
+{
+    struct table table = {0};
+    EACH(row, what_if->down) {
+        const bool works[IO_COUNT] = {row->writable, row->readable};
+        table_row(&table);
+        table_text(&table, "Down", row->down);
+        for (enum io io = 0; io < IO_COUNT; io++)
+            table_number(&table, operation_names[io],
+                         works[io] ? phrase_or(ceiling_rate_words(&row->io[io]), "works") : "stops")
+                ->tone = works[io] ? TONE_PLAIN : TONE_BAD;
+        table_text(&table, "Rebuild when full",
+                   phrase_after("at least ", rebuild_words(row->least_rebuild_seconds)));
+    }
+    page_table(page, &table);
+}
+
+static void draw_layouts(struct page *page, const struct what_if *what_if)
+{
+    struct table table = {0};
+    EACH(row, what_if->layouts) {
+        const struct ceiling_layout *layout = &row->layout;
+        const char *with = arena_printf("--nodes %.6g", (double)layout->nodes);
+        if (text_equal(row->reason, "set-size"))
+            with = arena_printf("--set-size %.6g", (double)layout->set_size);
+        table_row(&table);
+        table_text(&table, "With", with)->tone = TONE_STRONG;
+        table_text(&table, "Shards",
+                   arena_printf("%.6g+%.6g", (double)layout->data, (double)layout->parity));
+        for (enum io io = 0; io < IO_COUNT; io++)
+            table_number(&table, operation_names[io], ceiling_rate_words(&row->io[io]));
+        table_number(&table, "Usable", phrase_percent(row->usable_fraction));
+        table_number(&table, "Capacity", phrase_bytes(row->usable_bytes));
+        table_text(&table, "Survives", phrase_count((double)row->node_failures, "node"));
+    }
+    page_table(page, &table);
+}
+
 static void draw_balance(struct page *page, const struct balances *balance)
 {
     const char *line = "";
@@ -62,16 +108,16 @@ static void draw(struct page *page, const struct result *result)
     struct table outcomes = {0};
     add_outcome(&outcomes, "slow parts were mended", &what_if->repaired, &result->ceiling);
     add_outcome(&outcomes, "the bottleneck were lifted", &what_if->next, &result->ceiling);
-    bool has_any = what_if->parities.count > 1 || outcomes.rows.count || what_if->fewest_nodes;
+    bool has_any = what_if->parities.count > 1 || outcomes.rows.count || what_if->down.count ||
+                   what_if->layouts.count;
     if (!has_any || page->lead)
         return;
     page_heading(page, "What if");
     page_table(page, &outcomes);
+    draw_parts_down(page, what_if);
     draw_parities(page, result);
+    draw_layouts(page, what_if);
     draw_balance(page, &what_if->balance);
-    if (what_if->fewest_nodes)
-        page_paragraph(page, TONE_PLAIN, "The smallest cluster that meets the requirement has %s.",
-                       phrase_count((double)what_if->fewest_nodes, "node"));
 }
 
 static void add_metrics(struct metrics *metrics, const struct result *result)
@@ -89,6 +135,17 @@ static void add_metrics(struct metrics *metrics, const struct result *result)
                         "The ceiling at a parity.");
         }
     }
+    EACH(row, what_if->down) {
+        metrics->labels = (struct labels){.state = row->down};
+        metrics_add(metrics, "down_least_rebuild_seconds", KNOWN(row, least_rebuild_seconds),
+                    "The least time to rebuild a full part.");
+        for (enum io io = 0; io < IO_COUNT; io++) {
+            metrics->labels.operation = operation_keys[io];
+            metrics_add(metrics, "down_ceiling_bytes_per_second",
+                        KNOWN(&row->io[io], bytes_per_second),
+                        "The ceiling with a part down; 0 if the store then stops.");
+        }
+    }
     for (enum io io = 0; io < IO_COUNT; io++) {
         metrics->labels = (struct labels){.operation = operation_keys[io]};
         metrics_add(metrics, "repaired_ceiling_bytes_per_second",
@@ -100,7 +157,7 @@ static void add_metrics(struct metrics *metrics, const struct result *result)
     }
     metrics->labels.operation = NULL;
     metrics_add(metrics, "fewest_nodes", KNOWN(what_if, fewest_nodes),
-                "The fewest nodes that meet the required rates.");
+                "The fewest nodes that meet the requirements.");
 }
 
 const struct section what_if_section = {.draw = draw, .metrics = add_metrics};
