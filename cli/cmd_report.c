@@ -110,9 +110,9 @@ const struct command cmd_report = {
     .usage = "FILE...",
     .summary = "merge saved results, and other tools' output, into a ceiling and findings",
     .details =
-        "Reads hwceil's JSON documents and the output of dd, dperf, fio, iperf3, mc support perf\n"
-        "and warp, in any order. Nothing is measured. An option that is left out keeps the value\n"
-        "it had in the saved run.\n"
+        "Reads hwceil's JSON documents and the output of dd, dperf, elbencho, fio, iozone, iperf,\n"
+        "mc support perf and warp, in any order. Nothing is measured. An option that is left out\n"
+        "keeps the value it had in the saved run.\n"
         "\n"
         "  hwceil report node*.json net.json -o report.html\n"
         "  hwceil report server.json --nodes 16 --nic 100Gbit --parity 4\n"

@@ -23,31 +23,49 @@ static int too_large(const char *path, size_t most_bytes, struct error *err)
                      units_binary((double)most_bytes).text);
 }
 
-int file_read(const char *path, size_t most_bytes, struct text *out, struct error *err)
+int file_open(const char *path, struct error *err)
 {
-    AUTO_CLOSE int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                               : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0)
+    int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                    : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
         return error_system(err, errno, "cannot read %s", path);
-    if (S_ISBLK(status.st_mode))
-        return error_set(err, EINVAL, "cannot read %s: it is a block device, not a file", path);
-    if (S_ISREG(status.st_mode) && (uint64_t)status.st_size > most_bytes)
-        return too_large(path, most_bytes, err);
+    struct stat status;
+    if (fstat(fd, &status) == 0 && !S_ISBLK(status.st_mode))
+        return fd;
+    close(fd);
+    return error_set(err, EINVAL, "cannot read %s: it is a block device, not a file", path);
+}
 
+int file_read_some(int fd, const char *path, size_t bytes, struct text *out, struct error *err)
+{
     text_add(out, "");
     char chunk[65536];
-    for (size_t total = 0;;) {
+    for (size_t total = 0; total < bytes;) {
         ssize_t got = read(fd, chunk, sizeof chunk);
         if (got == 0)
-            return 0;
+            break;
         if (got < 0)
             return error_system(err, errno, "cannot read %s", path);
         total += (size_t)got;
-        if (total > most_bytes)
-            return too_large(path, most_bytes, err);
         text_add_bytes(out, chunk, (size_t)got);
     }
+    return 0;
+}
+
+int file_read_rest(int fd, const char *path, size_t most_bytes, struct text *out, struct error *err)
+{
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && (uint64_t)status.st_size > most_bytes)
+        return too_large(path, most_bytes, err);
+    size_t before = out->length;
+    int rc = file_read_some(fd, path, most_bytes + (most_bytes < SIZE_MAX), out, err);
+    return rc == 0 && out->length - before > most_bytes ? too_large(path, most_bytes, err) : rc;
+}
+
+int file_read(const char *path, size_t most_bytes, struct text *out, struct error *err)
+{
+    AUTO_CLOSE int fd = file_open(path, err);
+    return fd < 0 ? fd : file_read_rest(fd, path, most_bytes, out, err);
 }
 
 int file_read_text(const char *path, size_t most_bytes, struct text *out, struct error *err)

@@ -12,6 +12,15 @@
 /* Appends the file to `out`. "-" is standard input. Past `most_bytes` it fails with EFBIG. */
 int file_read(const char *path, size_t most_bytes, struct text *out, struct error *err);
 
+/*
+ * The steps of file_read, for a reader that looks at a file's beginning first. file_open gives a
+ * descriptor. file_read_some appends at least `bytes`, unless the file ends before that.
+ */
+int file_open(const char *path, struct error *err);
+int file_read_some(int fd, const char *path, size_t bytes, struct text *out, struct error *err);
+int file_read_rest(int fd, const char *path, size_t most_bytes, struct text *out,
+                   struct error *err);
+
 /* file_read, then encoding_normalise. */
 int file_read_text(const char *path, size_t most_bytes, struct text *out, struct error *err);
 

@@ -1,1 +1,1 @@
-hwceil_folder(report USES core result PACKAGES libzstd)
+hwceil_folder(report USES core result PACKAGES libzstd libzip)

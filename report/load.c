@@ -21,12 +21,12 @@ static int read_ours(const struct text *raw, struct result *result, struct error
     return result_parse(&copy, result, err);
 }
 
-static int read_theirs(const char *name, const struct text *raw,
+static int read_theirs(const char *name, const struct text *raw, int rest,
                        const struct import_options *labels, struct result *result,
                        struct error *err)
 {
     *result = (struct result){.format = RESULT_FORMAT};
-    int rc = import_file(name, raw, labels, result, err);
+    int rc = import_stream(name, raw, rest, labels, result, err);
     const char *json = rc == -ENOMSG ? strchr(text_string(raw), '{') : NULL;
     if (json && (strstr(json, "\"bytes_per_second\"") || strstr(json, "\"format\"")))
         return error_set(err, EINVAL,
@@ -36,14 +36,15 @@ static int read_theirs(const char *name, const struct text *raw,
     return rc;
 }
 
-int load_buffer(const char *name, const struct text *raw, const struct import_options *labels,
-                struct result **result, struct error *err)
+/* `rest` is -1, or has the rest of a file that is streamed. */
+static int load(const char *name, const struct text *raw, int rest,
+                const struct import_options *labels, struct result **result, struct error *err)
 {
     struct result *read = ARENA_NEW(struct result);
-    int rc = read_ours(raw, read, err);
+    int rc = rest < 0 ? read_ours(raw, read, err) : -ENOMSG;
     bool named = false;
     if (rc == -ENOMSG) {
-        rc = read_theirs(name, raw, labels, read, err);
+        rc = read_theirs(name, raw, rest, labels, read, err);
         named = rc < 0;
     }
     if (rc == 0)
@@ -58,13 +59,25 @@ int load_buffer(const char *name, const struct text *raw, const struct import_op
     return rc;
 }
 
+int load_buffer(const char *name, const struct text *raw, const struct import_options *labels,
+                struct result **result, struct error *err)
+{
+    return load(name, raw, -1, labels, result, err);
+}
+
 int load_file(const char *path, const struct import_options *labels, struct result **result,
               struct error *err)
 {
     AUTO_TEXT struct text raw = {0};
     *result = NULL;
-    int rc = file_read(path, LIMIT_DOCUMENT_BYTES, &raw, err);
+    AUTO_CLOSE int fd = file_open(path, err);
+    int rc = fd < 0 ? fd : file_read_some(fd, path, IMPORT_HEAD_BYTES, &raw, err);
     if (rc < 0)
         return rc;
-    return load_buffer(text_equal(path, "-") ? "standard input" : path, &raw, labels, result, err);
+    const char *name = text_equal(path, "-") ? "standard input" : path;
+    if (raw.length >= IMPORT_HEAD_BYTES && import_can_stream(&raw))
+        return load(name, &raw, fd, labels, result, err);
+    if (raw.length >= IMPORT_HEAD_BYTES) /* else it has ended, and a terminal would ask again */
+        rc = file_read_rest(fd, path, LIMIT_DOCUMENT_BYTES, &raw, err);
+    return rc < 0 ? rc : load_buffer(name, &raw, labels, result, err);
 }

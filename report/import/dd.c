@@ -176,6 +176,15 @@ static int check_uncached(struct source *source, const struct run *run, enum io 
                                  "the drive's rate; measure again with oflag=direct");
 }
 
+/* Of a copy from one file to another, the side that bypasses the cache is the one under test. */
+static enum io direction_of_copy(const struct source *source, const struct run *run)
+{
+    bool reads = has_flag(run, "iflag=", "direct"), writes = has_flag(run, "oflag=", "direct");
+    if (source->labels.direction || reads == writes)
+        return labels_direction(&source->labels);
+    return writes ? IO_WRITE : IO_READ;
+}
+
 static int add_run(struct source *source, const struct run *run)
 {
     struct imported_rate figure = {
@@ -188,7 +197,7 @@ static int add_run(struct source *source, const struct run *run)
     };
     const char *input = operand(run, "if="), *output = operand(run, "of=");
     if (is_storage(input) && is_storage(output))
-        figure.io = labels_direction(&source->labels);
+        figure.io = direction_of_copy(source, run);
     else if (is_storage(input) || is_storage(output))
         figure.io = is_storage(output) ? IO_WRITE : IO_READ;
     else if (run->command.words.count)
@@ -205,7 +214,6 @@ static int add_run(struct source *source, const struct run *run)
     return 0;
 }
 
-/* -ENOMSG when there is no output of dd in it. */
 static int finish_run(struct source *source, struct run *run)
 {
     if (run->summaries > 1 || run->record_lines > 2)
@@ -230,7 +238,7 @@ static int finish_run(struct source *source, struct run *run)
     if (run->bare_lines)
         return source_refuse(source, "it holds dd's progress lines but not its summary; let dd "
                                      "finish, and keep its last three lines");
-    return -ENOMSG;
+    return 0;
 }
 
 static void read_line(struct run *run, const char *line)
@@ -264,25 +272,34 @@ static void reset_run(struct run *run)
     *run = (struct run){0};
 }
 
-int dd_import(struct source *source, const struct text *text)
+static void leave_out(struct source *source, const struct run *run)
+{
+    const char *output = operand(run, "of=");
+    const char *file = is_storage(output) ? output : operand(run, "if=");
+    AUTO_FREE char *path = is_storage(file) ? pasted_drive_of(file) : NULL;
+    source_leave_out(source, run->command.host, path);
+}
+
+void dd_import(struct source *source, const struct text *text, bool beside_other_text)
 {
     source->tool = "dd";
     AUTO_TEXT struct text line = {0};
     const char *cursor = text->data;
     struct run run = {0};
-    int result = -ENOMSG;
-    for (bool more = true; more && (result == 0 || result == -ENOMSG);) {
+    for (bool more = true; more;) {
         struct pasted_command next = {0};
         more = pasted_next_line(&cursor, text->data + text->length, &line);
         if (more && !starts_run(line.data, &next)) {
             read_line(&run, text_trim(line.data));
             continue;
         }
-        int rc = finish_run(source, &run);
-        result = rc == -ENOMSG ? result : rc;
+        /* Three numbers of another tool can agree by chance. */
+        if (beside_other_text && !run.command.words.count)
+            run.bare_lines = 0;
+        if (finish_run(source, &run) < 0)
+            leave_out(source, &run);
         reset_run(&run);
         run.command = next;
     }
     reset_run(&run);
-    return result;
 }

@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/units.h"
-#include "report/import/source.h"
+#include "report/import/scan.h"
 
 enum place { OUTSIDE, IN_DRIVES, IN_TOTALS, IN_DISPLAY };
 
@@ -14,6 +13,7 @@ struct reader {
     bool read_first;
     char *shown_path; /* in the display: the finished drive whose lines these are */
     bool recognised;
+    bool beside_other_text; /* mc has drawn tables much like dperf's */
     size_t rates;
 };
 
@@ -38,10 +38,10 @@ static void add(struct reader *reader, const char *path, enum io io, struct figu
                                                         .rate = rate});
 }
 
-static void add_rate(struct reader *reader, const char *path, enum io io, double rate)
+static void add_rate(struct reader *reader, const char *path, enum io io, struct printed rate)
 {
-    if (rate != 0 || io == IO_WRITE) /* --write-only shows reads as 0 B/s */
-        add(reader, path, io, figures_bare_rate(rate));
+    if (rate.value != 0 || io == IO_WRITE) /* --write-only shows reads as 0 B/s */
+        add(reader, path, io, figures_rounded(rate));
 }
 
 static void add_failure(struct reader *reader, const char *path, const char *why)
@@ -51,14 +51,14 @@ static void add_failure(struct reader *reader, const char *path, const char *why
 }
 
 /* Whether words[at] and the next are a rate such as "1.1 GiB/s". */
-static bool rate_at(const struct strlist *words, size_t at, double *rate)
+static bool rate_at(const struct strlist *words, size_t at, struct printed *rate)
 {
     if (at + 1 >= words->count || !text_ends(words->items[at + 1], "B/s"))
         return false;
     AUTO_FREE char *text = xasprintf("%s%s", words->items[at], words->items[at + 1]);
-    struct error ignored;
-    *rate = 0;
-    return text_equal(text, "0B/s") || units_parse_rate(text, rate, &ignored) == 0;
+    struct fields ignored;
+    *rate = scan_quantity(text, 1000);
+    return scan_match(text, "%q", &ignored);
 }
 
 static char *join(const struct strlist *words, size_t from, size_t to)
@@ -97,7 +97,7 @@ static bool read_row(struct reader *reader, const struct strlist *words)
 {
     bool totals = reader->place == IN_TOTALS;
     for (size_t at = totals ? 0 : 1; at < (totals ? 1 : words->count); at++) {
-        double first, second;
+        struct printed first, second;
         bool failed = !totals && words_at(words, at, "-", "-");
         if (!failed && !(rate_at(words, at, &first) && rate_at(words, at + 2, &second)))
             continue;
@@ -119,7 +119,7 @@ static bool read_sums(struct reader *reader, const struct strlist *words)
 {
     bool shown = reader->place == IN_DISPLAY;
     size_t at = 0;
-    for (double rate; rate_at(words, at + 2, &rate); at += 4) {
+    for (struct printed rate; rate_at(words, at + 2, &rate); at += 4) {
         if (words_at(words, at, "Aggregate", "READs:") ||
             (shown && words_at(words, at, "Total", "Read:")))
             add_rate(reader, NULL, IO_READ, rate);
@@ -137,7 +137,7 @@ static void read_display(struct reader *reader, const struct strlist *words)
 {
     bool writes = text_equal(words->items[0], "Write:");
     if (writes || text_equal(words->items[0], "Read:")) {
-        double rate;
+        struct printed rate;
         if (reader->shown_path && words->count > 2 && rate_at(words, words->count - 2, &rate))
             add_rate(reader, reader->shown_path, writes ? IO_WRITE : IO_READ, rate);
         return;
@@ -158,17 +158,6 @@ static void read_display(struct reader *reader, const struct strlist *words)
     }
 }
 
-/* Blanks out box drawing and progress bars, U+2500 to U+25BF, and their ASCII stand-in. */
-static void erase_rules(char *line)
-{
-    for (unsigned char *at = (unsigned char *)line; *at; at++) {
-        if (at[0] == 0xe2 && at[1] >= 0x94 && at[1] <= 0x96 && at[2])
-            memset(at, ' ', 3);
-        else if (*at == '|')
-            *at = ' ';
-    }
-}
-
 /* dd's summary, which may come next, has a rate too, but it has commas. */
 static bool is_row(const char *line, bool in_table)
 {
@@ -179,7 +168,7 @@ static bool is_row(const char *line, bool in_table)
 static int read_line(struct reader *reader, char *line)
 {
     AUTO_FREE char *plain = xstrdup(line);
-    erase_rules(plain);
+    pasted_erase_rules(plain);
     AUTO_STRLIST struct strlist words = {0};
     strlist_split(&words, plain, " \t");
     if (!words.count || read_header(reader, &words) || read_sums(reader, &words))
@@ -191,18 +180,18 @@ static int read_line(struct reader *reader, char *line)
         reader->place = OUTSIDE;
     else if (reader->place == IN_DISPLAY)
         read_display(reader, &words);
-    else if (is_row(line, in_table))
+    else if ((in_table || !reader->beside_other_text) && is_row(line, in_table))
         return source_refuse(reader->source, "dperf's table is cut or damaged at: %.200s",
                              text_trim(plain));
     return 0;
 }
 
-int dperf_import(struct source *source, const struct text *text)
+int dperf_import(struct source *source, const struct text *text, bool beside_other_text)
 {
     if (!strstr(text->data, "READ") && !strstr(text->data, "dperf - "))
         return -ENOMSG;
     source->tool = "dperf";
-    struct reader reader = {.source = source};
+    struct reader reader = {.source = source, .beside_other_text = beside_other_text};
     AUTO_TEXT struct text line = {0};
     const char *cursor = text->data;
     int rc = 0;

@@ -27,6 +27,17 @@ struct figure figures_bare_rate(double bytes_per_second)
     return (struct figure){.bytes_per_second = bytes_per_second};
 }
 
+struct figure figures_rounded(struct printed bytes_per_second)
+{
+    double value = bytes_per_second.value, margin = bytes_per_second.margin;
+    struct figure rate = figures_bare_rate(value);
+    if (!rate.error && margin > 0) {
+        SET(&rate, low_bytes_per_second, floor(fmax(0, value - margin)));
+        SET(&rate, high_bytes_per_second, ceil(value + margin));
+    }
+    return rate;
+}
+
 struct figure figures_rate(double bytes, double seconds)
 {
     if (bytes != 0 && !(seconds > 0 && seconds <= MOST_SECONDS))
@@ -55,9 +66,12 @@ struct names LIST_OF(const char *);
 static bool apply_label(const struct names *names, const char *label)
 {
     AUTO_MAP struct map distinct = {0};
-    EACH(name, *names)
+    EACH(name, *names) {
+        if (*name && !**name) /* started through ssh or the like */
+            *name = NULL;
         if (*name)
             map_add(&distinct, *name, NULL);
+    }
     EACH(name, *names) {
         if (label && (!*name || map_count(&distinct) == 1))
             *name = label;
@@ -67,22 +81,45 @@ static bool apply_label(const struct names *names, const char *label)
     return true;
 }
 
-/* A drive needs a name only to tell it from others. */
-static bool has_lone_nameless_drive(const struct source *source)
+/* Whether two figures are of the same test, so that a missing name might be all that parts them. */
+static const struct imported_rate *first_repeat(const struct source *source)
 {
-    bool seen[IO_UNKNOWN + 1] = {false};
+    AUTO_MAP struct map seen = {0};
     EACH(figure, source->figures) {
-        if (figure->path || seen[figure->io])
-            return false;
-        seen[figure->io] = true;
+        const struct drive_method *method = &figure->method;
+        AUTO_FREE char *test = xasprintf("%d/%d/%d/%.0f/%.0f/%d", figure->io, figure->together,
+                                         figure->total, method->block_size, (double)method->depth,
+                                         text_equal(method->pattern, "random"));
+        if (!map_add(&seen, test, figure->path))
+            return figure;
     }
-    return source->labels.only_file;
+    return NULL;
+}
+
+/* A host or a drive needs a name only to tell it from others. */
+static void name_the_only_ones(struct source *source)
+{
+    bool any_host = false, any_path = false;
+    EACH(figure, source->figures) {
+        any_host |= figure->host != NULL;
+        any_path |= figure->path != NULL;
+    }
+    const struct imported_rate *repeat = first_repeat(source);
+    if (!source->labels.path && !any_path && !repeat)
+        source->labels.path = UNNAMED;
+    if (source->labels.host || any_host)
+        return;
+    source->labels.host = UNNAMED;
+    if (repeat)
+        finding_add(&source->result->findings, FINDING_SUPERSEDED, UNNAMED, NULL,
+                    "the file names no host and has a test more than once; only the last counts")
+            ->severity = SEVERITY_WARN;
 }
 
 static int apply_labels(struct source *source)
 {
-    if (!source->labels.path && has_lone_nameless_drive(source))
-        source->labels.path = "unnamed";
+    if (source->labels.only_file)
+        name_the_only_ones(source);
     struct names hosts = {0}, paths = {0};
     bool directed = true;
     EACH(figure, source->figures) {
@@ -214,22 +251,25 @@ static void report_maybe_cached(struct result *result, const struct imported_rat
         &result->findings, FINDING_UNVERIFIED, figure->host, figure->path,
         "%s's output does not show that it used direct I/O, so this may be the page cache's rate",
         tool);
-    finding->remedy = text_equal(tool, "dd") ? "Put dd's command line above its output."
-                                             : "Measure again with fio 3 and --direct=1.";
+    finding->remedy = arena_printf("Put %s's command line above its output.", tool);
+    if (text_equal(tool, "fio"))
+        finding->remedy = "Measure again with fio 3, --direct=1 and --output-format=json.";
 }
 
 static void add_missing_total(struct jbod_node *node, enum io io)
 {
-    double sum = 0;
+    struct printed sum = {0};
     EACH(drive, node->drives) {
-        if (drive->io[io].error) {
+        const struct figure *rate = &drive->io[io];
+        if (rate->error) {
             node->io[io] = figures_failure("a drive failed");
             return;
         }
-        sum += drive->io[io].bytes_per_second;
+        sum.value += rate->bytes_per_second;
+        sum.margin += (rate->high_bytes_per_second - rate->low_bytes_per_second) / 2;
     }
-    if (sum > 0 && !figure_present(&node->io[io]))
-        node->io[io] = figures_bare_rate(sum);
+    if (sum.value > 0 && !figure_present(&node->io[io]))
+        node->io[io] = figures_rounded(sum);
 }
 
 int figures_store(struct source *source)

@@ -1,4 +1,4 @@
-/* Reads the output of dd, dperf, fio, iperf3, mc support perf and warp. See docs/importing.md. */
+/* Reads the output of other tools. docs/importing.md lists them. */
 #pragma once
 
 #include "core/options.h"
@@ -20,3 +20,10 @@ int import_split_argument(const char *argument, struct import_options *options, 
  */
 int import_file(const char *name, const struct text *raw, const struct import_options *options,
                 struct result *result, struct error *err);
+
+/* Whether a file that begins with `head`, of this many bytes, need not be held in memory. */
+#define IMPORT_HEAD_BYTES (128U << 10)
+bool import_can_stream(const struct text *head);
+/* import_file, for such a file: `head` and then all that `fd` has left. */
+int import_stream(const char *name, const struct text *head, int fd,
+                  const struct import_options *options, struct result *result, struct error *err);

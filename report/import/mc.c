@@ -2,8 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/map.h"
-#include "report/import/source.h"
+#include "report/import/scan.h"
 #include "result/finding.h"
 
 /* Of all the bytes sent, those received. The servers time their own windows, which differ a bit. */
@@ -55,6 +54,8 @@ static struct figure rate_or_failure(const json_t *bytes_per_second, const char 
 {
     if (why)
         return figures_failure(why);
+    if (json_is_string(bytes_per_second)) /* as a table printed it */
+        return figures_rounded(scan_quantity(json_string_value(bytes_per_second), 1000));
     return figures_bare_rate(json_is_number(bytes_per_second) ? json_number_value(bytes_per_second)
                                                               : NAN);
 }
@@ -163,8 +164,8 @@ static struct latency latency_of(const json_t *timings)
 static struct s3_rate object_rate(const json_t *holder, const char *why)
 {
     const json_t *perf = perf_of(holder);
-    double throughput = json_number_value(either(perf, "throughput", "throughputPerSec"));
-    struct s3_rate done = {.rate = why ? figures_failure(why) : figures_bare_rate(throughput)};
+    const json_t *throughput = either(perf, "throughput", "throughputPerSec");
+    struct s3_rate done = {.rate = rate_or_failure(throughput, why)};
     SET(&done, objects_per_second, doc_real(perf, "objectsPerSec", 0));
     done.rate.latency_ns = latency_of(doc_get(perf, "responseTime"));
     done.rate.imported = "mc";
@@ -206,17 +207,13 @@ static void read_objects(struct source *source, const json_t *test)
         .concurrency = doc_uint(test, "threads", doc_uint(test, "concurrent", 0)),
     };
     read_operation(source->result, "PUT", either(test, "PUT", "PUTStats"));
-    read_operation(source->result, "GET", either(test, "GET", "GETStats"));
+    if (either(test, "GET", "GETStats"))
+        read_operation(source->result, "GET", either(test, "GET", "GETStats"));
 }
 
-int mc_import(struct source *source, const json_t *root, const struct text *preamble)
+int mc_read_tests(struct source *source, const json_t *root, bool serial)
 {
     source->tool = "mc";
-    const char *why = doc_str(doc_get(root, "error"), "message", NULL);
-    if (why && text_equal(doc_str(root, "status", NULL), "error"))
-        return source_refuse(source, "mc failed, so there is no figure: %.200s %.200s", why,
-                             doc_str(doc_get(doc_get(root, "error"), "cause"), "message", ""));
-
     json_auto_t *drives = json_array();
     json_array_extend(drives, doc_get(doc_get(root, "drive"), "servers"));
     if (doc_get(root, "drivePerf"))
@@ -228,8 +225,18 @@ int mc_import(struct source *source, const json_t *root, const struct text *prea
     if (!json_array_size(drives) && !json_array_size(network) && !has_objects)
         return -ENOMSG;
 
-    read_drives(source, drives, strstr(text_string(preamble), " --serial") != NULL);
+    read_drives(source, drives, serial);
     if (has_objects)
         read_objects(source, objects);
     return json_array_size(network) ? read_network(source, network) : 0;
+}
+
+int mc_import(struct source *source, const json_t *root, const struct text *preamble)
+{
+    const char *why = doc_str(doc_get(root, "error"), "message", NULL);
+    if (!why || !text_equal(doc_str(root, "status", NULL), "error"))
+        return mc_read_tests(source, root, strstr(text_string(preamble), " --serial") != NULL);
+    source_skip(source, "mc failed, so there is no figure: %.200s %.200s", why,
+                doc_str(doc_get(doc_get(root, "error"), "cause"), "message", ""));
+    return 0;
 }

@@ -1,10 +1,11 @@
 /* Text copied from a terminal: colour codes, prompts and command lines. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "report/import/source.h"
 
-#define MOST_LINE_BYTES 16384
+#define PROMPT_MARKS "#$%>"
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
 /* The length of the escape sequence at `at`. It never runs past the end of a line. */
@@ -22,22 +23,37 @@ static size_t escape_length(const char *at)
     return length + (at[length] && at[length] != '\n');
 }
 
-void pasted_strip_escapes(struct text *text)
+void pasted_clean(struct text *text)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < text->length;) {
-        if (text->data[i] == '\033') {
-            i += escape_length(text->data + i);
-        } else if (text_starts(text->data + i, "\u00a0")) { /* as mail and chat programs paste */
-            text->data[kept++] = ' ';
-            i += 2;
-        } else {
-            text->data[kept++] = text->data[i++];
+    for (size_t i = 0; i < text->length; i++) {
+        char byte = text->data[i];
+        if (byte == '\033') {
+            i += escape_length(text->data + i) - 1;
+            continue;
         }
+        if (byte == '\xc2' &&
+            text->data[i + 1] == '\xa0') { /* a space, as mail programs paste it */
+            byte = ' ';
+            i++;
+        }
+        bool line_start = kept == 0 || text->data[kept - 1] == '\n';
+        if (!line_start || !byte || !strchr(" \t>|", byte))
+            text->data[kept++] = byte;
     }
     text->length = kept;
     text_add(text, "");
     text->data[kept] = '\0';
+}
+
+void pasted_erase_rules(char *line)
+{
+    for (unsigned char *at = (unsigned char *)line; *at; at++) {
+        if (at[0] == 0xe2 && at[1] >= 0x94 && at[1] <= 0x96 && at[2])
+            memset(at, ' ', 3);
+        else if (*at == '|')
+            *at = ' ';
+    }
 }
 
 bool pasted_next_line(const char **cursor, const char *end, struct text *line)
@@ -49,11 +65,9 @@ bool pasted_next_line(const char **cursor, const char *end, struct text *line)
         const char *stop = memchr(*cursor, '\n', (size_t)(end - *cursor));
         size_t length = (size_t)((stop ? stop : end) - *cursor);
         continued = length >= 2 && memcmp(*cursor + length - 2, " \\", 2) == 0;
-        size_t room = MOST_LINE_BYTES - line->length, wanted = length - continued;
+        size_t room = PASTED_LINE_BYTES - line->length, wanted = length - continued;
         text_add_bytes(line, *cursor, wanted < room ? wanted : room);
         *cursor = stop ? stop + 1 : end;
-        if (continued && end - *cursor >= 2 && memcmp(*cursor, "> ", 2) == 0)
-            *cursor += 2; /* the shell's second prompt */
     }
     return true;
 }
@@ -61,9 +75,31 @@ bool pasted_next_line(const char **cursor, const char *end, struct text *line)
 void pasted_command_free(struct pasted_command *command)
 {
     free(command->host);
-    command->host = NULL;
     strlist_free(&command->words);
-    command->words = (struct strlist){0};
+    *command = (struct pasted_command){0};
+}
+
+void pasted_command_move(struct pasted_command *to, struct pasted_command *from)
+{
+    pasted_command_free(to);
+    *to = *from;
+    *from = (struct pasted_command){0};
+}
+
+const char *pasted_option(const struct pasted_command *command, const char *const *names)
+{
+    for (size_t i = command->words.count; i--;) {
+        for (const char *const *name = names; *name; name++) {
+            if (!text_starts(command->words.items[i], *name))
+                continue;
+            const char *rest = command->words.items[i] + strlen(*name);
+            if (!*rest)
+                return i + 1 < command->words.count ? command->words.items[i + 1] : "";
+            if (*rest == '=' || isdigit((unsigned char)*rest))
+                return rest + (*rest == '=');
+        }
+    }
+    return NULL;
 }
 
 static bool names_program(const char *word, const char *program)
@@ -73,23 +109,68 @@ static bool names_program(const char *word, const char *program)
            (length == wanted || strchr("/#$(", word[length - wanted - 1]));
 }
 
-/* The host in user@host:~$ or [user@host ~]#, unless the tool was started somewhere else. */
-static char *prompt_host(const struct strlist *words, size_t tool_at)
+static bool was_started_elsewhere(const struct strlist *words, size_t tool_at)
 {
     static const char *const launchers[] = {"ssh",     "pdsh",   "pssh",   "clush", "ansible",
                                             "kubectl", "docker", "podman", "srun",  "oc"};
-    const char *name = NULL;
-    for (size_t i = 0; i < tool_at; i++) {
+    for (size_t i = 0; i < tool_at; i++)
         for (size_t j = 0; j < COUNT_OF(launchers); j++)
             if (names_program(words->items[i], launchers[j]))
-                return NULL;
+                return true;
+    return false;
+}
+
+static bool has_prompt(const struct strlist *words, size_t tool_at)
+{
+    for (size_t i = 0; i < tool_at; i++)
+        if (strchr(PROMPT_MARKS, words->items[i][strlen(words->items[i]) - 1]))
+            return true;
+    return strpbrk(words->items[tool_at], "#$") != NULL;
+}
+
+/* Where the name begins in host:~ #, [host ~]$ or host%. A bare shell shows its own name there. */
+static const char *name_without_user(const struct strlist *words, size_t tool_at)
+{
+    const char *first = words->items[words->items[0][0] == '(' && tool_at > 1]; /* after (venv) */
+    const char *name = first + (*first == '['), *after = name + strspn(name, HOST_LETTERS);
+    if (!isalnum((unsigned char)*name) || text_starts(name, "bash") || text_starts(name, "sh-") ||
+        text_starts(name, "root") || !has_prompt(words, tool_at))
+        return NULL;
+    bool bracketed = *first == '[' && !*after;
+    bool before_folder = *after == ':' && !isdigit((unsigned char)after[1]) && after[1] != '\\';
+    return bracketed || before_folder || (*after && strchr(PROMPT_MARKS, *after)) ? name : NULL;
+}
+
+static char *prompt_host(const struct strlist *words, size_t tool_at)
+{
+    if (was_started_elsewhere(words, tool_at))
+        return xstrdup("");
+    const char *name = NULL;
+    for (size_t i = 0; !name && i <= tool_at; i++) {
         const char *at = strchr(words->items[i], '@');
-        if (!name && at)
-            name = at + 1;
+        name = at ? at + 1 : NULL;
     }
+    if (!name)
+        name = name_without_user(words, tool_at);
     size_t length = name ? strspn(name, HOST_LETTERS) : 0;
     /* Every machine that was never given a name is called localhost. */
     return length && !text_starts(name, "localhost") ? xstrndup(name, length) : NULL;
+}
+
+/* Cuts `word` at the bracket that closes a subshell around the command, and says if it did. */
+static bool ends_subshell(char *word, size_t *depth)
+{
+    for (char *at = word; *at; at++) {
+        if (*at == ')' && *depth == 0) {
+            *at = '\0';
+            return true;
+        }
+        if (*at == '(')
+            ++*depth;
+        else if (*at == ')')
+            --*depth;
+    }
+    return false;
 }
 
 /* Splits at blanks outside quotes, and drops the quotes. ; | and & are words of their own. */
@@ -129,8 +210,14 @@ bool pasted_command(const char *line, const char *tool, struct pasted_command *c
         return false;
     pasted_command_free(command);
     command->host = prompt_host(&words, at);
-    for (at++; at < words.count && !text_equal(words.items[at], ";"); at++)
-        strlist_add(&command->words, words.items[at]);
+    command->prompted = has_prompt(&words, at);
+    size_t depth = 0;
+    bool ended = false;
+    for (at++; !ended && at < words.count && !text_equal(words.items[at], ";"); at++) {
+        ended = ends_subshell(words.items[at], &depth);
+        if (*words.items[at])
+            strlist_add(&command->words, words.items[at]);
+    }
     return true;
 }
 

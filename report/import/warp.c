@@ -79,17 +79,24 @@ void warp_add_endpoint(struct s3_op_record *operation, const char *name,
     share->done = totals ? rate_of(totals) : (struct s3_rate){.rate.imported = "warp"};
 }
 
+const char *warp_workload_of(const struct pasted_command *command)
+{
+    const char *word = command->words.count ? command->words.items[0] : "-";
+    if (*word == '-' || word[strspn(word, "abcdefghijklmnopqrstuvwxyz-")] ||
+        text_equal(word, "analyze"))
+        return NULL;
+    return arena_text(word);
+}
+
 void warp_store_command(struct source *source, const char *line)
 {
     AUTO_COMMAND struct pasted_command command = {0};
     if (!pasted_command(line, "warp", &command) || !command.words.count)
         return;
     struct s3_section *s3 = &source->result->s3;
-    const char *workload = command.words.items[0];
     /* Only the first is kept, so that a log of nothing but comments takes no memory either. */
-    if (!s3->workload && *workload != '-' &&
-        !workload[strspn(workload, "abcdefghijklmnopqrstuvwxyz-")])
-        s3->workload = arena_text(workload);
+    if (!s3->workload)
+        s3->workload = warp_workload_of(&command);
     for (size_t i = 0; i < command.words.count; i++)
         if (text_starts(command.words.items[i], "--concurrent="))
             SET(s3, concurrency, strtoull(strchr(command.words.items[i], '=') + 1, NULL, 10));

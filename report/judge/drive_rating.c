@@ -80,17 +80,23 @@ static bool is_like_dd(const struct drive_method *window)
            (!HAS(window, block_size) || window->block_size >= LARGE_BLOCK_BYTES);
 }
 
-/* The node's own total is a mean, so it is too high where a drive outran its write cache. */
+/*
+ * The node's own total is a mean. It is too high where a drive outran its write cache, and too low
+ * where a tool gave each drive a fixed amount, so that the fast ones stood idle at the end.
+ */
 static double window_total(const struct fleet_node *node, enum io io)
 {
-    double total = figure_rate(&node->jbod->io[io]), sum = 0;
-    bool any_sustained = false;
+    const struct figure *window = &node->jbod->io[io];
+    double total = figure_rate(window), sum = 0;
+    bool any_sustained = false, any_idle = false;
     EACH(drive, node->drives) {
         const struct figure *figure = drive->io[io].jbod;
         sum += figure_rate(figure);
         any_sustained |= figure && HAS(figure, sustained_bytes_per_second);
+        any_idle |= figure && node->jbod->method.imported && figure->seconds > 0 &&
+                    figure->seconds < SHARED_LIMIT * window->seconds;
     }
-    return any_sustained || total <= 0 ? sum : total;
+    return any_sustained || any_idle || total <= 0 ? sum : total;
 }
 
 /* Some tools give a node's total and nothing about each drive. */

@@ -12,6 +12,9 @@
  */
 #define SHARED_LIMIT 0.9
 
+/* Socket buffers that drain into a window can add a little to what a link carries. */
+#define ABOVE_NIC_SHARE 1.02
+
 struct drive_rating {
     struct figure *single, *jbod, *alone; /* usable, or NULL: as dd, in the window, by itself */
     const struct drive_method *method;    /* of `jbod`, or else of `single`; never NULL */
@@ -48,6 +51,7 @@ struct controller_rating {
 
 struct nic_rating {
     double rate;
+    double claimed; /* the figure, if that is more than the link carries; `rate` is the link's */
     bool from_links, retested;
     bool duplex; /* from a free-running mesh, which reads low and cannot tell direction */
     struct fleet_node *only_partner; /* set when the figure says as much about that node */

@@ -104,6 +104,23 @@ static void report_slow_nic(const struct analysis *analysis, const struct fleet_
     reproduce_link(finding, server, way);
 }
 
+/* Where the interface is known, the checks of the hardware say this, and name the adapter. */
+static void report_above_link(const struct analysis *analysis, const struct fleet_node *node,
+                              enum way way)
+{
+    const struct nic_rating *nic = &node->nic[way];
+    if (nic->claimed <= 0 || node->net->interface)
+        return;
+    struct finding *finding = analysis_finding(
+        analysis, FINDING_ABOVE_LINK_SPEED, node->host, NULL,
+        "it %s %s, more than its fastest link can carry, so it counts as that link's %s",
+        way == WAY_TX ? "sent" : "received", units_bit_rate(nic->claimed).text,
+        units_bit_rate(nic->rate).text);
+    finding->direction = way_keys[way];
+    finding->remedy = "Do not rely on this figure: the tool counted bytes that were still in "
+                      "buffers, or that took another way. Measure with `hwceil net`.";
+}
+
 static double ends_allow(const struct fleet_link *link)
 {
     return fmin(link->from->nic[WAY_TX].rate, link->to->nic[WAY_RX].rate);
@@ -243,6 +260,7 @@ void net_findings_derive(const struct analysis *analysis)
                 report_dead_nic(analysis, node, way);
             else
                 report_slow_nic(analysis, node, way, &partners[way], node == slowest);
+            report_above_link(analysis, node, way);
         }
     }
     report_paths(analysis);

@@ -56,6 +56,39 @@ static const struct inventory_nic *interface_named(const struct fleet_node *node
     return NULL;
 }
 
+/*
+ * The speed of the tested interface, or 0 if unknown. Other tools name no interface, and then it is
+ * the host's fastest. A virtual NIC's speed limits nothing.
+ */
+static double link_speed(const struct fleet_node *node)
+{
+    double fastest = 0;
+    EACH(nic, node->inventory->nics) {
+        if (node->net->interface && !text_equal(nic->name, node->net->interface))
+            continue;
+        if (!nic->physical || (HAS(nic, up) && !nic->up))
+            continue;
+        if (nic->speed_bytes_per_second <= 0)
+            return 0;
+        fastest = fmax(fastest, nic->speed_bytes_per_second);
+    }
+    return node->inventory->virtual_machine ? 0 : fastest;
+}
+
+static void hold_to_link_speeds(struct fleet *fleet)
+{
+    EACH(node, fleet->nodes) {
+        double speed = link_speed(node);
+        for (enum way way = 0; speed > 0 && way < WAY_COUNT; way++) {
+            struct nic_rating *nic = &node->nic[way];
+            if (nic->rate > speed * ABOVE_NIC_SHARE) {
+                nic->claimed = nic->rate;
+                nic->rate = speed;
+            }
+        }
+    }
+}
+
 /* The model and the number of the adapters under the tested interface, or NULL. */
 static const char *adapter_kind(const struct fleet_node *node)
 {
@@ -230,6 +263,7 @@ static void judge_fabric(struct fleet *fleet)
 void fleet_rate_net(struct fleet *fleet, double floor)
 {
     find_capacities(fleet);
+    hold_to_link_speeds(fleet);
     pair_up_two(fleet);
     find_slow(fleet, WAY_TX, floor);
     find_slow(fleet, WAY_RX, floor);

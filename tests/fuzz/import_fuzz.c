@@ -34,6 +34,7 @@ static void try_import(const struct text *raw, const struct import_options *opti
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct import_options options = {0};
+    options.only_file = size % 8 == 4;
     if (size % 4)
         options = (struct import_options){.host = "n1", .path = "/mnt/d1", .direction = "write"};
     AUTO_TEXT struct text raw = {0};

@@ -32,9 +32,28 @@ static json_t *must_import(const char *bytes, size_t length, const char *options
     return doc;
 }
 
+/* As a ticket, a mail or a terminal shows it. */
+static void check_pasted(const json_t *doc, const char *text, const char *options)
+{
+    static const char *const around[][2] = {
+        {"    ", ""}, {"\t", ""}, {"> ", ""}, {">> > ", ""}, {"\033[1;32m", "\033[0m"}};
+    for (size_t i = 0; i < COUNT_OF(around); i++) {
+        AUTO_TEXT struct text pasted = {0};
+        for (const char *line = text; *line;) {
+            int length = (int)strcspn(line, "\n");
+            text_printf(&pasted, "%s%.*s%s\n", around[i][0], length, line, around[i][1]);
+            line += length + (line[length] == '\n');
+        }
+        json_auto_t *again = must_import(pasted.data, pasted.length, options);
+        if (!json_equal(doc, again))
+            ASSERT_TEXT(pasted.data, "read as the plain text is");
+    }
+}
+
 json_t *imported(const char *text, const char *options)
 {
     json_t *doc = must_import(text, strlen(text), options);
+    check_pasted(doc, text, options);
     AUTO_TEXT struct text windows = {0};
     text_add(&windows, "\ufeff");
     for (const char *at = text; *at; at++)

@@ -8,7 +8,8 @@ int import_bytes(const void *bytes, size_t length, const char *options, json_t *
 
 /*
  * A new document, asserted to be the same when `text` is saved with CRLF, with a byte-order mark
- * and as UTF-16. In the _json forms, `text` has ' in place of ".
+ * and as UTF-16, and when it is indented, quoted or coloured. In the _json forms, `text` has ' in
+ * place of ".
  */
 json_t *imported(const char *text, const char *options);
 json_t *imported_json(const char *text, const char *options);

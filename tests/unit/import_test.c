@@ -74,7 +74,7 @@ static void dd_is_never_guessed_at(void)
         {"[root@localhost ~]# dd if=/dev/zero of=/d/t oflag=direct\n" DD, "{}", "--host"},
         {"me@n1:~$ dd if=/dev/zero of=t oflag=direct\n" DD, "{}", "--path"},
         {"me@n1:~$ dd if=/dev/zero of=/mnt/d$i/t oflag=direct\n" DD, "{}", "--path"},
-        {"me@n1:~$ dd if=/a/t of=/b/t oflag=direct\n" DD, "{}", "--direction"},
+        {"me@n1:~$ dd if=/a/t of=/b/t iflag=direct oflag=direct\n" DD, "{}", "--direction"},
         {"$ dd if=/dev/zero of=/d/t bs=16M conv=sync\n" DD, LABELLED, "oflag=direct"},
         {"$ dd if=/dev/zero of=/d/t count=99 conv=fsync\n^C" DD, LABELLED, "oflag=direct"},
         {"$ dd if=/d/t of=/dev/null oflag=direct\n" DD, LABELLED, "iflag=direct"},
@@ -259,7 +259,7 @@ static void fio_runs_that_are_not_drive_figures(void)
         {FIO(DIRECT, "{'jobname':'j','read':{'io_bytes':1},'write':{'io_bytes':1}}") "}", "--rw"},
         {FIO(DIRECT, "") "}", "no job"},
         {FIO(DIRECT, JOB(0, "", "read")), "cut short"},
-        {"j: (groupid=0, jobs=1): err= 0\n", "--output-format=json"},
+        {"All clients: (groupid=0, jobs=2): err= 0\n", "--output-format=json"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ASSERT_CONTAINS(refusal_json(cases[i][0], LABELLED), cases[i][1]);
@@ -312,7 +312,7 @@ static void iperf_runs_that_are_not_nic_figures(void)
         {IPERF(CLIENT("'target_bitrate':3200")), "-b"},
         {"{'start':{'connected':[]},'end':{},'error':'Connection refused'}", "Connection refused"},
         {"{'start':" CLIENT("'reverse':1") ",'end':{}}", "no count of bytes"},
-        {"[ ID] Interval Transfer\n", "-J"},
+        {"[  5] 0.00-1.00 sec 1.12 GBytes 9.60 Gbits/sec 0 sender\n", "no last row"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ASSERT_CONTAINS(refusal_json(cases[i][0], "{}"), cases[i][1]);
@@ -375,7 +375,6 @@ static void mc_failures_and_shared_machines(void)
     CU_ASSERT(!value_at(shared, "net.nodes"));
     ASSERT_CONTAINS(refusal_json("{'status':'error','error':{'message':'No','cause':{}}}", "{}"),
                     "mc failed");
-    ASSERT_CONTAINS(refusal("PK\3\4", "{}"), "unzip");
 }
 
 static void several_tools_in_one_session_and_none(void)

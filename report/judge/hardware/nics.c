@@ -2,11 +2,11 @@
 #include <math.h>
 
 #include "core/units.h"
+#include "report/judge/fleet.h"
 #include "report/judge/hardware/bus_link.h"
 #include "report/judge/hardware/checks.h"
 
 #define FAR_BELOW_SHARE 0.7      /* headers alone cost 6% */
-#define ABOVE_LINK_SHARE 1.02    /* socket buffers that drain into a window can add a little */
 #define IDLE_SHARE 0.02          /* acknowledgements and LACP's own frames stay under this */
 #define ENOUGH_TRAFFIC_BYTES 1e8 /* less may be no more than a host's background traffic */
 #define SMALL_SLOT_SHARE 0.9     /* TCP gets little more than this out of a port anyway */
@@ -137,7 +137,7 @@ static void check_figure(const struct part *nic, enum way way, double others_spe
     double speed = speed_of(nic), rate = figure_mean(figure);
     const char *verb = way == WAY_TX ? "sent" : "received";
     struct finding *finding;
-    if (rate > speed * ABOVE_LINK_SHARE) {
+    if (rate > speed * ABOVE_NIC_SHARE) {
         finding =
             part_report(nic, FINDING_ABOVE_LINK_SPEED, "it %s more than its %s link can carry",
                         verb, units_bit_rate(speed).text);
