@@ -1,5 +1,4 @@
-/* slow-drive for operations a second and sync time, and the
-                                     drives that `objects` left out. */
+/* slow-drive for operations a second and sync time, and the drives that `objects` left out. */
 #include <math.h>
 
 #include "core/map.h"

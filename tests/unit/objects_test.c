@@ -1,0 +1,132 @@
+/* A drive's rates between measured sizes, and who is blamed for them. */
+#include "report/model/object_rates.h"
+#include "report/report.h"
+#include "result/finding.h"
+#include "tests/unit/unit.h"
+
+#define KIB 1024.0
+#define INLINE_BYTES (128 * KIB)
+
+/* 10 ms and 40 MB/s for an inline shard; another 20 ms for one in a file. Reads take half. */
+static double put_seconds(double bytes)
+{
+    return (bytes <= INLINE_BYTES ? 0.01 : 0.03) + bytes / 40e6;
+}
+
+static struct objects_drive *add_drive(struct objects_node *node, size_t sizes, double speed)
+{
+    static const double all[] = {4 * KIB, 128 * KIB, 256 * KIB, 2048 * KIB, 8192 * KIB};
+    struct objects_drive *drive = APPEND(node->drives);
+    drive->path = arena_printf("/mnt/d%zu", node->drives.count);
+    for (size_t i = 0; i < sizes; i++)
+        *APPEND(drive->sizes) =
+            (struct object_point){.shard_bytes = all[i],
+                                  .inlined = all[i] <= INLINE_BYTES,
+                                  .put.operations_per_second = speed / put_seconds(all[i]),
+                                  .get.operations_per_second = 2 * speed / put_seconds(all[i]),
+                                  .sync_ns.p50 = 1e5};
+    return drive;
+}
+
+static void time_is_a_line_on_each_side_of_the_inline_limit(void)
+{
+    const struct objects_drive *drive = add_drive(ARENA_NEW(struct objects_node), 5, 1);
+    const double sizes[] = {1, 4 * KIB, 32 * KIB, INLINE_BYTES, INLINE_BYTES + 1, 5e5, 5e6, 1e9};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        struct object_rates rates = object_rates_at(drive, sizes[i], INLINE_BYTES);
+        ASSERT_NEAR(rates.put, 1 / put_seconds(sizes[i]), 1e-6);
+        ASSERT_NEAR(rates.get, 2 / put_seconds(sizes[i]), 1e-6);
+        ASSERT_NEAR(rates.metadata, sizes[i] <= INLINE_BYTES ? rates.get : 200, 1e-4);
+    }
+    ASSERT_NEAR(object_rates_at(drive, 2e5, 256 * KIB).put, 1 / (0.01 + 2e5 / 40e6), 1e-6);
+}
+
+static void what_the_sizes_cannot_support_is_unknown(void)
+{
+    struct objects_drive *drive = add_drive(ARENA_NEW(struct objects_node), 3, 1);
+    CU_ASSERT(object_rates_at(drive, 256 * KIB, INLINE_BYTES).put > 0);
+    CU_ASSERT(object_rates_at(drive, 512 * KIB, INLINE_BYTES).put == 0);
+    drive->sizes.items[1]->put.error = "failed";
+    CU_ASSERT(object_rates_at(drive, 32 * KIB, INLINE_BYTES).put == 0);
+    CU_ASSERT(object_rates_at(NULL, 32 * KIB, INLINE_BYTES).get == 0);
+}
+
+static void noise_never_gives_an_endless_or_negative_rate(void)
+{
+    struct objects_drive *drive = add_drive(ARENA_NEW(struct objects_node), 4, 1);
+    drive->sizes.items[1]->put.operations_per_second = 0.1;
+    drive->sizes.items[3]->put.operations_per_second = 1e3;
+    ASSERT_NEAR(object_rates_at(drive, 2 * KIB, INLINE_BYTES).put, 2 / put_seconds(4 * KIB), 1e-6);
+    ASSERT_NEAR(object_rates_at(drive, 1e9, INLINE_BYTES).put, 1e3, 1e-6);
+}
+
+/* Three nodes of three drives. The first node's have these speeds, and the others' 1. */
+static struct result *cluster_with(double first, double others)
+{
+    struct result *result = result_new("objects");
+    for (int i = 0; i < 3; i++) {
+        struct objects_node *node = APPEND(result->objects);
+        node->host = arena_printf("node%d", i + 1);
+        add_drive(node, 1, i ? 1 : first);
+        add_drive(node, 1, i ? 1 : others);
+        add_drive(node, 1, i ? 1 : others);
+    }
+    return result;
+}
+
+static struct objects_drive *first_drive(const struct result *result)
+{
+    return result->objects.items[0]->drives.items[0];
+}
+
+static const char *blame_of(struct result *result)
+{
+    struct error err;
+    const char *all = "";
+    CU_ASSERT(report_analyse(result, NULL, &err) == 0);
+    EACH(finding, result->findings)
+        if (finding_is(finding, FINDING_SLOW_DRIVE))
+            all = arena_printf("%s%s %s %s;", all, severity_names[finding->severity], finding->host,
+                               finding->path);
+    return all;
+}
+
+static void a_lag_fails_a_drive_only_when_it_is_seen_again(void)
+{
+    ASSERT_TEXT(blame_of(cluster_with(0.7, 1)), "");
+    struct result *result = cluster_with(0.5, 1);
+    struct objects_drive *drive = first_drive(result);
+    CU_ASSERT(report_object_suspects(result, NULL).count == 1);
+    ASSERT_TEXT(blame_of(result), "warn node1 /mnt/d1;");
+    drive->again = *drive->sizes.items[0];
+    ASSERT_TEXT(blame_of(result), "fail node1 /mnt/d1;");
+    drive->again = *first_drive(cluster_with(1, 1))->sizes.items[0];
+    ASSERT_TEXT(blame_of(result), "");
+}
+
+static void a_sync_must_be_longer_by_a_millisecond(void)
+{
+    struct result *result = cluster_with(1, 1);
+    first_drive(result)->sizes.items[0]->sync_ns.p50 = 9e5;
+    ASSERT_TEXT(blame_of(result), "");
+    first_drive(result)->sizes.items[0]->sync_ns.p50 = 2e6;
+    ASSERT_TEXT(blame_of(result), "warn node1 /mnt/d1;");
+}
+
+static void drives_short_of_cpu_are_held_to_their_neighbours(void)
+{
+    struct result *evenly = cluster_with(0.15, 0.3), *one_far_below = cluster_with(0.03, 0.3);
+    EACH(drive, evenly->objects.items[0]->drives)
+        drive->sizes.items[0]->put.cpu_bound_host = "node1";
+    EACH(drive, one_far_below->objects.items[0]->drives)
+        drive->sizes.items[0]->put.cpu_bound_host = "node1";
+    ASSERT_TEXT(blame_of(evenly), "");
+    ASSERT_TEXT(blame_of(one_far_below), "warn node1 /mnt/d1;");
+}
+
+UNIT_MAIN(CASE(time_is_a_line_on_each_side_of_the_inline_limit),
+          CASE(what_the_sizes_cannot_support_is_unknown),
+          CASE(noise_never_gives_an_endless_or_negative_rate),
+          CASE(a_lag_fails_a_drive_only_when_it_is_seen_again),
+          CASE(a_sync_must_be_longer_by_a_millisecond),
+          CASE(drives_short_of_cpu_are_held_to_their_neighbours))
