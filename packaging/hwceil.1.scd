@@ -14,7 +14,8 @@ hwceil measures each drive, each node's drives together, and the network. It the
 and GET throughput the hardware allows an erasure-coded object store, which part sets that limit,
 and what to fix. Start with *hwceil-qualify*(1).
 
-In a folder it writes only to files that have no name, so nothing is left behind. It writes to a
+In a folder it writes files that have no name, and one hidden folder that it removes even if it is
+killed, so nothing is left behind. It writes to a
 block device only when given *--destroy-data*. Other nodes are reached through *ssh*(1).
 
 A path may hold a range, such as /mnt/drive{1...12}, or be a whole MINIO\_VOLUMES value, which
