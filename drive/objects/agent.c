@@ -24,6 +24,8 @@ const uint32_t object_sizes[OBJECT_SIZES] = {4 << 10, OBJECT_INLINE_BYTES, 256 <
 /* Of a drive's allowance, for each confirming round, so that all told it is never exceeded. */
 #define ROUND_SHARE 0.05
 #define SYNC_OBJECTS 200 /* plenty for a median */
+/* From one size to the next, in time. The first step is wider, but there bytes count for little. */
+#define MOST_GROWTH 8
 
 /* One drive's objects of one size. */
 struct batch {
@@ -139,7 +141,7 @@ static void run_batches(const struct sites *sites, struct crews crews, enum io i
 
 /*
  * A window lasts until all that it began has ended. So a slow drive gets only as many streams as it
- * would finish objects in two windows, at the bytes a second of the size before.
+ * would finish objects in two windows, going by the size before.
  */
 static unsigned streams_for(const struct sites *sites, const struct site *site, size_t size,
                             double seconds)
@@ -148,7 +150,8 @@ static unsigned streams_for(const struct sites *sites, const struct site *site, 
     if (size == 0)
         return (unsigned)most;
     const struct object_point *before = site->record->sizes.items[size - 1];
-    double objects = 2 * seconds * before->put.bytes_per_second / object_sizes[size];
+    double growth = fmin(object_sizes[size] / before->shard_bytes, MOST_GROWTH);
+    double objects = 2 * seconds * before->put.operations_per_second / growth;
     /* The last size only refines a line that is known already. */
     return (unsigned)fmin(most, fmax(objects, size == OBJECT_SIZES - 1 ? 0 : 1));
 }

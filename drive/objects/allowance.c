@@ -6,11 +6,13 @@
 #define GIB 1073741824.0
 #define DEFAULT_BYTES (16 * GIB) /* over a second of each large size on an NVMe drive */
 #define DEFAULT_IN_MEMORY_BYTES GIB
-/* Ten thousand objects of a size give a steady figure, and all are removed in a few seconds. */
+/* Some thousands of objects of a size give a steady figure, and all are removed in a few seconds.
+ */
 #define MOST_INODES 200000
-#define INODES_PER_OBJECT 3 /* its folder, its shard and its metadata */
-/* A block each for its folder, its metadata and its shard's tail, and one for inodes and names. */
-#define OVERHEAD_BYTES (4 * 4096)
+#define INODES_PER_OBJECT 4 /* two folders, its shard and its metadata */
+/* A block each for those folders, its metadata and its shard's tail, and one for inodes and names.
+ */
+#define OVERHEAD_BYTES (UINT64_C(5) * 4096)
 #define FOLDER_INODES 4 /* the scratch folder, its marker, and the two folders in it */
 
 struct allowance allowance_of(const struct volume *volume, unsigned sharers)

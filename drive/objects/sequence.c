@@ -16,6 +16,7 @@
 #define PIECE_BYTES (1 << 20) /* the most that a store writes or reads in one call */
 #define METADATA_BYTES 360
 #define CHECKSUM_BYTES 32 /* kept with a shard, which therefore never ends on a page */
+#define DATA "data"       /* a folder, with the shard in it */
 #define SHARD "shard"
 #define METADATA "metadata"
 
@@ -81,9 +82,10 @@ void object_shelf_close(const struct object_shelf *shelf)
         close(shelf->kept_fd);
 }
 
-static int write_shard(const struct object *object, int folder)
+/* Whole pages go past the page cache. The tail cannot, and the sync takes it along. */
+static int write_shard(const struct object *object, int folder, const char *name, size_t tail_bytes)
 {
-    AUTO_CLOSE int fd = make_file(folder, SHARD, 0);
+    AUTO_CLOSE int fd = make_file(folder, name, 0);
     if (fd < 0)
         return -errno;
     fcntl(fd, F_SETFL, O_DIRECT); /* where it is refused, a store does without as well */
@@ -96,25 +98,20 @@ static int write_shard(const struct object *object, int folder)
     }
     fcntl(fd, F_SETFL, 0);
     if (!rc)
-        rc = file_write_all(fd, object->buffer, CHECKSUM_BYTES);
+        rc = file_write_all(fd, object->buffer, tail_bytes);
     return !rc && fdatasync(fd) ? -errno : rc;
 }
 
-static int write_metadata(struct object *object, int folder)
+static int write_files(const struct object *object, int folder)
 {
+    if (is_inline(object))
+        return write_shard(object, folder, METADATA, METADATA_BYTES);
+    AUTO_CLOSE int data = make_folder(folder, DATA);
+    int rc = data < 0 ? -errno : write_shard(object, data, SHARD, CHECKSUM_BYTES);
+    if (rc)
+        return rc;
     AUTO_CLOSE int fd = make_file(folder, METADATA, O_DSYNC);
-    if (fd < 0)
-        return -errno;
-    size_t bytes = METADATA_BYTES;
-    if (is_inline(object)) {
-        struct payload_block piece = piece_at(object, 0);
-        payload_stamp(&piece, 0, 0);
-        bytes += piece.bytes;
-    }
-    uint64_t start_ns = clock_now_ns();
-    int rc = file_write_all(fd, object->buffer, bytes);
-    object->sync_ns = clock_now_ns() - start_ns;
-    return rc;
+    return fd < 0 ? -errno : file_write_all(fd, object->buffer, METADATA_BYTES);
 }
 
 int object_put(struct object *object, struct error *err)
@@ -124,13 +121,13 @@ int object_put(struct object *object, struct error *err)
     AUTO_CLOSE int from = make_folder(shelf->temporary_fd, name.text);
     if (from < 0)
         return error_system(err, errno, "cannot make a folder");
-    int rc = is_inline(object) ? 0 : write_shard(object, from);
-    if (!rc)
-        rc = write_metadata(object, from);
+    uint64_t start_ns = clock_now_ns();
+    int rc = write_files(object, from);
+    object->sync_ns = clock_now_ns() - start_ns;
     if (rc)
         return error_system(err, -rc, "cannot write an object");
     AUTO_CLOSE int to = make_folder(shelf->kept_fd, name.text);
-    if (to < 0 || (!is_inline(object) && renameat(from, SHARD, to, SHARD)) ||
+    if (to < 0 || (!is_inline(object) && renameat(from, DATA, to, DATA)) ||
         renameat(from, METADATA, to, METADATA) ||
         unlinkat(shelf->temporary_fd, name.text, AT_REMOVEDIR))
         return error_system(err, errno, "cannot move an object into its folder");
@@ -164,7 +161,9 @@ int object_get(struct object *object, struct error *err)
 {
     AUTO_CLOSE int folder = open_folder(object->shelf->kept_fd, name_of(object).text);
     int rc = folder < 0 ? -errno : read_file(object, folder, METADATA, is_inline(object));
-    if (!rc && !is_inline(object))
-        rc = read_file(object, folder, SHARD, true);
+    if (!rc && !is_inline(object)) {
+        AUTO_CLOSE int data = open_folder(folder, DATA);
+        rc = data < 0 ? -errno : read_file(object, data, SHARD, true);
+    }
     return rc ? error_system(err, -rc, "cannot read an object") : 0;
 }

@@ -24,7 +24,7 @@ struct object {
     _Atomic uint64_t *moved; /* counts each piece, as a sign of life; it has no other writer */
 
     /* Found. */
-    uint64_t sync_ns; /* a PUT's durable write of the metadata */
+    uint64_t sync_ns; /* of a PUT's durable writes */
     bool corrupt;     /* a GET did not read what was written */
 };
 
