@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-static const char *const net_operation_names[] = {
-    NULL,   "describe", "check", "open",    "close", "reach", "round",
-    "hold", "release",  "find",  "connect", "serve", NULL};
+static const char *const net_operation_names[] = {NULL,    "describe", "check", "open", "close",
+                                                  "reach", "pace",     "round", "hold", "release",
+                                                  "find",  "connect",  "serve", NULL};
 
 #define RECORDS "netperf/messages.def"
 #include "result/record_define.h"

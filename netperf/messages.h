@@ -9,6 +9,7 @@ enum net_operation {
     NET_OP_OPEN,         /* the data port */
     NET_OP_CLOSE,
     NET_OP_REACH, /* probes the path of each of the plan's legs */
+    NET_OP_PACE,  /* counts the packets that each of them loses */
     NET_OP_ROUND, /* carries out the plan */
     NET_OP_HOLD,  /* starts it, and leaves it running */
     NET_OP_RELEASE,

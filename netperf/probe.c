@@ -3,6 +3,8 @@
 #include "netperf/agent/steps.h"
 #include "netperf/mesh/all_to_all.h"
 #include "netperf/mesh/capacity.h"
+#include "netperf/mesh/loss.h"
+#include "netperf/mesh/path_faults.h"
 #include "netperf/mesh/reach.h"
 #include "netperf/netperf.h"
 #include "netperf/pair.h"
@@ -63,7 +65,7 @@ static void announce(const struct net_mesh *mesh)
     if (mesh->count > 1)
         seconds = (double)net_capacity_rounds(mesh) * (seconds + NET_ROUND_OVERHEAD_SECONDS);
     if (mesh->count > 1 && !plan.budget_bytes)
-        seconds += net_all_to_all_seconds(mesh);
+        seconds += net_loss_seconds(mesh) + net_all_to_all_seconds(mesh);
     job_plan_seconds(job, seconds);
 }
 
@@ -94,6 +96,11 @@ static void measure(struct job *job)
         net_measure_loopback(&mesh);
     } else {
         net_reach_all(&mesh);
+        /* A cluster in service loses and delays packets by its own load. */
+        if (!job->options->net.net_budget) {
+            net_loss_measure(&mesh);
+            net_find_path_faults(&mesh);
+        }
         net_capacity_measure(&mesh);
         if (!job->options->net.net_budget)
             net_measure_all_to_all(&mesh);

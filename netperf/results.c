@@ -105,6 +105,17 @@ void net_report_cpu_bound(struct job *job, const struct figure *figure)
                       "that the NIC's interrupts are spread over several CPUs.";
 }
 
+void net_report_flaps(struct job *job, const char *host, const struct net_carrier_list *flaps)
+{
+    EACH(flap, *flaps) {
+        uint64_t times = flap->changes / 2;
+        net_report(job, FINDING_FLAPPING, host, NULL,
+                   "the link of %.15s went down and came back %ju time%s during the test",
+                   flap->interface, (uintmax_t)times, times == 1 ? "" : "s")
+            ->interface = flap->interface;
+    }
+}
+
 struct finding *net_report(struct job *job, enum finding_code code, const char *host,
                            const char *peer, const char *format, ...)
 {

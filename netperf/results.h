@@ -25,6 +25,8 @@ struct net_node *net_add_node(struct job *job, const char *host, const struct ne
 /* Raises `cpu-bound` if the figure was, once for each host. */
 void net_report_cpu_bound(struct job *job, const struct figure *figure);
 
+void net_report_flaps(struct job *job, const char *host, const struct net_carrier_list *flaps);
+
 /* A finding about a host, or about its path to `peer`. Either may be NULL. */
 struct finding *net_report(struct job *job, enum finding_code code, const char *host,
                            const char *peer, const char *format, ...) PRINTF_LIKE(5);

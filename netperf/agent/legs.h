@@ -1,7 +1,7 @@
 /* The connections of one round. A leg is all the streams to or from one peer. */
 #pragma once
 
-#include "netperf/messages.h"
+#include "netperf/agent/watch.h"
 #include "netperf/tcp/dial.h"
 #include "netperf/tcp/listener.h"
 #include "netperf/tcp/pump.h"
@@ -12,6 +12,7 @@ struct net_station {
     struct net_listener *listener; /* NULL if it only dials */
     uint32_t self;
     int numa_node;
+    struct net_watch watch;
     uint64_t bytes[WAY_COUNT]; /* so far, ramps included */
 };
 

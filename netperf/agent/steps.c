@@ -4,6 +4,7 @@
 
 #include "netperf/agent/control.h"
 #include "netperf/agent/interfaces.h"
+#include "netperf/tcp/pace.h"
 #include "netperf/tcp/path.h"
 
 struct state {
@@ -68,6 +69,7 @@ static int open_port(struct state *state, const struct net_request *request,
         return rc;
     station->dialer.source = net_listener_address(station->listener);
     station->numa_node = net_numa_node(&station->dialer.source);
+    station->watch = net_watch_start(&station->dialer.source);
     state->traffic_mark = net_traffic_mark();
     reply->port = net_address_port(&station->dialer.source);
     return 0;
@@ -82,16 +84,28 @@ static struct net_path_outcome_list reach(const struct net_station *station,
     return net_path_probe(&station->dialer, dials, plan->legs.count);
 }
 
-int net_agent_step(struct agent *agent, void **opaque, const void *any_request, void *any_reply,
-                   struct error *err)
+static void pace(struct net_station *station, const struct net_plan *plan, struct net_reply *reply)
 {
-    const struct net_request *request = any_request;
-    struct net_reply *reply = any_reply;
-    if (!*opaque)
-        *opaque = xcalloc(1, sizeof(struct state));
-    struct state *state = *opaque;
+    size_t count = 0;
+    EACH(leg, plan->legs)
+        count += leg->streams;
+    AUTO_FREE struct net_dial *dials = xcalloc(count + 1, sizeof *dials);
+    struct net_dial *next = dials;
+    EACH(leg, plan->legs)
+        for (size_t i = 0; i < leg->streams; i++)
+            *next++ = net_dial_for(station, leg, NET_PROBE, 0);
+    net_watch_mark(&station->watch);
+    reply->paths = net_pace(&station->dialer, plan, dials, count);
+    struct net_watch_count moved = net_watch_count(&station->watch);
+    reply->interface_bytes_per_second =
+        (double)(moved.bytes[WAY_TX] + moved.bytes[WAY_RX]) / moved.seconds;
+}
+
+static int carry_out(struct state *state, const struct net_request *request,
+                     struct net_reply *reply, struct error *err)
+{
     struct net_station *station = &state->station;
-    station->dialer.agent = agent;
+    struct agent *agent = station->dialer.agent;
     switch (request->op) {
     case NET_OP_DESCRIBE:
         return net_describe_host(agent->host, request->address, &reply->host, err);
@@ -103,10 +117,14 @@ int net_agent_step(struct agent *agent, void **opaque, const void *any_request, 
         if (station->listener)
             reply->outcome.traffic =
                 net_traffic_since(&state->traffic_mark, &station->dialer.source, station->bytes);
+        reply->flaps = net_watch_flaps(&station->watch);
         shut_down(state);
         break;
     case NET_OP_REACH:
         reply->paths = reach(station, &request->plan);
+        break;
+    case NET_OP_PACE:
+        pace(station, &request->plan, reply);
         break;
     case NET_OP_ROUND:
         return net_transfer_run(station, &request->plan, &reply->outcome, err);
@@ -129,6 +147,20 @@ int net_agent_step(struct agent *agent, void **opaque, const void *any_request, 
         return net_control_serve(station, request->idle_seconds, reply, err);
     }
     return 0;
+}
+
+int net_agent_step(struct agent *agent, void **opaque, const void *request, void *any_reply,
+                   struct error *err)
+{
+    if (!*opaque)
+        *opaque = xcalloc(1, sizeof(struct state));
+    struct state *state = *opaque;
+    struct net_reply *reply = any_reply;
+    state->station.dialer.agent = agent;
+    int rc = carry_out(state, request, reply, err);
+    if (state->station.listener)
+        reply->flaps = net_watch_flaps(&state->station.watch);
+    return rc;
 }
 
 void net_agent_finish(void *state)

@@ -32,6 +32,11 @@
 #define BUDGET_OPENS 0.15
 #define BUDGET_CLOSES 0.85
 
+/* Less than this beside our own bytes is half the default tolerance, and explains no verdict. */
+#define CONTENDED_SHARE 0.1
+/* Logins, monitoring and broadcasts, which even an idle server has. */
+#define CHATTER_BYTES_PER_SECOND 125e3
+
 struct net_transfer {
     struct net_station *station;
     struct net_legs legs;
@@ -203,6 +208,7 @@ int net_transfer_begin(struct net_station *station, const struct net_plan *plan,
                        struct net_transfer **begun, struct error *err)
 {
     struct net_transfer *transfer = *begun = xcalloc(1, sizeof *transfer);
+    net_watch_mark(&station->watch);
     *transfer = (struct net_transfer){.station = station, .legs = net_legs_connect(station, plan)};
     start_window(transfer, plan);
     int rc = start_pumps(transfer, plan, err);
@@ -243,6 +249,27 @@ static struct net_leg_outcome describe(const struct net_transfer *transfer,
     else if (!leg->error && !transfer->window.window_bytes)
         outcome.error = "no data arrived in the window";
     return outcome;
+}
+
+/* From the first connection on, so that what is in a queue at the window's edges does not count. */
+static void look_for_others(const struct net_transfer *transfer, struct net_outcome *outcome)
+{
+    uint64_t own[WAY_COUNT] = {0};
+    const struct net_watch *watch = &transfer->station->watch;
+    struct net_watch_count moved = net_watch_count(watch);
+    EACH(leg, transfer->legs.all) {
+        for (size_t i = 0; i < leg->count; i++) {
+            struct net_tcp_state state = net_socket_state(leg->streams[i].fd);
+            own[WAY_TX] += state.wire_sent_bytes;
+            own[WAY_RX] += state.wire_received_bytes;
+        }
+    }
+    double others = 0;
+    for (enum way way = 0; way < WAY_COUNT; way++)
+        others += fmax(0, (double)moved.bytes[way] - (double)own[way]);
+    outcome->contended =
+        others > CONTENDED_SHARE * fmax((double)own[WAY_TX], (double)own[WAY_RX]) &&
+        others > CHATTER_BYTES_PER_SECOND * moved.seconds;
 }
 
 static bool is_sending(const struct net_legs *legs)
@@ -291,6 +318,7 @@ void net_transfer_end(struct net_transfer **ending, struct net_outcome *outcome)
     EACH(leg, legs->all)
         leg->arrived_at_edge[1] = leg->arrived_bytes;
     outcome->cpu_bound = busy_is_cpu_bound(busiest_thread(legs)) && transfer->window.opened;
+    look_for_others(transfer, outcome);
     run_until(transfer, WINDOW_DRAINING);
     struct series series = window_series(&transfer->window);
     outcome->series = series_rates(&series);

@@ -23,6 +23,7 @@ struct all_to_all {
     struct net_round round;
     size_t peers;            /* of each member; 0 if there are too few members */
     unsigned lanes;          /* to each peer: a stream each, or in lock-step a bundle of them */
+    double rtt_seconds;      /* the longest among them */
     double slowest, fastest; /* the members' capacities, in bytes a second */
 };
 
@@ -44,8 +45,10 @@ double net_all_to_all_seconds(const struct net_mesh *mesh)
 /* `out` says which hosts stay out, or is NULL. */
 static struct all_to_all plan_all_to_all(struct net_mesh *mesh, const char *label, const bool *out)
 {
-    struct all_to_all all = {
-        .mesh = mesh, .round = slow_starting_round(mesh, label), .slowest = INFINITY};
+    struct all_to_all all = {.mesh = mesh,
+                             .round = slow_starting_round(mesh, label),
+                             .rtt_seconds = net_mesh_rtt_seconds(mesh, out),
+                             .slowest = INFINITY};
     AUTO_FREE size_t *members = xcalloc(mesh->count, sizeof *members);
     size_t count = 0;
     for (size_t i = 0; i < mesh->count; i++) {
@@ -78,7 +81,7 @@ static void bound_buffers(struct all_to_all *all, double host_rate, double slack
     struct net_plan *plan = &all->round.plan;
     double mtu = (double)all->mesh->nodes[0].nic.mtu;
     double lane_rate = host_rate / (double)(all->peers * all->lanes);
-    double covering = lane_rate * (slack_seconds + 4 * all->mesh->rtt_seconds);
+    double covering = lane_rate * (slack_seconds + 4 * all->rtt_seconds);
     /* Two offloaded packets, unless they would take a tenth of a second; a few frames at least. */
     double least = fmax(fmin(128 * KIB, lane_rate / 10), 10 * mtu);
     double bytes = fmax(covering, fmin(fmax(least, LEAST_BUFFER_BYTES), 128 * KIB));
@@ -114,9 +117,16 @@ static void leave_out_slow(struct net_mesh *mesh, bool *out)
     for (size_t i = 0; i < mesh->count; i++) {
         if (net_mesh_capacity(mesh, i, WAY_TX) <= 0 || net_mesh_capacity(mesh, i, WAY_RX) <= 0)
             leave_out(mesh, out, i, "its NIC could not be measured");
+        else if (mesh->nodes[i].lossy || mesh->nodes[i].delayed || mesh->nodes[i].flapping)
+            leave_out(mesh, out, i, "its link is at fault and would set the pace for all");
         else if (mesh->nodes[i].way[WAY_TX].slow || mesh->nodes[i].way[WAY_RX].slow)
             leave_out(mesh, out, i, "it is slower than its peers and would set the pace for all");
     }
+}
+
+static bool is_broken(const struct net_mesh *mesh, size_t a, size_t b)
+{
+    return mesh->cut[a * mesh->count + b] || net_mesh_is_lossy(mesh, a, b);
 }
 
 /* A mesh with holes reads low. Leaves out the hosts with most broken paths until it has none. */
@@ -126,7 +136,7 @@ static void leave_out_cut(const struct net_mesh *mesh, bool *out)
     AUTO_FREE size_t *cuts = xcalloc(count, sizeof *cuts);
     for (size_t a = 0; a < count; a++)
         for (size_t b = 0; b < count; b++)
-            cuts[a] += mesh->cut[a * count + b] && !out[a] && !out[b];
+            cuts[a] += is_broken(mesh, a, b) && !out[a] && !out[b];
     for (;;) {
         size_t worst = 0;
         for (size_t a = 0; a < count; a++)
@@ -134,7 +144,7 @@ static void leave_out_cut(const struct net_mesh *mesh, bool *out)
         if (!cuts[worst])
             return;
         for (size_t b = 0; b < count; b++)
-            cuts[b] -= mesh->cut[worst * count + b] && !out[b];
+            cuts[b] -= is_broken(mesh, worst, b) && !out[b];
         cuts[worst] = 0;
         leave_out(mesh, out, worst, "a path between it and another host is broken");
     }
@@ -264,7 +274,7 @@ static double rough_rate(struct net_mesh *mesh)
     struct net_round round = net_round_new(mesh, "net load, sizing");
     round.rivals = true;
     round.plan.ramp_seconds =
-        SIZING_SECONDS + 20 * mesh->rtt_seconds; /* slow start's round trips */
+        SIZING_SECONDS + 20 * net_mesh_rtt_seconds(mesh, NULL); /* slow start's round trips */
     round.plan.seconds = SIZING_SECONDS;
     round.plan.budget_bytes = 0;
     for (size_t i = 0; i + 1 < mesh->count; i += 2)

@@ -4,6 +4,7 @@
 
 #include "core/random.h"
 #include "netperf/mesh/choose.h"
+#include "netperf/mesh/loss.h"
 #include "netperf/mesh/schedule.h"
 #include "netperf/netperf.h"
 #include "netperf/tcp/pump.h"
@@ -28,6 +29,22 @@ void net_mesh_cut(struct net_mesh *mesh, size_t a, size_t b)
 {
     mesh->cut[a * mesh->count + b] = mesh->cut[b * mesh->count + a] = true;
     mesh->job->result->incomplete = true;
+}
+
+bool net_mesh_is_lossy(const struct net_mesh *mesh, size_t a, size_t b)
+{
+    const struct mesh_node *first = &mesh->nodes[a], *second = &mesh->nodes[b];
+    return first->lossy || first->flapping || second->lossy || second->flapping ||
+           mesh->lossy[a * mesh->count + b] || mesh->lossy[b * mesh->count + a];
+}
+
+double net_mesh_rtt_seconds(const struct net_mesh *mesh, const bool *out)
+{
+    double longest = 0;
+    EACH(path, mesh->paths)
+        if (!out || (!out[path->from] && !out[path->to]))
+            longest = fmax(longest, path->record->rtt_ns / 1e9);
+    return longest;
 }
 
 double net_mesh_capacity(const struct net_mesh *mesh, size_t host, enum way way)
@@ -99,7 +116,8 @@ static size_t most_streams(const struct net_mesh *mesh)
     size_t most = mesh->streams * (peers < NET_HELPERS ? peers : NET_HELPERS);
     for (size_t some = 1; some <= peers; some++) {
         double bundled = NET_MOST_IN_BUNDLE * net_mesh_lanes(mesh, some, INFINITY);
-        size_t each = (size_t)fmin(bundled, net_mesh_most_to_peer(some));
+        size_t each =
+            (size_t)fmax(fmin(bundled, net_mesh_most_to_peer(some)), net_loss_ports(some));
         if (some * each > most)
             most = some * each;
     }
@@ -113,6 +131,7 @@ struct net_mesh net_mesh_of(struct job *job)
                             .count = count,
                             .nodes = arena_alloc(count * sizeof *mesh.nodes),
                             .cut = arena_alloc(count * count * sizeof *mesh.cut),
+                            .lossy = arena_alloc(count * count * sizeof *mesh.lossy),
                             .port = (unsigned)job->options->net.port,
                             .contended_share = 1,
                             .threads = NET_MOST_THREADS};
@@ -229,16 +248,22 @@ void net_mesh_close(struct net_mesh *mesh)
         if (job_host_alive(mesh->job, i))
             net_ask(&step, i, NET_OP_CLOSE);
     net_mesh_run(mesh, &step);
-    for (size_t i = 0; i < mesh->count; i++)
-        record_node(mesh->job, &mesh->nodes[i], &net_reply_of(&step, i)->outcome.traffic);
+    for (size_t i = 0; i < mesh->count; i++) {
+        const struct net_reply *reply = net_reply_of(&step, i);
+        record_node(mesh->job, &mesh->nodes[i], &reply->outcome.traffic);
+        net_report_flaps(mesh->job, mesh->nodes[i].name, &reply->flaps);
+    }
 }
 
 void net_mesh_run(struct net_mesh *mesh, struct step *step)
 {
     job_run(mesh->job, step);
     job_collect(mesh->job, step, FINDING_UNREACHABLE);
-    for (size_t i = 0; i < mesh->count; i++)
+    for (size_t i = 0; i < mesh->count; i++) {
+        const struct net_reply *reply = step->calls[i].reply;
         mesh->nodes[i].failed |= step->calls[i].error != NULL;
+        mesh->nodes[i].flapping |= reply && reply->flaps.count;
+    }
 }
 
 struct net_leg_plan *net_mesh_aim(const struct net_mesh *mesh, size_t host, struct net_plan *plan)

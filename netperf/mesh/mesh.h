@@ -10,6 +10,8 @@
  * that peer meanwhile, and so has a lane of the lock-step mesh. Eight do no better than four.
  */
 #define NET_MOST_IN_BUNDLE 4
+/* A split between two racks breaks thousands of pairs. net.paths has them all. */
+#define NET_MOST_FINDINGS 50
 /* Dialling, the barrier and winding down, for the plan's estimate. */
 #define NET_ROUND_OVERHEAD_SECONDS 0.1
 
@@ -18,17 +20,29 @@ struct mesh_way {
     struct figure capacity; /* its best rate so far, or empty */
     struct peer_view peers; /* these two are from net_mesh_find_slow */
     bool slow;
+    size_t paced; /* its paths in the round of paced packets that is being made up */
     bool due, chosen, tried, retested; /* a retest: wanted, in this round, run, gave a figure */
 };
 
 struct mesh_node {
     const char *name;
     struct net_host_address nic;
-    const char *group; /* the hosts that are its peers have the same */
-    bool failed;       /* in a step, after which it is left out */
-    bool engaged;      /* in the round that is being made up */
+    const char *group;             /* the hosts that are its peers have the same */
+    bool failed;                   /* in a step, after which it is left out */
+    bool engaged;                  /* in the round that is being made up */
+    bool busy;                     /* others were using its link while packets were paced */
+    bool lossy, delayed, flapping; /* a finding says so */
     struct mesh_way way[WAY_COUNT];
 };
+
+/* One direction of a pair of peers. */
+struct mesh_path {
+    size_t from, to;
+    struct net_path *record;
+    bool explained; /* a finding covers what it lost */
+};
+
+struct mesh_path_list LIST_OF(struct mesh_path);
 
 struct net_mesh {
     struct job *job;
@@ -38,10 +52,11 @@ struct net_mesh {
     unsigned threads; /* of the host that has fewest */
     unsigned streams; /* between a pair */
     uint32_t rounds;
-    double rtt_seconds; /* the longest between any pair, when idle */
+    struct mesh_path_list paths; /* by sender */
     /* The least share of its NICs that a pair got while others ran: a first idea of the fabric. */
     double contended_share;
-    bool *cut; /* count x count: the pairs that cannot be measured */
+    bool *cut;   /* count x count: the pairs that cannot be measured */
+    bool *lossy; /* likewise: those that were found to lose packets */
 };
 
 /* The job's hosts, of which nothing is known yet. */
@@ -65,6 +80,12 @@ struct net_leg_plan *net_mesh_aim(const struct net_mesh *mesh, size_t host, stru
 bool net_mesh_has(const struct net_mesh *mesh, size_t host);
 bool net_mesh_joins(const struct net_mesh *mesh, size_t a, size_t b);
 void net_mesh_cut(struct net_mesh *mesh, size_t a, size_t b);
+
+/* Whether a transfer between the two may fail for a cause that has been found: loss or flapping. */
+bool net_mesh_is_lossy(const struct net_mesh *mesh, size_t a, size_t b);
+
+/* The longest idle round trip between any two hosts. `out` says which to pass over, or is NULL. */
+double net_mesh_rtt_seconds(const struct net_mesh *mesh, const bool *out);
 
 /* In bytes a second; 0 if it is not known. */
 double net_mesh_capacity(const struct net_mesh *mesh, size_t host, enum way way);

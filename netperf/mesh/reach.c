@@ -6,9 +6,6 @@
 #include "netperf/mesh/blame.h"
 #include "netperf/mesh/schedule.h"
 
-/* A split between two racks breaks thousands of pairs. net.paths has them all. */
-#define MOST_FINDINGS 50
-
 /* The worst first. */
 enum fault { FAULT_NONE, FAULT_UNREACHABLE, FAULT_BLACK_HOLE, FAULT_NARROW };
 
@@ -68,7 +65,6 @@ static struct paths probe_paths(struct net_mesh *mesh)
             path.outcome->path.to = mesh->nodes[path.to].name;
             path.fault = fault_of(mesh, &path);
             *APPEND(paths) = path;
-            mesh->rtt_seconds = fmax(mesh->rtt_seconds, path.outcome->path.rtt_ns / 1e9);
         }
     }
     EACH(path, paths)
@@ -155,11 +151,11 @@ static void report_all(const struct net_mesh *mesh, const struct paths *paths, e
             map_put(&first_by_part, part, NULL, first = PUSH(firsts, path));
         first->alike++;
     }
-    for (size_t i = 0; i < firsts.count && i < MOST_FINDINGS; i++)
+    for (size_t i = 0; i < firsts.count && i < NET_MOST_FINDINGS; i++)
         report(mesh, firsts.items[i], code);
-    if (firsts.count > MOST_FINDINGS)
+    if (firsts.count > NET_MOST_FINDINGS)
         job_notice(mesh->job, "%zu more pairs or hosts have the same network fault",
-                   firsts.count - MOST_FINDINGS);
+                   firsts.count - NET_MOST_FINDINGS);
 }
 
 /* A host whose MTU is the commonest; of two as common, the larger, which is seldom an accident. */
@@ -196,9 +192,18 @@ static void report_unlike_mtus(const struct net_mesh *mesh)
     }
 }
 
-void net_reach_all(struct net_mesh *mesh)
+static struct paths probe_and_keep_paths(struct net_mesh *mesh)
 {
     struct paths paths = probe_paths(mesh);
+    EACH(path, paths)
+        *APPEND(mesh->paths) =
+            (struct mesh_path){path->from, path->to, .record = &path->outcome->path};
+    return paths;
+}
+
+void net_reach_all(struct net_mesh *mesh)
+{
+    struct paths paths = probe_and_keep_paths(mesh);
     EACH(path, paths)
         PUSH(mesh->job->result->net.paths, &path->outcome->path);
     report_all(mesh, &paths, FAULT_UNREACHABLE, FINDING_UNREACHABLE);
@@ -216,5 +221,5 @@ void net_reach_again(struct net_mesh *mesh)
 
 void net_reach_quietly(struct net_mesh *mesh)
 {
-    probe_paths(mesh);
+    probe_and_keep_paths(mesh);
 }

@@ -92,11 +92,12 @@ static bool run_once(struct net_mesh *mesh, struct net_round *round)
     return sound;
 }
 
-/* The first flow that failed although its path is not known to be broken, or NULL. */
+/* The first flow that failed although its path is not known to be broken or lossy, or NULL. */
 static struct net_flow *unexplained(const struct net_mesh *mesh, const struct net_round *round)
 {
     EACH(flow, round->flows)
-        if (has_failed(flow) && net_mesh_joins(mesh, flow->from, flow->to))
+        if (has_failed(flow) && net_mesh_joins(mesh, flow->from, flow->to) &&
+            !net_mesh_is_lossy(mesh, flow->from, flow->to))
             return job_interrupted(mesh->job) ? NULL : flow;
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "netperf/tcp/path.h"
 
+#include <assert.h>
 #include <poll.h>
 
 #include "core/clock.h"
@@ -16,6 +17,9 @@ static const unsigned sizes[] = {576,  1280, 1400, 1420, 1450, 1476, 1492, 1500,
 /* Time for three retransmissions, and less than the kernel's own black-hole detection takes. */
 #define ANSWER_NS (2 * NS_PER_SECOND)
 
+/* A block or a black hole shows the same fault each time. Heavy loss strikes at random. */
+#define MOST_TRIES 4
+
 struct climb {
     unsigned passed_mtu, trying_mtu;
     uint64_t deadline_ns;
@@ -28,10 +32,18 @@ static unsigned full_mtu(int fd)
     return state.segment_bytes + state.header_bytes;
 }
 
+ssize_t net_path_ask(int fd, size_t bytes)
+{
+    static const char zeros[65536];
+    assert(bytes <= sizeof zeros);
+    struct iovec parts[] = {{(void *)zeros, bytes ? bytes - 1 : 0}, {"!", 1}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
+    return sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL | MSG_EOR);
+}
+
 /* Sends the next size. False when there is none, or the connection has failed. */
 static bool climb_on(int fd, struct climb *climb)
 {
-    static const char zeros[65536];
     unsigned full = full_mtu(fd);
     size_t next = 0;
     while (next < COUNT_OF(sizes) && sizes[next] <= climb->passed_mtu)
@@ -42,9 +54,7 @@ static bool climb_on(int fd, struct climb *climb)
     climb->trying_mtu = sizes[next] < full ? sizes[next] : full;
     climb->deadline_ns = clock_now_ns() + ANSWER_NS;
     unsigned payload = climb->trying_mtu - net_socket_state(fd).header_bytes;
-    struct iovec parts[] = {{(void *)zeros, payload ? payload - 1 : 0}, {"!", 1}};
-    struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
-    ssize_t sent = sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+    ssize_t sent = net_path_ask(fd, payload);
     /* A packet larger than the send buffer says nothing about the path. */
     climb->done = sent >= 0 && (size_t)sent < payload;
     return sent >= 0 && !climb->done;
@@ -110,19 +120,33 @@ static struct net_path_outcome_list probe_once(const struct net_dialer *dialer,
     return outcomes;
 }
 
+static bool is_faulty(const struct net_path *path)
+{
+    return path->error || path->lost_mtu;
+}
+
 struct net_path_outcome_list net_path_probe(const struct net_dialer *dialer, struct net_dial *dials,
                                             size_t count)
 {
-    struct net_path_outcome_list first = probe_once(dialer, dials, count), faulty = {0};
+    struct net_path_outcome_list outcomes = probe_once(dialer, dials, count);
     AUTO_FREE struct net_dial *again = xcalloc(count + 1, sizeof *again);
-    EACH(outcome, first) {
-        if (outcome->path.error || outcome->path.lost_mtu) {
-            again[faulty.count] = dials[outcome_index];
-            PUSH(faulty, outcome);
+    AUTO_FREE bool *repeated = xcalloc(count + 1, sizeof *repeated);
+    for (int tries = 1; tries < MOST_TRIES; tries++) {
+        AUTO_FREE size_t *places = xcalloc(count + 1, sizeof *places);
+        size_t doubtful = 0;
+        EACH(outcome, outcomes) {
+            if (is_faulty(&outcome->path) && !repeated[outcome_index]) {
+                again[doubtful] = dials[outcome_index];
+                places[doubtful++] = outcome_index;
+            }
+        }
+        struct net_path_outcome_list fresh = probe_once(dialer, again, doubtful);
+        EACH(outcome, fresh) {
+            struct net_path_outcome *before = outcomes.items[places[outcome_index]];
+            repeated[places[outcome_index]] = outcome->errnum == before->errnum &&
+                                              outcome->path.path_mtu == before->path.path_mtu;
+            *before = *outcome;
         }
     }
-    struct net_path_outcome_list second = probe_once(dialer, again, faulty.count);
-    EACH(outcome, faulty)
-        *outcome = *second.items[outcome_index];
-    return first;
+    return outcomes;
 }

@@ -9,6 +9,9 @@
 #include "core/clock.h"
 #include "netperf/tcp/address.h"
 
+/* Ethernet's with a VLAN tag and a checksum, IPv6's, and TCP's with a timestamp. */
+#define MOST_HEADER_BYTES (22 + 40 + 32)
+
 struct net_tcp_state net_socket_state(int fd)
 {
     struct tcp_info info = {0};
@@ -17,9 +20,19 @@ struct net_tcp_state net_socket_state(int fd)
     unsigned ip_bytes = net_address_local(fd).any.sa_family == AF_INET6 ? 40 : 20;
     /* Some adapters join segments without saying how many, so their count alone can be too low. */
     uint64_t in_segments = (uint64_t)info.tcpi_data_segs_in * info.tcpi_advmss;
+    uint64_t arrived =
+        in_segments > info.tcpi_bytes_received ? in_segments : info.tcpi_bytes_received;
+    /* The receiver reports each segment that it got twice. One still on its way is not known yet.
+     */
+    uint64_t needless = (uint64_t)info.tcpi_dsack_dups + info.tcpi_retrans;
+    uint64_t beyond_acked = (uint64_t)info.tcpi_unacked + info.tcpi_total_retrans;
     return (struct net_tcp_state){
-        .arrived_bytes =
-            in_segments > info.tcpi_bytes_received ? in_segments : info.tcpi_bytes_received,
+        .arrived_bytes = arrived,
+        .lost = info.tcpi_total_retrans > needless ? info.tcpi_total_retrans - needless : 0,
+        .unacknowledged = info.tcpi_unacked,
+        .wire_sent_bytes = info.tcpi_bytes_acked + beyond_acked * info.tcpi_snd_mss +
+                           (uint64_t)info.tcpi_segs_out * MOST_HEADER_BYTES,
+        .wire_received_bytes = arrived + (uint64_t)info.tcpi_segs_in * MOST_HEADER_BYTES,
         .received_bytes = info.tcpi_bytes_received,
         .acknowledged_bytes = info.tcpi_bytes_acked,
         .quiet_ns = info.tcpi_last_data_recv * NS_PER_MS,

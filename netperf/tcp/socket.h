@@ -13,6 +13,10 @@ struct net_tcp_state {
     uint64_t quiet_ns; /* since data last arrived */
     uint64_t rtt_ns, min_rtt_ns;
     uint64_t retransmits, segments_sent;
+    uint64_t lost;           /* segments that were sent again, and turned out to be needed */
+    uint64_t unacknowledged; /* segments */
+    /* No less than what it has put on the wire and taken off it, with every header. */
+    uint64_t wire_sent_bytes, wire_received_bytes;
     unsigned segment_bytes; /* the payload of a full segment */
     unsigned header_bytes;  /* what IP and TCP add to it */
 };

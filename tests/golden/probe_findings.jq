@@ -44,6 +44,15 @@ def net_doubts: [
         + {interface: "eth0"} | on("node2")),
     (finding("warn"; "cpu-bound"; "a network thread ran out of CPU at 1.50 GB/s, so the network may be faster than that";
         "Use more --streams and no --copy, stop other work on the host, and check that the NIC's interrupts are spread over several CPUs.") | on("node3")),
+    (finding("fail"; "packet-loss"; "2.1% of the packets sent to it are lost, far below the link's capacity";
+        "Read the error counters of the NICs (ethtool -S) and of the switch ports on the way, and clean or replace the cable or optic that counts them. Loss on only some connections points to one member of a bond or of an equal-cost route.")
+        + {interface: "eth0", direction: "rx"} | on("node4")),
+    (finding("fail"; "flapping"; "the link of eth0 went down and came back 3 times during the test";
+        "Reseat or replace its cable and optics, and look in the kernel's and the switch's logs for why the link went down.")
+        + {interface: "eth0"} | on("node4")),
+    (finding("warn"; "delayed"; "a round trip to its nearest peer takes 20.3 ms, against 0.05 ms for the others";
+        "Check that it is on the same switches as its peers, with no router, tunnel or traffic shaping on the way. Every object waits for its farthest node.")
+        + {interface: "eth0"} | on("node4")),
     (finding("info"; "other-interface"; "192.0.2.1 is on eth0, but eth1 carried the test's bytes";
         "If that is not meant, check `ip route get PEER`, and set arp_ignore=1 and arp_announce=2 where two interfaces share a subnet.")
         + {interface: "eth1"} | on("node1"))];

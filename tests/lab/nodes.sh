@@ -20,9 +20,13 @@
 #   lab_congestion NODE NAME       the default for its connections to other nodes
 #   lab_management NODE...         adds an unshaped eth1 with 198.19.0.N, named NODE-mgmt
 #   lab_block FROM TO [drop|reject] [TCP_PORT]     what FROM sends to TO; FROM may be `any`
-#   lab_loss FROM TO PERCENT
+#   lab_loss FROM TO PERCENT [FLOWS]               with FLOWS, a power of 2: on one in so many ports
 #   lab_unblock TO                 ends the blocks and losses on the way to TO
+#   lab_delay NODE MS              each way; once a node, and before lab_node_rate changes it
+#   lab_flap NODE DOWN UP          from now on its link is down and up for so many seconds in turn
+#   lab_traffic FROM TO RATE       others' traffic, as UDP, for 5 minutes; RATE is such as 40M
 #
+# Queues are deep. With LAB_LATENCY=5ms, those that are shaped from then on hold only that much.
 # A RATE is as tc spells it (200mbit), or 0 for no limit. At MTU 1500, TCP over IPv4 carries
 # LAB_TCP_SHARE of it. Node names resolve on the nodes, and no other name does.
 
@@ -91,13 +95,13 @@ link set $3 master $4 up
 END
 }
 
-# A shallow queue would drop packets and hold TCP well below the rate.
 _lab_shape() {
+    local queue=(burst "${LAB_BURST:-256kb}" limit "${LAB_QUEUE:-16mb}")
+    if [[ ${LAB_LATENCY:-} ]]; then queue=(burst 64kb latency "$LAB_LATENCY"); fi
     if [[ $3 == 0 ]]; then
         _lab_in "$1" tc qdisc del dev "$2" root 2>/dev/null || true
     else
-        _lab_in "$1" tc qdisc replace dev "$2" root handle 1: \
-            tbf rate "$3" burst "${LAB_BURST:-256kb}" limit "${LAB_QUEUE:-16mb}"
+        _lab_in "$1" tc qdisc replace dev "$2" root handle 1: tbf rate "$3" "${queue[@]}"
     fi
 }
 
@@ -208,9 +212,55 @@ lab_block() {
 }
 
 lab_loss() {
-    _lab_filter "$1" "$2" "numgen random mod 100 < $3 drop"
+    _lab_filter "$1" "$2" "${4:+tcp sport & $(($4 - 1)) == 0} numgen random mod 100 < $3 drop"
 }
 
 lab_unblock() {
     _lab_in "$1" nft flush ruleset
+}
+
+# Not every kernel has netem, so the cable goes through two taps with a wirefilter between them.
+lab_delay() {
+    local index rack
+    index=$(_lab_index "$1") || return
+    rack=$(_lab_in switch ip -json link show "port$index" | jq -r '.[0].master')
+    _lab_in switch ip -batch - <<END || return
+link add far$index up type bridge mcast_snooping 0
+tuntap add outer$index mode tap
+tuntap add inner$index mode tap
+link set outer$index master far$index up
+link set inner$index master $rack up
+link set port$index master far$index
+END
+    local hub=$LAB/nodes/$1/hub
+    lab_on switch vde_switch --daemon --hub --tap "outer$index" --sock "$hub" \
+        </dev/null >>"$LAB/log/$1" 2>&1 3>&- || return
+    # shellcheck disable=SC2016  # The new shell's arguments.
+    _lab_daemon "$LAB/log/$1" "$LAB_SOURCE/enter" "$LAB" switch \
+        sh -c 'sleep infinity | wirefilter -v "$0" -d "$1"' "$hub:tap://inner$index" "$2"
+    lab_wait 10 _lab_forwards "inner$index"
+}
+
+_lab_forwards() {
+    [[ $(_lab_in switch bridge link show dev "$1") == *forwarding* ]]
+}
+
+lab_flap() {
+    # shellcheck disable=SC2016  # The new shell's arguments.
+    _lab_daemon "$LAB/log/$1" "$LAB_SOURCE/enter" "$LAB" switch \
+        sh -c 'while sleep "$2" && ip link set "$0" down; do sleep "$1"; ip link set "$0" up; done' \
+        "port$(_lab_index "$1")" "$2" "$3"
+}
+
+_lab_listens() {
+    [[ $(lab_on "$1" ss -Hltn 'sport = 5201') ]]
+}
+
+lab_traffic() {
+    local iperf3
+    iperf3=$(lab_tool iperf3) || return
+    _lab_daemon "$LAB/log/$2" "$LAB_SOURCE/enter" "$LAB" "$2" "$iperf3" --server --one-off
+    lab_wait 10 _lab_listens "$2" || return
+    _lab_daemon "$LAB/log/$1" "$LAB_SOURCE/enter" "$LAB" "$1" \
+        "$iperf3" --client "$2" --udp --bitrate "$3" --length 16000 --time 300
 }
