@@ -56,7 +56,8 @@ static void add_search_script(struct text *script, const char *remote_path, cons
         text_add(script, "; [ -x \"$p\" ] || p=$(command -v hwceil) || { echo 'hwceil is not "
                          "installed there; install it, or use --deploy or --remote-path' >&2; "
                          "exit 1; }");
-    text_printf(script, "; exec %s\"$p\" agent\n", sudo);
+    /* The agent looks in its parent for the SSH_CONNECTION that sudo drops, so the shell stays. */
+    text_printf(script, "; %s\"$p\" agent; exit\n", *sudo ? sudo : "exec ");
 }
 
 /* Appends a file to the payload, and to the script the command that cuts it out again. */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "core/file.h"
 #include "host/nic.h"
@@ -54,6 +55,21 @@ static struct texts resolve_name(const char *name)
     return addresses;
 }
 
+/* "CLIENT PORT SERVER PORT", or NULL. sudo hides it from us, but was itself started with it. */
+static const char *ssh_connection(void)
+{
+    const char *own = getenv("SSH_CONNECTION");
+    if (own || !getenv("SUDO_USER"))
+        return own;
+    AUTO_TEXT struct text variables = {0};
+    struct error ignored;
+    file_read(arena_printf("/proc/%d/environ", getppid()), 1 << 20, &variables, &ignored);
+    for (size_t at = 0; at < variables.length; at += strlen(variables.data + at) + 1)
+        if (text_starts(variables.data + at, "SSH_CONNECTION="))
+            return arena_text(strchr(variables.data + at, '=') + 1);
+    return NULL;
+}
+
 int net_describe_host(const char *name, const char *next_name, struct net_host *host,
                       struct error *err)
 {
@@ -69,7 +85,7 @@ int net_describe_host(const char *name, const char *next_name, struct net_host *
         host->next_addresses = resolve_name(next_name);
     }
     AUTO_STRLIST struct strlist login = {0}, gateways = {0};
-    const char *connection = getenv("SSH_CONNECTION"); /* client, port, server, port */
+    const char *connection = ssh_connection();
     strlist_split(&login, connection ? connection : "", " ");
     find_gateways(&gateways);
     for (const struct nic_address *address = addresses; address < addresses + count; address++) {

@@ -1,7 +1,9 @@
 #include "netperf/agent/steps.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "host/placement.h"
 #include "netperf/agent/control.h"
 #include "netperf/agent/interfaces.h"
 #include "netperf/tcp/pace.h"
@@ -84,6 +86,21 @@ static struct net_path_outcome_list reach(const struct net_station *station,
     return net_path_probe(&station->dialer, dials, plan->legs.count);
 }
 
+#define FEW_CPUS 8 /* fewer than this may not fill a 100 Gbit/s link both ways */
+
+/* Slurm gives a task one CPU unless it is asked for more. */
+static void warn_of_few_cpus(struct agent *agent)
+{
+    unsigned own = placement_core_count();
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    if (own < FEW_CPUS && 2L * own <= online)
+        agent_notice(
+            agent,
+            "may use only %u of the host's %ld CPUs, which can hold the figures down; with "
+            "srun, add --exclusive --cpu-bind=none",
+            own, online);
+}
+
 static void pace(struct net_station *station, const struct net_plan *plan, struct net_reply *reply)
 {
     size_t count = 0;
@@ -108,6 +125,7 @@ static int carry_out(struct state *state, const struct net_request *request,
     struct agent *agent = station->dialer.agent;
     switch (request->op) {
     case NET_OP_DESCRIBE:
+        warn_of_few_cpus(agent);
         return net_describe_host(agent->host, request->address, &reply->host, err);
     case NET_OP_CHECK:
         return check(agent, request, err);

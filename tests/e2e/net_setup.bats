@@ -83,6 +83,27 @@ choice_of_network() {
     assert_refused "node1 and alias-node1 are the same host"
 }
 
+@test "the network that ssh came in on is chosen with --sudo too" {
+    lab_nodes 2 rate=48mbit
+    lab_management node1 node2
+    lab_sshd node1 node2
+    printf 'Host mgmt%s\n HostName 198.19.0.%s\n' 1 1 2 2 >>"$LAB/ssh/config"
+    for options in '' --sudo "--sudo --remote-path $HW"; do
+        # shellcheck disable=SC2086  # Several words.
+        capture lab_on node1 "$HW" net --json --dry-run --rsh "$LAB_SSH -l tester" --hosts mgmt1,mgmt2 $options
+        assert_status 0
+        assert_jq '[.plan.items[].action | contains("eth1")] == [true, true]'
+    done
+}
+
+@test "an agent that is confined to a few of its host's CPUs says so before the load" {
+    (($(nproc) > 1)) || skip "it needs two CPUs"
+    lab_nodes 2
+    hw net --dry-run --hosts node1,node2 --rsh "taskset -c 0 $LAB_RSH"
+    assert_status 0
+    assert_contains "$stderr" node2 "may use only 1 of the host's" --cpu-bind=none
+}
+
 # Bytes that leave by another interface than the address's are noticed.
 other_interface() {
     lab_nodes 2 rate=48mbit
