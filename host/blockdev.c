@@ -1,5 +1,6 @@
 #include "host/blockdev.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +13,19 @@
 
 /* Finding a device's folder. A copy of /sys may have only some of the ways to it. */
 
+/* A namespace, or a partition of one. */
+static const char *dir_by_nvme_name(const char *root, const char *name)
+{
+    struct texts namespaces = disk_nvme_namespaces(root);
+    EACH(dir, namespaces) {
+        if (text_equal(sysfs_basename(dir), name))
+            return dir;
+        if (text_starts(name, sysfs_basename(dir)) && sysfs_exists(root, dir, name))
+            return sysfs_path(root, dir, name);
+    }
+    return NULL;
+}
+
 static const char *dir_by_name(const char *root, const char *name)
 {
     if (!*name || *name == '.' || strchr(name, '/'))
@@ -23,7 +37,21 @@ static const char *dir_by_name(const char *root, const char *name)
     EACH(disk, disks)
         if (!dir && text_starts(name, disk))
             dir = sysfs_path(root, "/sys/block", arena_printf("%s/%s", disk, name));
-    return dir;
+    return dir ? dir : dir_by_nvme_name(root, name);
+}
+
+/* sos leaves partitions out, so only its name ties /dev/vda1 or /dev/nvme0n1p2 to a disk. */
+static const char *dir_of_partitioned(const char *root, const char *node)
+{
+    if (sysfs_is_live(root) || !node || !text_starts(node, "/dev/"))
+        return NULL;
+    const char *name = node + strlen("/dev/");
+    size_t length = strlen(name);
+    while (length && isdigit((unsigned char)name[length - 1]))
+        length--;
+    if (length > 1 && name[length - 1] == 'p' && isdigit((unsigned char)name[length - 2]))
+        length--;
+    return dir_by_name(root, arena_printf("%.*s", (int)length, name));
 }
 
 static const char *dir_by_number(const char *root, dev_t number)
@@ -70,7 +98,9 @@ static const char *dir_of_mount(const char *root, const struct mount_entry *moun
     if (is_deviceless(mount->filesystem))
         return NULL;
     const char *dir = dir_by_number(root, mount->number);
-    return dir ? dir : dir_by_node(root, mount->source);
+    if (!dir)
+        dir = dir_by_node(root, mount->source);
+    return dir ? dir : dir_of_partitioned(root, mount->source);
 }
 
 /* Walking down to the disks */
@@ -265,6 +295,18 @@ const struct blockdev_disk *blockdev_shared_disk(const struct blockdev *a, const
         for (size_t j = 0; j < b->disk_count; j++)
             if (same_disk(&a->disks[i], &b->disks[j]))
                 return &a->disks[i];
+    return NULL;
+}
+
+const char *blockdev_shared_drive(const struct blockdev *a, const struct blockdev *b)
+{
+    const struct blockdev_disk *disk = blockdev_shared_disk(a, b);
+    if (disk)
+        return disk->name;
+    for (size_t i = 0; i < a->disk_count; i++)
+        for (size_t j = 0; j < b->disk_count; j++)
+            if (text_equal(a->disks[i].namespace_of, b->disks[j].namespace_of))
+                return a->disks[i].namespace_of;
     return NULL;
 }
 

@@ -43,12 +43,16 @@ bool blockdev_by_name(const char *root, const char *name, struct blockdev *dev);
 const struct blockdev_disk *blockdev_shared_disk(const struct blockdev *a,
                                                  const struct blockdev *b);
 
+/* The name of that disk, or of an NVMe drive of which each has a namespace; or NULL. */
+const char *blockdev_shared_drive(const struct blockdev *a, const struct blockdev *b);
+
 /* Gives `device` (/dev/NAME), `capacity_bytes`, and for one disk `model`, `serial` and `wwn`. */
 struct drive_identity blockdev_identify(const struct blockdev *dev);
 
 /* Completed I/O since boot, by every process. */
 struct blockdev_counters {
     uint64_t read_bytes, write_bytes, reads, writes;
+    uint64_t busy_ms; /* with a request in flight, by the kernel's rough count */
 };
 
 /* The device's own counters. False when it has none, or they are switched off. */
@@ -56,3 +60,7 @@ bool blockdev_counters(const struct blockdev *dev, struct blockdev_counters *cou
 
 /* The sum over the whole disks under it, which includes their other partitions and volumes. */
 bool blockdev_disk_counters(const struct blockdev *dev, struct blockdev_counters *counters);
+
+/* From 0 to 1: how much of what its disks can do was used between two such sums. */
+double blockdev_busy_share(const struct blockdev *dev, const struct blockdev_counters *before,
+                           const struct blockdev_counters *after, double seconds);

@@ -5,6 +5,8 @@
 
 #include "host/sysfs.h"
 
+#define NVME_SUBSYSTEMS "/sys/class/nvme-subsystem"
+
 /* Where SCSI page 0x89 holds a SATA drive's IDENTIFY data, and where that holds its strings. */
 #define ATA_IDENTIFY_AT 60
 #define ATA_FIRMWARE_AT 46
@@ -117,21 +119,126 @@ static const char *find_device(const char *root, const char *dir)
     return sysfs_path(root, "/sys/class/nvme", controller);
 }
 
-/* A multipath namespace hangs off its subsystem, which has a link to each controller. */
-static const char *find_hardware(const char *root, const char *dir)
+const char *disk_nvme_fabric(const char *root, const char *controller_dir)
 {
-    if (!disk_is_nvme_head(root, dir))
-        return find_device(root, dir);
-    const char *subsystem = sysfs_path(root, dir, "device");
-    if (!subsystem)
-        subsystem = sysfs_path(root, dir, "..");
-    struct texts entries = sysfs_names(root, subsystem, "nvme");
-    EACH(entry, entries) {
-        const char *number = entry + strlen("nvme");
-        if (!number[strspn(number, "0123456789")])
-            return sysfs_path(root, subsystem, entry);
-    }
+    static const char *const fabrics[] = {"tcp", "rdma", "fc", "loop"};
+    const char *transport = sysfs_line(root, controller_dir, "transport");
+    for (size_t i = 0; i < COUNT_OF(fabrics); i++)
+        if (text_equal(transport, fabrics[i]))
+            return transport;
     return NULL;
+}
+
+/* A subsystem has a link to each of its controllers: nvme1, but not the namespace nvme1n1. */
+static struct texts controllers_of(const char *root, const char *subsystem)
+{
+    struct texts entries = sysfs_names(root, subsystem, "nvme"), dirs = {0};
+    EACH(entry, entries) {
+        const char *number = entry + strlen("nvme"), *dir = sysfs_path(root, subsystem, entry);
+        if (dir && !number[strspn(number, "0123456789")])
+            PUSH(dirs, dir);
+    }
+    return dirs;
+}
+
+/* A multipath namespace hangs off its subsystem, and every other disk off its device. */
+static void find_hardware(const char *root, struct blockdev_disk *disk)
+{
+    if (!disk_is_nvme_head(root, disk->dir)) {
+        disk->hardware_dir = find_device(root, disk->dir);
+        return;
+    }
+    const char *subsystem = sysfs_path(root, disk->dir, "device");
+    if (!subsystem)
+        subsystem = sysfs_path(root, disk->dir, "..");
+    struct texts controllers = controllers_of(root, subsystem);
+    EACH(controller, controllers) {
+        if (controller_index == 0)
+            disk->hardware_dir = controller;
+        else
+            PUSH(disk->other_controllers, controller);
+    }
+}
+
+struct texts disk_nvme_namespaces(const char *root)
+{
+    static const char *const classes[] = {"/sys/class/nvme", NVME_SUBSYSTEMS};
+    struct texts dirs = {0};
+    for (size_t i = 0; i < COUNT_OF(classes); i++) {
+        struct texts owners = sysfs_names(root, classes[i], "nvme");
+        EACH(name, owners) {
+            const char *owner = sysfs_path(root, classes[i], name);
+            struct texts entries = sysfs_names(root, owner, "nvme");
+            EACH(entry, entries)
+                if (strchr(entry + strlen("nvme"), 'n'))
+                    PUSH(dirs, arena_printf("%s/%s", owner, entry));
+        }
+    }
+    return dirs;
+}
+
+/* An array, Google's cloud and Azure put separate volumes on one controller. */
+static bool is_nvme_drive(const char *root, const struct blockdev_disk *disk)
+{
+    const char *model = disk->model ? disk->model : "";
+    return text_starts(disk->name, "nvme") && disk->hardware_dir &&
+           !disk_nvme_fabric(root, disk->hardware_dir) && !text_starts(model, "nvme_card") &&
+           !text_starts(model, "MSFT NVMe Accelerator");
+}
+
+/* Without the kernel's multipath, only the subsystem ties a dual-port drive's two disks together.
+ */
+static const char *name_nvme_drive(const char *root, const struct blockdev_disk *disk)
+{
+    const char *own = sysfs_basename(disk->hardware_dir);
+    struct texts subsystems = sysfs_names(root, NVME_SUBSYSTEMS, "");
+    EACH(name, subsystems) {
+        AUTO_FREE char *subsystem = xasprintf(NVME_SUBSYSTEMS "/%s", name);
+        if (!sysfs_exists(root, subsystem, own))
+            continue;
+        struct texts controllers = controllers_of(root, subsystem);
+        if (controllers.count)
+            return sysfs_basename(controllers.items[0]);
+    }
+    /* In a copy made by following links, every controller's folder is called `device`. */
+    return text_starts(own, "nvme") ? own : NULL;
+}
+
+static const char *find_driver(const char *root, const char *hardware_dir)
+{
+    for (AUTO_FREE char *dir = xstrdup(hardware_dir); sysfs_up(dir);)
+        if (sysfs_is_pci_address(sysfs_basename(dir)))
+            return sysfs_keep(sysfs_link_name(root, dir, "driver"));
+    return NULL;
+}
+
+/* A volume has its controller's name, and these firms make no drives. */
+static bool is_named_as_volume(const struct blockdev_disk *disk)
+{
+    static const char *const makers[] = {"BROADCOM", "AVAGO", "LSI", "Areca"};
+    for (size_t i = 0; i < COUNT_OF(makers); i++)
+        if (text_equal(disk->vendor, makers[i]))
+            return true;
+    return disk->model && (text_starts(disk->model, "PERC ") || text_starts(disk->model, "RAID ") ||
+                           strcasecmp(disk->model, "LOGICAL VOLUME") == 0);
+}
+
+static bool is_raid_volume(const char *root, const struct blockdev_disk *disk)
+{
+    const char *dir = disk->hardware_dir;
+    const char *level = sysfs_line(root, dir, "raid_level"); /* Smart Array */
+    if (level)
+        return text_starts(level, "RAID");
+    /* The folder is HOST:CHANNEL:TARGET:LUN. Two drivers keep channels for their volumes. */
+    const char *colon = dir ? strchr(sysfs_basename(dir), ':') : NULL;
+    if (colon && text_equal(disk->driver, "megaraid_sas"))
+        return strtol(colon + 1, NULL, 10) >= 2;
+    if (colon && text_equal(disk->driver, "aacraid"))
+        return strtol(colon + 1, NULL, 10) == 0;
+    level = sysfs_line(root, dir, "level"); /* aacraid, in a copy that does not name the driver */
+    if (level)
+        return !text_equal(level, "JBOD") && !text_equal(level, "Hidden");
+    return is_named_as_volume(disk);
 }
 
 unsigned disk_sector_bytes(const char *root, const char *dir, const char *name)
@@ -151,10 +258,15 @@ void disk_read(const char *root, const char *dir, struct blockdev_disk *disk)
     *disk = (struct blockdev_disk){
         .name = sysfs_basename(dir),
         .dir = dir,
-        .hardware_dir = find_hardware(root, dir),
         .capacity_bytes = disk_size_bytes(root, dir),
         .rotational = sysfs_int(root, dir, "queue/rotational", 0) == 1,
     };
+    find_hardware(root, disk);
     disk->numa_node = sysfs_numa_node(root, disk->hardware_dir ? disk->hardware_dir : dir);
     read_identity(root, disk);
+    if (disk->hardware_dir)
+        disk->driver = find_driver(root, disk->hardware_dir);
+    if (is_nvme_drive(root, disk))
+        disk->namespace_of = name_nvme_drive(root, disk);
+    disk->raid_volume = is_raid_volume(root, disk);
 }

@@ -69,6 +69,23 @@ static void list_lowers(const char *root, const struct nic *nic, struct strlist 
         sysfs_list(root, nic->dir, "brif", "", lowers);
 }
 
+/*
+ * A team has no mark of its own in /sys. Besides bonds and bridges, three kinds of interface are
+ * the master of others: a team, a VRF, which does no ARP, and Open vSwitch's datapath.
+ */
+static bool is_team(const char *root, const struct nic *nic)
+{
+    if (!text_equal(nic->kind, "virtual") || !nic->lowers.count ||
+        text_equal(nic->name, NIC_OPEN_VSWITCH) ||
+        sysfs_int(root, nic->dir, "flags", 0) & IFF_NOARP)
+        return false;
+    AUTO_FREE char *lower = find_dir(root, nic->lowers.items[0]);
+    AUTO_FREE char *master = sysfs_link_name(root, lower, "master");
+    /* A copy may lack that link. */
+    return master ? text_equal(master, nic->name)
+                  : text_starts(nic->name, "team") && !strchr(nic->name, '.');
+}
+
 static void add_new(struct strlist *to, const struct strlist *from)
 {
     for (size_t i = 0; i < from->count; i++)
@@ -122,7 +139,9 @@ static bool read_stack(const char *root, const char *name, struct nic *nic, stru
     if (megabits > 0 && megabits <= MOST_MEGABITS)
         nic->speed_bytes_per_second = (double)megabits * 1e6 / 8;
     list_lowers(root, nic, &nic->lowers);
-    if (text_equal(nic->kind, "bond"))
+    if (is_team(root, nic))
+        nic->kind = "team";
+    if (nic_is_bonded(nic))
         add_new(&nic->members, &nic->lowers);
     if (text_equal(nic->kind, "ethernet") || text_equal(nic->kind, "infiniband")) {
         AUTO_FREE char *device = sysfs_resolve(root, nic->dir, "device");
@@ -152,6 +171,11 @@ bool nic_read(const char *root, const char *name, struct nic *nic)
     AUTO_STRLIST struct strlist seen = {0};
     return read_stack(root, name, nic, &seen, 0) ||
            (sysfs_is_live(root) && strlen(name) < IF_NAMESIZE && ask_kernel(nic));
+}
+
+bool nic_is_bonded(const struct nic *nic)
+{
+    return text_equal(nic->kind, "bond") || text_equal(nic->kind, "team");
 }
 
 void nic_free(struct nic *nic)

@@ -24,9 +24,12 @@ int nic_addresses(struct nic_address **addresses, size_t *count, struct error *e
 /* The interface that has this address, which may be IPv4 mapped into IPv6. False if none has. */
 bool nic_owner(const struct sockaddr *address, char interface[IF_NAMESIZE]);
 
+/* Open vSwitch puts the adapters of all its bridges under this one interface. */
+#define NIC_OPEN_VSWITCH "ovs-system"
+
 struct nic {
     char name[IF_NAMESIZE];
-    const char *kind; /* ethernet, infiniband, bond, vlan, bridge, loopback or virtual */
+    const char *kind; /* ethernet, infiniband, bond, team, vlan, bridge, loopback or virtual */
     char *dir;        /* its folder in /sys, or NULL */
     char *driver;     /* or NULL */
     /* As the driver claims it, or 0. It is the rate of a real link only when `physical`. */
@@ -44,4 +47,5 @@ struct nic {
 
 /* False if there is no such interface. `nic` can be freed either way. */
 bool nic_read(const char *root, const char *name, struct nic *nic);
+bool nic_is_bonded(const struct nic *nic); /* a bond or a team */
 void nic_free(struct nic *nic);

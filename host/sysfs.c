@@ -231,6 +231,18 @@ bool sysfs_up(char *path)
     return true;
 }
 
+bool sysfs_is_pci_address(const char *name)
+{
+    static const char separators[] = "::.";
+    for (size_t i = 0; i < sizeof separators; i++) {
+        size_t digits = strspn(name, "0123456789abcdef");
+        if (!digits || name[digits] != separators[i])
+            return false;
+        name += digits + 1;
+    }
+    return true;
+}
+
 int sysfs_numa_node(const char *root, const char *dir)
 {
     AUTO_FREE char *path = sysfs_resolve(root, dir, "");

@@ -47,6 +47,9 @@ const char *sysfs_basename(const char *path);
 /* Cuts the last part off in place. False, and no change, when only the top folder is left. */
 bool sysfs_up(char *path);
 
+/* 0000:5e:00.0. Behind Intel's VMD the domain has five digits. */
+bool sysfs_is_pci_address(const char *name);
+
 /* The NUMA node of a device or of the nearest one above it, or -1. */
 int sysfs_numa_node(const char *root, const char *dir);
 

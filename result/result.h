@@ -11,6 +11,15 @@ enum way { WAY_TX, WAY_RX, WAY_COUNT };
 enum severity { SEVERITY_INFO, SEVERITY_WARN, SEVERITY_FAIL, SEVERITY_COUNT };
 enum verdict { VERDICT_NONE, VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_INCOMPLETE };
 
+/* The bits of a drive's `critical_warning`, which are those of NVMe's health log. */
+enum {
+    HEALTH_LOW_SPARE = 1,
+    HEALTH_TOO_HOT = 2,
+    HEALTH_DEGRADED = 4,
+    HEALTH_READ_ONLY = 8,
+    HEALTH_BACKUP_FAILED = 16,
+};
+
 extern const char *const io_keys[IO_COUNT];         /* write, read */
 extern const char *const operation_keys[IO_COUNT];  /* put, get */
 extern const char *const operation_names[IO_COUNT]; /* PUT, GET */

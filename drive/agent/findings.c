@@ -12,8 +12,9 @@
 /* Less than this moves a figure no more than it moves from run to run. */
 #define OTHER_IO_SHARE 0.05
 #define CACHE_BYTES (UINT64_C(8) << 30) /* a large RAID controller's */
-#define CPU_LEAST_SECONDS 0.2 /* in a shorter load, starting the threads is much of the CPU time \
-                               */
+#define CPU_LEAST_SECONDS                                                  \
+    0.2 /* in a shorter load, starting the threads is much of the CPU time \
+         */
 
 /* The controller fills in the host. */
 #define NOTE(notes, code, drive, ...) \
@@ -108,6 +109,23 @@ static void doubt_working_set(struct notes *notes, const struct pass_drive *driv
         finding->severity = SEVERITY_WARN;
 }
 
+/*
+ * XFS keeps a folder's files in one allocation group, while a store's new folders go to each group
+ * in turn. Folders of our own would do the same, but a killed run would leave them behind.
+ */
+static void doubt_tracks(struct notes *notes, const struct pass_drive *drive)
+{
+    const struct blockdev *device = &drive->volume->device;
+    if (drive->volume->kind != VOLUME_FILES || !text_equal(device->filesystem, "xfs") ||
+        !device->rotational)
+        return;
+    /* Loop devices and virtio disks claim to rotate too. */
+    if (text_starts(device->disks[0].name, "sd"))
+        NOTE(notes, FINDING_OUTER_TRACKS, drive,
+             "its figures are for one band of tracks: at the root of a new filesystem, the outer "
+             "and fastest ones");
+}
+
 static void doubt_trend(struct notes *notes, const struct pass *pass,
                         const struct pass_drive *drive)
 {
@@ -134,6 +152,7 @@ static void doubt_trend(struct notes *notes, const struct pass *pass,
 void findings_doubts(struct notes *notes, const struct pass *pass, const struct pass_drive *drive)
 {
     doubt_counters(notes, pass, drive);
+    doubt_tracks(notes, drive);
     doubt_trend(notes, pass, drive);
     if (drive->figure.unwritten)
         NOTE(notes, FINDING_UNWRITTEN, drive,

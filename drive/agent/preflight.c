@@ -6,16 +6,13 @@
 
 #include "core/clock.h"
 #include "core/units.h"
-#include "host/sysfs.h"
-
-#define STAT_BUSY_MS 9 /* a field of a disk's `stat` */
 
 /* The name of what both are on, or NULL. */
 static const char *common_ground(const struct volume *a, const struct volume *b)
 {
-    const struct blockdev_disk *disk = blockdev_shared_disk(&a->device, &b->device);
-    if (disk)
-        return disk->name;
+    const char *drive = blockdev_shared_drive(&a->device, &b->device);
+    if (drive)
+        return drive;
     if (a->identity != b->identity)
         return NULL;
     return a->device.mount_point ? a->device.mount_point : a->path;
@@ -85,25 +82,19 @@ static int refuse_failed(const struct drive_set *set, struct error *err)
 
 struct activity {
     bool known;
-    uint64_t bytes;
-    double busy_seconds; /* with at least one request in flight, as the mean of its disks */
+    struct blockdev_counters counters;
 };
 
 static struct activity activity_of(const struct volume *volume)
 {
-    struct blockdev_counters counters;
-    if (!blockdev_disk_counters(&volume->device, &counters))
-        return (struct activity){0};
-    struct activity activity = {.known = true, .bytes = counters.read_bytes + counters.write_bytes};
-    for (size_t i = 0; i < volume->device.disk_count; i++) {
-        AUTO_FREE char *line = sysfs_text(NULL, volume->device.disks[i].dir, "stat");
-        AUTO_STRLIST struct strlist fields = {0};
-        strlist_split(&fields, line ? line : "", " ");
-        if (fields.count > STAT_BUSY_MS)
-            activity.busy_seconds += (double)strtoull(fields.items[STAT_BUSY_MS], NULL, 10) / 1e3 /
-                                     (double)volume->device.disk_count;
-    }
+    struct activity activity;
+    activity.known = blockdev_disk_counters(&volume->device, &activity.counters);
     return activity;
+}
+
+static uint64_t bytes_of(const struct activity *activity)
+{
+    return activity->counters.read_bytes + activity->counters.write_bytes;
 }
 
 static void watch_activity(const struct drive_set *set, double seconds, struct agent *agent,
@@ -119,12 +110,14 @@ static void watch_activity(const struct drive_set *set, double seconds, struct a
     double elapsed = clock_seconds(clock_now_ns() - start_ns);
     EACH(member, set->members) {
         struct activity before = at_start[member_index], after = activity_of(member->volume);
-        if (!before.known || !after.known || after.bytes < before.bytes)
+        if (!before.known || !after.known || bytes_of(&after) < bytes_of(&before))
             continue;
         struct plan_item *item = items->items[member_index];
-        SET(item, busy_bytes_per_second, round((double)(after.bytes - before.bytes) / elapsed));
+        SET(item, busy_bytes_per_second,
+            round((double)(bytes_of(&after) - bytes_of(&before)) / elapsed));
         SET(item, busy_fraction,
-            fmax(0, fmin(1, (after.busy_seconds - before.busy_seconds) / elapsed)));
+            blockdev_busy_share(&member->volume->device, &before.counters, &after.counters,
+                                elapsed));
     }
 }
 

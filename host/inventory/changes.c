@@ -1,6 +1,7 @@
 #include "host/inventory/changes.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 /* A counter that fell was reset, and says nothing. */
 static void count_rises(const struct record_type *type, void *rose, const void *before,
@@ -37,6 +38,9 @@ static void add_to_disk(struct inventory_disk *disk, const struct inventory_disk
                         enum rises rises)
 {
     ADD_RISES(disk_counters_type(), disk, now, rises);
+    /* The kernel counts some of smartctl's queries as errors, and libata also as timeouts. */
+    disk->rose.command_errors -= MIN(disk->rose.command_errors, disk->own.command_errors);
+    disk->rose.command_timeouts -= MIN(disk->rose.command_timeouts, disk->own.command_timeouts);
     add_to_links(&disk->links, &now->links, rises);
     record_overlay(drive_health_type(), &disk->health, &now->health);
     if (now->state)
@@ -61,6 +65,12 @@ void inventory_add_changes(struct inventory_host *earlier, const struct inventor
                            enum rises rises)
 {
     ADD_RISES(host_counters_type(), earlier, later, rises);
+    EACH(note, later->unavailable) {
+        if (texts_have(&earlier->unavailable, note))
+            continue;
+        PUSH(earlier->unchecked, note);
+        PUSH(earlier->unavailable, note);
+    }
     EACH(drive, earlier->drives)
         EACH(now, later->drives)
             if (text_equal(drive->path, now->path))

@@ -1,10 +1,12 @@
 /* The record of each path, or of each disk when no path is given. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
 
 #include "host/inventory/reader.h"
 #include "host/mounts.h"
+
+/* smartctl takes under a second for a drive that answers at all. */
+#define SMART_PATIENCE_SECONDS 15
 
 /* `dir` is the disk's place among the buses, or NULL. */
 static const char *bus_of(const char *name, const char *dir)
@@ -44,21 +46,6 @@ static void read_queue(const char *root, const char *queue, struct inventory_dis
     ADD_KNOWN(disk, max_request_bytes, read_kibibytes(root, queue, "max_sectors_kb"));
 }
 
-/* MegaRAID puts its volumes on SCSI channels 2 and up. Smart Array and Adaptec name a level. */
-static bool is_raid_volume(const char *root, const char *dir, const struct inventory_disk *disk)
-{
-    const char *level = sysfs_line(root, dir, "raid_level");
-    if (!level)
-        level = sysfs_line(root, dir, "level");
-    if (level)
-        return text_starts(level, "RAID");
-    const char *channel = dir ? strchr(sysfs_basename(dir), ':') : NULL;
-    if (channel && text_equal(disk->controller.driver, "megaraid_sas"))
-        return strtol(channel + 1, NULL, 10) >= 2;
-    return disk->model &&
-           (text_starts(disk->model, "PERC ") || strcasecmp(disk->model, "LOGICAL VOLUME") == 0);
-}
-
 static void read_scsi_connection(struct reader *reader, const char *dir,
                                  struct inventory_disk *disk)
 {
@@ -69,21 +56,33 @@ static void read_scsi_connection(struct reader *reader, const char *dir,
     if (dir)
         read_scsi(reader, dir, disk);
     disk->controller = read_pcie(reader, dir, true, &disk->links);
-    disk->hardware_raid = is_raid_volume(reader->root, dir, disk);
 }
 
-static void read_nvme_connection(struct reader *reader, const char *dir,
-                                 struct inventory_disk *disk)
+static struct pci_device read_nvme_port(struct reader *reader, const char *dir, uint64_t route,
+                                        struct bus_link_list *links)
 {
-    const char *fabric = sysfs_line(reader->root, dir, "transport");
-    disk->transport =
-        fabric && !text_equal(fabric, "pcie") ? arena_printf("nvme-%s", fabric) : "nvme";
     const char *function = sysfs_path(reader->root, dir, "device");
     const char *address = sysfs_line(reader->root, dir, "address");
     if (!function && address)
         function = sysfs_path(reader->root, "/sys/bus/pci/devices", address);
-    disk->controller = read_pcie(reader, function ? function : dir, false, &disk->links);
+    size_t first = links->count;
+    struct pci_device controller = read_pcie(reader, function ? function : dir, false, links);
+    for (size_t i = first; i < links->count; i++)
+        links->items[i]->route = route;
+    return controller;
+}
+
+static void read_nvme_connection(struct reader *reader, const struct blockdev_disk *found,
+                                 struct inventory_disk *disk)
+{
+    const char *fabric = disk_nvme_fabric(reader->root, found->hardware_dir);
+    disk->transport = fabric ? arena_printf("nvme-%s", fabric) : "nvme";
+    disk->controller = read_nvme_port(reader, found->hardware_dir, 0, &disk->links);
     disk->bay = disk->controller.slot;
+    if (fabric)
+        return;
+    EACH(dir, found->other_controllers)
+        *APPEND(disk->other_controllers) = read_nvme_port(reader, dir, dir_index + 1, &disk->links);
 }
 
 static void read_disk(struct reader *reader, const struct blockdev_disk *found,
@@ -91,6 +90,7 @@ static void read_disk(struct reader *reader, const struct blockdev_disk *found,
 {
     *disk = (struct inventory_disk){
         .disk = found->name,
+        .namespace_of = found->namespace_of,
         .vendor = found->vendor,
         .model = found->model,
         .serial = found->serial,
@@ -98,15 +98,20 @@ static void read_disk(struct reader *reader, const struct blockdev_disk *found,
         .firmware = found->firmware,
         .disk_bytes = (double)found->capacity_bytes,
         .rotational = found->rotational,
+        .hardware_raid = found->raid_volume,
     };
     ADD_KNOWN(disk, numa_node, found->numa_node);
     read_queue(reader->root, sysfs_path(reader->root, found->dir, "queue"), disk);
     if (text_starts(found->name, "nvme"))
-        read_nvme_connection(reader, found->hardware_dir, disk);
+        read_nvme_connection(reader, found, disk);
     else
         read_scsi_connection(reader, found->hardware_dir, disk);
     if (found->hardware_dir)
-        read_health(reader, found->hardware_dir, disk);
+        read_health(reader, found, disk);
+    if (!disk->links.count)
+        note_not_copied(reader, "drives' links");
+    if (!disk->model)
+        note_not_copied(reader, "drives' models and firmware");
 }
 
 static void set_mount(const char *root, const struct blockdev *dev, const char *path,
@@ -161,18 +166,17 @@ static struct map mounts_by_disk(const char *root)
 }
 
 /* Leaves out memory, optical drives, volumes, NVMe's hidden paths, and empty or image loops. */
-static bool is_disk(const char *root, const char *list, const char *name)
+static bool is_disk(const char *root, const char *dir, const char *name)
 {
     static const char *const others[] = {"ram", "zram", "sr", "fd", "dm-", "md", "bcache", "zd"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (text_starts(name, others[i]))
             return false;
-    const char *dir = sysfs_path(root, list, name);
-    if (!dir || sysfs_exists(root, dir, "partition") || sysfs_count(root, dir, "hidden") == 1 ||
+    if (sysfs_exists(root, dir, "partition") || sysfs_count(root, dir, "hidden") == 1 ||
         (text_starts(name, "nvme") && strchr(name, 'c')))
         return false;
-    if (text_starts(name, "loop") && sysfs_count(root, dir, "ro") == 1)
-        return false;
+    if (text_starts(name, "loop"))
+        return sysfs_count(root, dir, "size") > 0 && sysfs_count(root, dir, "ro") != 1;
     /* A failed drive shows a size of 0 too, and that one must be listed. */
     return sysfs_count(root, dir, "size") != 0 ||
            (sysfs_exists(root, dir, "device") && sysfs_count(root, dir, "removable") <= 0);
@@ -187,16 +191,26 @@ static int compare_disk_names(const void *left, const void *right)
     return strverscmp(a, b);
 }
 
+static struct texts block_names(const char *root)
+{
+    struct texts names = sysfs_names(root, "/sys/block", "");
+    if (!names.count)
+        names = sysfs_names(root, "/sys/class/block", "");
+    struct texts namespaces = disk_nvme_namespaces(root);
+    EACH(dir, namespaces)
+        if (!texts_have(&names, sysfs_basename(dir)))
+            PUSH(names, sysfs_basename(dir));
+    list_sort(&names, compare_disk_names);
+    return names;
+}
+
 static void add_every_disk(struct reader *reader)
 {
-    const char *list =
-        sysfs_exists(reader->root, "/sys", "block") ? "/sys/block" : "/sys/class/block";
-    struct texts names = sysfs_names(reader->root, list, "");
-    list_sort(&names, compare_disk_names);
+    struct texts names = block_names(reader->root);
     AUTO_MAP struct map mounts = mounts_by_disk(reader->root);
     EACH(name, names) {
         struct blockdev dev = {0};
-        if (!is_disk(reader->root, list, name) || !blockdev_by_name(reader->root, name, &dev))
+        if (!blockdev_by_name(reader->root, name, &dev) || !is_disk(reader->root, dev.dir, name))
             continue;
         struct inventory_drive *drive = add_drive(reader, arena_printf("/dev/%s", name), &dev);
         drive->discovered = true;
@@ -215,5 +229,8 @@ void read_drives(struct reader *reader, const struct texts *paths)
         struct error ignored; /* a path that has gone since it was checked is left unknown */
         blockdev_find(reader->root, path, &dev, &ignored);
         add_drive(reader, path, &dev);
+        if (!dev.device && !dev.filesystem)
+            note_not_copied(reader, "the disks under some paths");
     }
+    read_smart(reader, SMART_PATIENCE_SECONDS);
 }

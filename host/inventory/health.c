@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 #ifdef HAVE_LIBNVME
 #include <libnvme.h>
 #endif
@@ -36,6 +37,17 @@ static void read_sensor(const char *root, const char *dir, struct inventory_disk
     }
 }
 
+/* NULL if there is none. A container's /dev may also give the name to another device. */
+static const char *device_node(const char *dir, mode_t type)
+{
+    const char *node = arena_printf("/dev/%s", sysfs_basename(dir));
+    struct stat status;
+    if (stat(node, &status) < 0 || (status.st_mode & S_IFMT) != type)
+        return NULL;
+    AUTO_FREE char *number = xasprintf("%u:%u", major(status.st_rdev), minor(status.st_rdev));
+    return sysfs_is(NULL, dir, "dev", number) ? node : NULL;
+}
+
 #ifdef HAVE_LIBNVME
 /* The log's counters have 128 bits, of which no drive has yet used 63. */
 static uint64_t wide_count(const uint8_t bytes[16])
@@ -65,15 +77,10 @@ static void set_log(const struct nvme_smart_log *log, struct inventory_disk *dis
         (uint64_t)le32toh(log->warning_temp_time) + le32toh(log->critical_comp_time));
 }
 
-/* A container's /dev may give the name to another device. */
 static int open_controller(const char *dir)
 {
-    AUTO_FREE char *node = xasprintf("/dev/%s", sysfs_basename(dir));
-    struct stat status;
-    if (stat(node, &status) < 0 || !S_ISCHR(status.st_mode))
-        return -ENOENT;
-    AUTO_FREE char *number = xasprintf("%u:%u", major(status.st_rdev), minor(status.st_rdev));
-    if (!sysfs_is(NULL, dir, "dev", number))
+    const char *node = device_node(dir, S_IFCHR);
+    if (!node)
         return -ENOENT;
     int fd = open(node, O_RDONLY | O_CLOEXEC);
     return fd < 0 ? -errno : fd;
@@ -111,15 +118,54 @@ static void read_nvme_log(const struct reader *reader, const char *dir, struct i
 }
 #endif
 
-void read_health(const struct reader *reader, const char *dir, struct inventory_disk *disk)
+/* A RAID controller's plain disks show as `scsi`, and so do many hypervisors' volumes. */
+static bool has_smart(const struct reader *reader, const struct inventory_disk *disk)
 {
+    if (disk->hardware_raid)
+        return false;
+    return text_equal(disk->transport, "sata") || text_equal(disk->transport, "sas") ||
+           (text_equal(disk->transport, "scsi") && !reader->host->virtual_machine);
+}
+
+static void queue_smart(struct reader *reader, const struct blockdev_disk *found,
+                        struct inventory_disk *disk)
+{
+    const char *node = device_node(found->dir, S_IFBLK);
+    if (geteuid() != 0)
+        note_needs_root(reader, SMART_HEALTH);
+    else if (!node)
+        note_unavailable(reader, SMART_HEALTH, "the disks are not in /dev");
+    else if (sysfs_is(NULL, found->hardware_dir, "power/runtime_status", "suspended"))
+        note_unavailable(reader, arena_printf("the health of %s", node), "it is asleep");
+    else
+        *APPEND(reader->smart_queries) = (struct smart_query){node, found->hardware_dir, disk};
+}
+
+static bool is_working(const char *state)
+{
+    return !state || text_equal(state, "live") || text_equal(state, "running");
+}
+
+void read_health(struct reader *reader, const struct blockdev_disk *found,
+                 struct inventory_disk *disk)
+{
+    const char *dir = found->hardware_dir;
     disk->state = sysfs_line(reader->root, dir, "state");
     ADD_KNOWN(&disk->counters, command_errors, sysfs_count(reader->root, dir, "ioerr_cnt"));
     ADD_KNOWN(&disk->counters, command_timeouts, sysfs_count(reader->root, dir, "iotmo_cnt"));
     /* The rest sends commands to the drive, which one that is being reset would sit on. */
-    if (disk->state && !text_equal(disk->state, "live") && !text_equal(disk->state, "running"))
+    if (!is_working(disk->state))
         return;
+    EACH(other, found->other_controllers) {
+        const char *state = sysfs_line(reader->root, other, "state");
+        if (!is_working(state))
+            disk->state = state;
+    }
     read_sensor(reader->root, dir, disk);
-    if (sysfs_is_live(reader->root) && text_starts(sysfs_basename(dir), "nvme"))
+    if (!sysfs_is_live(reader->root))
+        return;
+    if (text_starts(sysfs_basename(dir), "nvme"))
         read_nvme_log(reader, dir, disk);
+    else if (has_smart(reader, disk))
+        queue_smart(reader, found, disk);
 }

@@ -76,7 +76,8 @@ static void add_links(struct link_sampler *sampler, const struct bus_link_list *
                       const char *disk, const char *interface)
 {
     EACH(record, *links) {
-        if (!text_equal(record->bus, "pcie") || !record->address)
+        /* A drive's second port may be idle while the drive is busy. */
+        if (!text_equal(record->bus, "pcie") || !record->address || record->route)
             continue;
         struct sampled_link *link = APPEND(sampler->links);
         link->lowest = &record->under_load;

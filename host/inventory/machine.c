@@ -114,7 +114,8 @@ void inventory_read_cpu(const char *root, struct inventory_cpu *cpu, struct host
         ADD_KNOWN(counters, cpu_throttles,
                   sysfs_count(root, dir, "thermal_throttle/core_throttle_count"));
         const char *package = sysfs_line(root, dir, "topology/physical_package_id");
-        if (package && map_add(&packages, package, NULL))
+        /* A POWER guest may not be told its chip, and then has -1. */
+        if (package && package[0] != '-' && map_add(&packages, package, NULL))
             ADD_KNOWN(counters, cpu_throttles,
                       sysfs_count(root, dir, "thermal_throttle/package_throttle_count"));
     }

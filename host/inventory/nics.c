@@ -47,6 +47,10 @@ static void read_adapter(struct reader *reader, const struct nic *nic, struct in
     const char *device = sysfs_path(reader->root, nic->dir, "device"),
                *dir = device ? device : nic->dir;
     record->controller = read_pcie(reader, dir, dir && strstr(dir, "/usb"), &record->links);
+    if (!record->links.count)
+        note_not_copied(reader, "adapters' PCIe links");
+    if (nic->up && nic->speed_bytes_per_second <= 0)
+        note_not_copied(reader, "adapters' speeds");
 }
 
 static struct inventory_nic *add_nic(struct reader *reader, const struct nic *nic)
@@ -65,7 +69,10 @@ static struct inventory_nic *add_nic(struct reader *reader, const struct nic *ni
         read_adapter(reader, nic, record);
     else
         record->ports = sysfs_keep_all(&nic->ports);
-    if (text_equal(nic->kind, "bond"))
+    if (text_equal(nic->name, NIC_OPEN_VSWITCH))
+        note_unavailable(reader, "the adapter behind an Open vSwitch bridge",
+                         "the kernel does not say which one it is");
+    if (nic_is_bonded(nic))
         read_bond(reader->root, nic, &record->bond);
     read_counters(reader->root, nic->dir, &record->counters);
     return record;
@@ -107,7 +114,7 @@ void read_nics(struct reader *reader)
         /* A container host has hundreds of interfaces that lead nowhere. */
         bool software =
             !nic.dir || strstr(nic.dir, "/virtual/") || text_equal(nic.kind, "loopback");
-        if (!software || nic.ports.count || own.count || text_equal(nic.kind, "bond"))
+        if (!software || nic.ports.count || own.count || nic_is_bonded(&nic))
             add_nic(reader, &nic)->addresses = own;
     }
 }

@@ -7,19 +7,6 @@
 #define SLOTS_DIR "/sys/bus/pci/slots"
 #define MOST_LANES 32
 
-/* 0000:5e:00.0. Behind Intel's VMD the domain has five digits. */
-static bool is_address(const char *name)
-{
-    static const char separators[] = "::.";
-    for (size_t i = 0; i < sizeof separators; i++) {
-        size_t digits = strspn(name, "0123456789abcdef");
-        if (!digits || name[digits] != separators[i])
-            return false;
-        name += digits + 1;
-    }
-    return true;
-}
-
 void read_pcie_slots(struct reader *reader)
 {
     struct texts names = sysfs_names(reader->root, SLOTS_DIR, "");
@@ -35,7 +22,7 @@ static struct pci_device identify(const struct reader *reader, const char *dir)
 {
     const char *address = sysfs_basename(dir);
     struct pci_device found = {.slot = map_get(&reader->slots, text_before(address, "."), NULL)};
-    if (is_address(address))
+    if (sysfs_is_pci_address(address))
         found.address = arena_text(address);
     int64_t vendor = sysfs_count(reader->root, dir, "vendor"),
             device = sysfs_count(reader->root, dir, "device");
@@ -105,7 +92,8 @@ static const struct bus_link *read_link(struct reader *reader, const char *dir, 
 /* The second test is for a copy made by following links, which loses the folder's own name. */
 static bool is_pci_device(const char *root, const char *dir)
 {
-    return is_address(sysfs_basename(dir)) || sysfs_exists(root, dir, "current_link_width") ||
+    return sysfs_is_pci_address(sysfs_basename(dir)) ||
+           sysfs_exists(root, dir, "current_link_width") ||
            sysfs_exists(root, dir, "current_link_speed");
 }
 
@@ -123,7 +111,7 @@ struct pci_device read_pcie(struct reader *reader, const char *dir, bool shared,
     struct pci_device controller = identify(reader, device);
     do {
         AUTO_FREE char *port = xstrdup(device);
-        bool bridged = sysfs_up(port) && is_address(sysfs_basename(port));
+        bool bridged = sysfs_up(port) && sysfs_is_pci_address(sysfs_basename(port));
         const struct bus_link *link = read_link(reader, device, bridged ? port : NULL);
         if (link) {
             struct bus_link *own = APPEND(*links);
@@ -138,6 +126,6 @@ struct pci_device read_pcie(struct reader *reader, const char *dir, bool shared,
         else if (!sysfs_exists(reader->root, port, "../max_link_width"))
             break;
         shared = true;
-    } while (sysfs_up(device) && is_address(sysfs_basename(device)));
+    } while (sysfs_up(device) && sysfs_is_pci_address(sysfs_basename(device)));
     return controller;
 }

@@ -79,8 +79,7 @@ static void release(struct job *job)
 
 /* The agent half. Its state is the sampler of a hold. */
 
-static int check_paths(struct agent *agent, const char *root, const struct texts *paths,
-                       struct error *err)
+static int check_paths(const char *root, const struct texts *paths, struct error *err)
 {
     struct stat status;
     if (stat(sysfs_is_live(root) ? "/" : root, &status) < 0)
@@ -89,8 +88,6 @@ static int check_paths(struct agent *agent, const char *root, const struct texts
         return error_set(err, ENOTDIR,
                          "--sysroot %s is not a folder; if it is an archive, unpack it first",
                          root);
-    if (!sysfs_exists(root, "/", "sys") && !sysfs_exists(root, "/", "proc"))
-        agent_notice(agent, "%s has no sys or proc folder, so everything is unknown", root);
     EACH(path, *paths) {
         struct blockdev dev = {0};
         int rc = blockdev_find(root, path, &dev, err);
@@ -112,7 +109,7 @@ static int carry_out(struct agent *agent, void **state, const void *asked, void 
     struct inventory_reply *reply = answer;
     const char *root = agent->options->inventory.sysroot ? agent->options->inventory.sysroot : "/";
     if (request->op == OP_CHECK)
-        return check_paths(agent, root, &request->paths, err);
+        return check_paths(root, &request->paths, err);
     struct inventory_host *held = NULL;
     if (request->op != OP_READ) {
         held = link_sampler_stop(*state);

@@ -24,6 +24,21 @@ void note_needs_root(const struct reader *reader, const char *what)
         PUSH(reader->host->unchecked, what);
 }
 
+void note_unavailable(const struct reader *reader, const char *what, const char *why)
+{
+    const char *note = arena_printf("%s (%s)", what, why);
+    if (texts_have(&reader->host->unchecked, note))
+        return;
+    PUSH(reader->host->unchecked, note);
+    PUSH(reader->host->unavailable, note);
+}
+
+void note_not_copied(const struct reader *reader, const char *what)
+{
+    if (!sysfs_is_live(reader->root))
+        note_unavailable(reader, what, "not in the copy");
+}
+
 double link_gigabits(const char *root, const char *dir, const char *name)
 {
     AUTO_FREE char *text = sysfs_text(root, dir, name);

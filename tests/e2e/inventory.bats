@@ -153,6 +153,60 @@ warn zoned /mnt/drive21 it is a host-managed zoned drive"
         and [.disks[].serial] == ["ZA100059", "ZA100060"]'
 }
 
+@test "a card's ports are held against its link together, but for a standby" {
+    copy_of "$NVME"
+    local card=$root/sys/bus/pci/devices/0000:f1:00 net=$root/sys/class/net
+    for file in "$card".{0,1}/current_link_speed "$card.0/../max_link_speed"; do plant "$file" "8.0 GT/s PCIe"; done
+    hw inventory --json --sysroot "$root" /mnt/drive1
+    assert_equal "$(found)" \
+        "warn pcie-slot ens1f0 its PCIe link can carry at most 128 Gbit/s of its card's 2 ports' 200 Gbit/s"
+    plant "$net/bond0/bonding/mode" "active-backup 1"
+    plant "$net/ens1f0/bonding_slave/state" backup
+    hw inventory --json --sysroot "$root" /mnt/drive1
+    assert_equal "$(found)" ""
+}
+
+@test "a team's dead member is found, and a VRF or Open vSwitch is no team" {
+    copy_of "$NVME"
+    local net=$root/sys/class/net
+    rm -r "$net"/bond0/bonding "$net"/ens1f?/bonding_slave
+    ln -s /sys/class/net/bond0 "$net/ens1f0/master"
+    plant "$net/ens1f1/operstate" down
+    hw inventory --json --sysroot "$root" /mnt/drive1
+    assert_equal "$(found)" "warn bond-degraded bond0 its member ens1f1 is down"
+    assert_jq '[.inventory[0].nics[].kind] == ["team", "vlan", "ethernet", "ethernet"]'
+    plant "$net/bond0/flags" 0x481
+    hw inventory --json --sysroot "$root" /mnt/drive1
+    assert_equal "$(found)" ""
+    rm "$net/bond0/flags"
+    mv "$net/bond0" "$net/ovs-system"
+    ln -sfn /sys/class/net/ovs-system "$net/ens1f0/master"
+    hw inventory --json --sysroot "$root" /mnt/drive1
+    assert_matches "$(found)" '^info unchecked - could not check the adapter behind an Open vSwitch bridge [^.]*is\)$'
+}
+
+@test "both links of a dual-port drive are checked" {
+    copy_of "$NVME"
+    local port=$root/sys/devices/pci0000:c0/0000:c0:01.0
+    _pci "$port" 8086:352a 1 2 16
+    _pci "$port/0000:c1:00.0" 144d:a80a 1 1 16 2 16
+    _put "$port/0000:c1:00.0/nvme/nvme40" state=connecting transport=pcie
+    _link "$port/0000:c1:00.0/nvme/nvme40" "$(server_block "$root" 13)/../nvme40"
+    hw inventory --json --sysroot "$root" /mnt/drive13
+    assert_equal "$(found)" "\
+warn drive-health /mnt/drive13 the kernel gives its state as 'connecting'
+warn pcie-link /mnt/drive13 the PCIe link of its other port at 0000:c1:00.0 is x1 of x2"
+    assert_jq '.inventory[0].drives | length == 1 and .[0].other_controllers[0].address == "0000:c1:00.0"'
+}
+
+@test "links whose rates are unknown, as under smartpqi, are no fault" {
+    copy_of "$SAS"
+    plant "$(server_phy "$root" 7)/negotiated_linkrate" Unknown
+    hw inventory --json --sysroot "$root" /mnt/drive7
+    assert_equal "$(found)" ""
+    assert_jq '[.inventory[0].drives[0].links[].shared] == [true, true]'
+}
+
 @test "copies of several hosts merge, and the odd one out is named" {
     copy_of "$NVME"
     for host in n1 n2 n3; do
@@ -203,6 +257,7 @@ warn zoned /mnt/drive21 it is a host-managed zoned drive"
     hw inventory --json --sysroot "$BATS_TEST_TMPDIR/empty" /mnt/drive1
     assert_status 0
     assert_jq '.inventory[0].drives == [{path: "/mnt/drive1"}]'
+    assert_jq '.verdict == "warn" and codes("warn") == ["unchecked"]'
 }
 
 @test "a wrong root or path is refused" {

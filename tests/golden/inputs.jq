@@ -173,6 +173,10 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
     "totals": (cluster(3; 2) | del(.topology, .jbod[].drives) | .jbod[2] += both(1e9; 2e9)),
     "small-blocks": (one_node(1) | .jbod[0] += {block_size: 4096, pattern: "random"}),
     "above-link": (one_node(1) + {inventory: servers(1; 2)} | .jbod[0].drives[].read = rate(9e9) | .jbod[] |= total),
+    "below-class": (one_node(1) + {inventory: servers(1; 2)} | .jbod[0].drives[].read = rate(1e8) | .jbod[] |= total
+        | .inventory[0] += {unchecked: ["the health of /dev/sda (it is asleep)"]}
+        | .inventory[0] |= . + {unavailable: .unchecked}
+        | .findings = [finding("info"; "outer-tracks"; "its figures are for one band of tracks"; null) | on("node1"; "/mnt/d1")]),
     "loopback": (one_node(1) + {net: {links: [link("node1"; "node1"; 9e9) + {loopback: true}]},
         together: {jbod: [{host: "node1"} + both(1e9; 2e9)], net: {links: [link("node1"; "node1"; 4e9) + {loopback: true}]}}}),
     "uneven": (cluster(4; 2) | del(.topology, .jbod[3].drives[1]) | .jbod[] |= total),

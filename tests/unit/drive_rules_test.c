@@ -1,9 +1,5 @@
 /* The drive probe's arithmetic: order, pace, trends, sweeps, sizes and which caches to fear. */
-#include <ftw.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "core/clock.h"
 #include "core/random.h"
@@ -164,47 +160,46 @@ static void random_io_is_not_confined_by_its_count(void)
     CU_ASSERT_EQUAL(volume_bytes(&volume), GIB);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+/* The first doubt about a read of `bytes` from this disk, or NULL. */
+static const struct finding *doubt_of(struct blockdev_disk disk, const char *filesystem,
+                                      uint64_t bytes)
 {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
-/* The finding for a read of `bytes` from a disk whose controller has this driver, or NULL. */
-static const struct finding *working_set_finding(const char *driver, uint64_t bytes)
-{
-    char root[] = "/tmp/hwceil-cache-XXXXXX";
-    CU_ASSERT_PTR_NOT_NULL(mkdtemp(root));
-    static const char *const folders[] = {"sys", "sys/devices", "sys/devices/pci",
-                                          "sys/devices/pci/hba", "sys/devices/pci/hba/disk"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        AUTO_FREE char *folder = xasprintf("%s/%s", root, folders[i]);
-        CU_ASSERT_EQUAL(mkdir(folder, 0700), 0);
-    }
-    AUTO_FREE char *link = xasprintf("%s/sys/devices/pci/hba/driver", root);
-    CU_ASSERT_EQUAL(symlink(driver, link), 0);
-
-    struct blockdev_disk disk = {.hardware_dir = "/sys/devices/pci/hba/disk"};
-    struct volume volume = {
-        .path = "/d",
-        .direct = true,
-        .device = {.root = root, .device = "sda", .disks = &disk, .disk_count = 1}};
+    struct volume volume = {.path = "/d", .direct = true};
+    volume.device = (struct blockdev){.device = disk.name,
+                                      .filesystem = filesystem,
+                                      .disks = &disk,
+                                      .disk_count = 1,
+                                      .rotational = disk.rotational};
     struct pass_drive drive = {.volume = &volume, .counted = true, .working_set_bytes = bytes};
     struct notes notes = {0};
     findings_doubts(&notes, &(struct pass){0}, &drive);
-    CU_ASSERT_EQUAL(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
     return notes.findings.count ? notes.findings.items[0] : NULL;
 }
 
 static void a_working_set_that_fits_a_raid_cache_is_a_warning(void)
 {
-    const struct finding *raid = working_set_finding("megaraid_sas", GIB);
-    const struct finding *unknown = working_set_finding("virtio-pci", GIB);
+    struct blockdev_disk disk = {.name = "sda", .driver = "megaraid_sas", .raid_volume = true};
+    const struct finding *raid = doubt_of(disk, "xfs", GIB);
     CU_ASSERT(raid && finding_is(raid, FINDING_SMALL_WORKING_SET));
     CU_ASSERT(raid && raid->severity == SEVERITY_WARN);
+    CU_ASSERT_PTR_NULL(doubt_of(disk, "xfs", 9 * GIB));
+    disk.raid_volume = false; /* passed through */
+    CU_ASSERT_PTR_NULL(doubt_of(disk, "xfs", GIB));
+    disk.driver = "nvme";
+    CU_ASSERT_PTR_NULL(doubt_of(disk, "xfs", GIB));
+    disk.driver = "virtio-pci";
+    const struct finding *unknown = doubt_of(disk, "xfs", GIB);
     CU_ASSERT(unknown && unknown->severity == SEVERITY_INFO);
-    CU_ASSERT_PTR_NULL(working_set_finding("megaraid_sas", 9 * GIB));
-    CU_ASSERT_PTR_NULL(working_set_finding("nvme", GIB));
+}
+
+static void a_hard_disk_s_figure_is_for_its_outer_tracks(void)
+{
+    struct blockdev_disk disk = {.name = "sda", .driver = "ahci", .rotational = true};
+    const struct finding *note = doubt_of(disk, "xfs", GIB);
+    CU_ASSERT(note && finding_is(note, FINDING_OUTER_TRACKS) && note->severity == SEVERITY_INFO);
+    CU_ASSERT_PTR_NULL(doubt_of(disk, "ext4", GIB));
+    disk.name = "loop0";
+    CU_ASSERT_PTR_NULL(doubt_of(disk, "xfs", GIB));
 }
 
 UNIT_MAIN(CASE(a_shuffle_visits_every_block_once_and_out_of_order),
@@ -215,4 +210,5 @@ UNIT_MAIN(CASE(a_shuffle_visits_every_block_once_and_out_of_order),
           CASE(a_test_takes_its_stated_share_of_the_free_space),
           CASE(random_io_is_not_confined_by_its_count),
           CASE(a_drive_that_settled_stays_steady_while_the_window_closes),
-          CASE(a_working_set_that_fits_a_raid_cache_is_a_warning))
+          CASE(a_working_set_that_fits_a_raid_cache_is_a_warning),
+          CASE(a_hard_disk_s_figure_is_for_its_outer_tracks))

@@ -245,9 +245,93 @@ static void what_was_not_read_is_put_down_to_its_cause(void)
     assert_host("'unchecked': ['NVMe health'], 'built_without': 'libnvme'",
                 "info needs-root: could not read NVMe health without root and libnvme, which this "
                 "hwceil was built without");
+    assert_host("'unchecked': ['x (asleep)', 'y'], 'unavailable': ['x (asleep)']",
+                "info needs-root: could not read y without root\n"
+                "info unchecked: could not check x (asleep)");
 }
 
-UNIT_MAIN(CASE(what_was_not_read_is_put_down_to_its_cause), CASE(an_idle_link_is_not_a_fault),
+static void firmware_is_compared_without_the_board(void)
+{
+#define MLX5(firmware) "{" NIC("e", 1e9) ", 'controller': {'id': 'x'}, 'firmware': '" firmware "'}"
+    assert_pair(MLX5("22.39.1002 (MT_0359)"), MLX5("22.39.1002 (DEL0027)"), "", "");
+    assert_pair(MLX5("22.39.1002 (MT_0359)"), MLX5("22.36.1010 (MT_0359)"), "",
+                "warn firmware-differs: its firmware is 22.36.1010, while 1 of the 2 ports of its "
+                "model has 22.39.1002");
+}
+
+/* `more` are other sections of the result. */
+static void assert_class(const char *disk, const char *method, double rate, const char *more,
+                         const char *expected)
+{
+    assert_found(
+        arena_printf(
+            "{'inventory': [{'host': 'a', 'drives': [{'path': '/d', %s}]}], %s"
+            " 'drive': [{'host': 'a', 'path': '/d', %s, 'read': {'bytes_per_second': %g}}]}",
+            disk, more, method, rate),
+        expected);
+}
+
+#define HDD "'transport': 'sas', 'rotational': true"
+#define LARGE "'block_size': 4194304"
+#define SLOW_HDD "warn below-class: it reads under 50.0 MB/s, far below a healthy hard disk"
+
+static void each_kind_of_physical_drive_has_a_floor(void)
+{
+    assert_class(HDD, LARGE, 3e7, "", SLOW_HDD);
+    assert_class(HDD, LARGE, 7e7, "", "");
+    assert_class(
+        "'transport': 'sata'", LARGE, 1e8, "",
+        "warn below-class: it reads under 200.0 MB/s, far below a healthy SATA or SAS SSD");
+    assert_class("'transport': 'sata'", LARGE, 3e8, "", "");
+    assert_class("'transport': 'nvme'", LARGE, 3e8, "",
+                 "warn below-class: it reads under 400.0 MB/s, far below a healthy NVMe drive");
+    static const char *const others[] = {"loop",  "virtio",   "virtual", "usb",
+                                         "iscsi", "nvme-tcp", "scsi"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_class(arena_printf("'transport': '%s'", others[i]), LARGE, 1e6, "", "");
+    assert_found("{'inventory': [{'host': 'a', 'virtual_machine': true, " DRIVE(
+                     "'disk': 'n'") "}],"
+                                    " 'drive': [{'host': 'a', 'path': '/d', " LARGE
+                                    ", 'read': {'bytes_per_second': 9}}]}",
+                 "");
+}
+
+static void a_figure_that_is_explained_is_not_below_class(void)
+{
+#define CPU_BOUND(fields)                                                                       \
+    "'findings': [{'code': 'cpu-bound', 'severity': 'warn', 'host': 'a', 'message': 'm'" fields \
+    "}],"
+    assert_class(HDD, "'block_size': 4096", 3e7, "", "");
+    assert_class(HDD, LARGE ", 'pattern': 'random'", 3e7, "", "");
+    assert_class(HDD, LARGE, 3e7, CPU_BOUND(""), "warn cpu-bound: m");
+    assert_class(HDD, LARGE, 3e7, CPU_BOUND(", 'probe': 'net'"), "warn cpu-bound: m\n" SLOW_HDD);
+
+    /* Only the window with the others is a fair load here. The shared link carries 1.2 GB/s. */
+#define WINDOW(total)                                                        \
+    "'jbod': [{'host': 'a', " LARGE ", 'read': {'bytes_per_second': " #total \
+    "}, 'drives': [{'path': '/e'}, {'path': '/d', 'read': {'bytes_per_second': 3e7}}]}],"
+#define EXPANDER ", 'links': [{'bus': 'sas', 'shared': true, 'width': 1, 'lane_gigabits': 12}]"
+    assert_class(HDD EXPANDER, "'block_size': 4096", 1e6, WINDOW(3e8), SLOW_HDD);
+    assert_class(HDD EXPANDER, "'block_size': 4096", 1e6, WINDOW(1e9), "");
+    assert_class(HDD, "'block_size': 4096", 1e6, WINDOW(3e8), "");
+}
+
+static void a_dual_port_drive_may_use_both_links(void)
+{
+#define PORT_LINK(route) "{'bus': 'pcie', 'width': 2, 'lane_gigabits': 16, 'route': " #route "}"
+    const char *disk = "'transport': 'nvme', 'other_controllers': [{}], 'links': [" PORT_LINK(
+        0) "," PORT_LINK(1) "]";
+    assert_class(disk, LARGE, 7e9, "", "");
+    assert_class(
+        disk, LARGE, 9e9, "",
+        "warn above-link-speed: it measured more than the 8.00 GB/s that its PCIe link can carry");
+}
+
+UNIT_MAIN(CASE(firmware_is_compared_without_the_board),
+          CASE(each_kind_of_physical_drive_has_a_floor),
+          CASE(a_figure_that_is_explained_is_not_below_class),
+          CASE(a_dual_port_drive_may_use_both_links),
+          CASE(what_was_not_read_is_put_down_to_its_cause), CASE(an_idle_link_is_not_a_fault),
           CASE(counters_that_rose_are_named), CASE(only_real_data_drives_warn),
           CASE(figures_are_held_against_their_links), CASE(an_idle_bond_member_is_named),
           CASE(a_shared_link_is_named_once_and_by_its_port), CASE(the_cause_joins_the_measurement),

@@ -274,9 +274,154 @@ static void buffers_are_aligned_whatever_the_node(void)
     ASSERT_CONTAINS(err.text, "cannot map");
 }
 
-UNIT_MAIN(CASE(the_visible_mount_is_found), CASE(btrfs_leads_to_all_its_disks),
-          CASE(multipath_nvme_counts_its_paths), CASE(sata_names_come_whole),
-          CASE(links_are_sampled_only_under_load),
+static void a_few_small_requests_do_not_make_an_ssd_busy(void)
+{
+    struct blockdev_disk disk = {.name = "sda"};
+    struct blockdev dev = {.disks = &disk, .disk_count = 1};
+    const struct blockdev_counters idle = {0};
+    const struct blockdev_counters chatter = {
+        .writes = 50, .write_bytes = 50 << 12, .busy_ms = 200};
+    const struct blockdev_counters small = {
+        .reads = 45000, .read_bytes = 45000 << 9, .busy_ms = 999};
+    const struct blockdev_counters large = {.reads = 275, .read_bytes = 275000000, .busy_ms = 999};
+    CU_ASSERT(blockdev_busy_share(&dev, &idle, &chatter, 1) < 0.001);
+    ASSERT_NEAR(blockdev_busy_share(&dev, &idle, &small, 1), 0.5, 0.01);
+    ASSERT_NEAR(blockdev_busy_share(&dev, &idle, &large, 1), 0.5, 0.01);
+    disk.name = "nvme0n1";
+    CU_ASSERT(blockdev_busy_share(&dev, &idle, &large, 1) < 0.1);
+    dev.rotational = true;
+    ASSERT_NEAR(blockdev_busy_share(&dev, &idle, &chatter, 1), 0.2, 0.01);
+}
+
+static void namespaces_are_one_drive_but_count_apart(void)
+{
+    begin();
+    put(CARD "/nvme/nvme0/nvme0n1/size", "8");
+    put(CARD "/nvme/nvme0/nvme0n2/size", "8");
+    link_to(CARD "/nvme/nvme0", "/sys/class/nvme/nvme0");
+    struct blockdev first = {0}, second = {0};
+    CU_ASSERT(blockdev_by_name(root, "nvme0n1", &first) &&
+              blockdev_by_name(root, "nvme0n2", &second));
+    ASSERT_TEXT(blockdev_shared_drive(&first, &second), "nvme0");
+    CU_ASSERT_PTR_NULL(blockdev_shared_disk(&first, &second));
+    end();
+}
+
+/* Asks a script in smartctl's place about one disk, which has 2 failed commands so far. */
+static struct inventory_host *ask_smartctl(const char *script, struct inventory_disk *disk,
+                                           double seconds)
+{
+    begin();
+    put("/ioerr_cnt", "0x5");
+    put("/iotmo_cnt", "0x1");
+    if (script) {
+        put("/smartctl", arena_printf("#!/bin/sh\nPATH=/usr/bin:/bin\n%s\n", script));
+        CU_ASSERT_EQUAL(chmod(arena_printf("%s/smartctl", root), 0755), 0);
+    }
+    const char *path = arena_text(getenv("PATH"));
+    setenv("PATH", root, 1);
+    SET(&disk->counters, command_errors, 2);
+    SET(&disk->counters, command_timeouts, 0);
+    struct reader reader = {.host = ARENA_NEW(struct inventory_host)};
+    *APPEND(reader.smart_queries) = (struct smart_query){"/dev/sdx", root, disk};
+    read_smart(&reader, seconds);
+    setenv("PATH", path ? path : "", 1);
+    end();
+    return reader.host;
+}
+
+static void assert_unanswered(const char *script, double seconds, const char *expected)
+{
+    struct inventory_disk disk = {.transport = "sas"};
+    struct inventory_host *host = ask_smartctl(script, &disk, seconds);
+    CU_ASSERT_FATAL(host->unchecked.count == 1 && host->unavailable.count == 1);
+    ASSERT_CONTAINS(host->unchecked.items[0], expected);
+    CU_ASSERT_FALSE(drive_health_present(&disk.health));
+}
+
+static void a_smartctl_that_gives_nothing_is_said_to(void)
+{
+    assert_unanswered(NULL, 60, "SATA and SAS health (smartctl is not installed)");
+    assert_unanswered("exit 3", 60, "the health of /dev/sdx (it is asleep)");
+    assert_unanswered("echo UNRECOGNIZED OPTION; exit 1", 60, "version 7.0");
+    assert_unanswered("echo '{\"smartctl\": {\"messages\": [{\"string\": \"no such device\"}]}}'",
+                      60, "smartctl: no such device");
+    assert_unanswered("echo '{\"temperature\": {\"current\": 0}}'; exit 4", 60, "no SMART data");
+    assert_unanswered("exec sleep 600", 0.1, "no answer in time");
+}
+
+static void a_failing_disk_is_read_and_our_queries_are_not_its_errors(void)
+{
+    struct inventory_host before = {0}, after = {0};
+    struct inventory_drive *drive = APPEND(before.drives), *later = APPEND(after.drives);
+    drive->path = later->path = "/d";
+    drive->only.transport = "sata";
+    struct inventory_host *host =
+        ask_smartctl("case $* in *--nocheck=standby*--device=sat*/dev/sdx) ;; *) exit 1 ;; esac\n"
+                     "echo '{\"smart_status\": {\"passed\": false}}'; exit 8",
+                     &drive->only, 60);
+    CU_ASSERT_EQUAL(host->unchecked.count, 0);
+    CU_ASSERT_EQUAL(drive->only.health.critical_warning, HEALTH_DEGRADED);
+    SET(&later->only.counters, command_errors, 6);
+    SET(&later->only.counters, command_timeouts, 1);
+    PUSH(after.unavailable, "silent after the run");
+    inventory_add_changes(&before, &after, RISES_COUNTED);
+    CU_ASSERT_EQUAL(drive->only.rose.command_errors, 1);
+    CU_ASSERT_EQUAL(drive->only.rose.command_timeouts, 0);
+    CU_ASSERT(texts_have(&before.unchecked, "silent after the run"));
+}
+
+static void sata_attributes_count_only_under_their_usual_names(void)
+{
+    json_auto_t *report = unit_json(
+        "{'smart_status': {'passed': true}, 'power_on_time': {'hours': 12},"
+        " 'temperature': {'current': 41, 'op_limit_max': 55}, 'ata_smart_attributes': {'table': ["
+        "  {'id': 5, 'name': 'Reallocated_Sector_Ct', 'raw': {'value': 131080, 'string': '8 (0 "
+        "2)'}},"
+        "  {'id': 187, 'name': 'Reported_Uncorrect', 'raw': {'string': '1'}},"
+        "  {'id': 197, 'name': 'Current_Pending_Sector', 'raw': {'string': '2'}},"
+        "  {'id': 198, 'name': 'Host_Reads_GiB', 'raw': {'string': '9000'}},"
+        "  {'id': 199, 'name': 'UDMA_CRC_Error_Count', 'raw': {'string': '7'}}]},"
+        " 'ata_device_statistics': {'pages': [{'number': 1, 'table': [{'offset': 24, 'value': "
+        "10}]},"
+        "  {'number': 7, 'table': [{'offset': 8, 'value': 93}]}]}}");
+    struct inventory_disk disk = {.logical_sector_bytes = 512};
+    struct bus_link *link = APPEND(disk.links);
+    CU_ASSERT(smart_fill(report, &disk));
+    CU_ASSERT(HAS(&disk.health, critical_warning) && disk.health.critical_warning == 0);
+    CU_ASSERT(disk.health.media_errors == 3 && disk.counters.media_errors == 3);
+    CU_ASSERT(disk.counters.reallocated_sectors == 8 && link->counters.correctable_errors == 7);
+    CU_ASSERT(disk.health.used_percent == 93 && disk.health.power_on_hours == 12);
+    ASSERT_NEAR(disk.health.written_bytes, 5120, 0.001);
+    ASSERT_NEAR(disk.temperature_celsius, 41, 0.001);
+    ASSERT_NEAR(disk.warning_celsius, 55, 0.001);
+}
+
+static void a_hot_sas_disk_is_not_a_failing_one(void)
+{
+    json_auto_t *report =
+        unit_json("{'smart_status': {'passed': false, 'scsi': {'asc': 11, 'ascq': 1}},"
+                  " 'temperature': {'current': 66, 'drive_trip': 65}, 'scsi_grown_defect_list': 4,"
+                  " 'scsi_percentage_used_endurance_indicator': 6, 'scsi_error_counter_log': {"
+                  "  'read': {'total_errors_corrected': 900, 'total_uncorrected_errors': 1},"
+                  "  'write': {'gigabytes_processed': '2.500', 'total_uncorrected_errors': 2}}}");
+    struct inventory_disk disk = {0};
+    CU_ASSERT(smart_fill(report, &disk));
+    CU_ASSERT_EQUAL(disk.health.critical_warning, HEALTH_TOO_HOT);
+    CU_ASSERT(disk.health.media_errors == 3 && disk.counters.reallocated_sectors == 4);
+    CU_ASSERT_EQUAL(disk.health.used_percent, 6);
+    ASSERT_NEAR(disk.health.written_bytes, 2.5e9, 0.001);
+    ASSERT_NEAR(disk.warning_celsius, 65, 0.001);
+}
+
+UNIT_MAIN(CASE(a_few_small_requests_do_not_make_an_ssd_busy),
+          CASE(namespaces_are_one_drive_but_count_apart),
+          CASE(a_smartctl_that_gives_nothing_is_said_to),
+          CASE(a_failing_disk_is_read_and_our_queries_are_not_its_errors),
+          CASE(sata_attributes_count_only_under_their_usual_names),
+          CASE(a_hot_sas_disk_is_not_a_failing_one), CASE(the_visible_mount_is_found),
+          CASE(btrfs_leads_to_all_its_disks), CASE(multipath_nvme_counts_its_paths),
+          CASE(sata_names_come_whole), CASE(links_are_sampled_only_under_load),
           CASE(a_counter_that_was_reset_or_unknown_did_not_rise),
           CASE(a_bridge_has_its_adapter_s_speed), CASE(loopback_owns_its_addresses),
           CASE(buffers_are_aligned_whatever_the_node))

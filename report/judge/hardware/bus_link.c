@@ -33,7 +33,7 @@ struct link_lanes link_lanes_possible(const struct bus_link *link)
     };
 }
 
-static double best_payload_rate(const struct bus_link *link)
+double link_rate(const struct bus_link *link)
 {
     /* A link may have been faster at some time than when it was read, above all an idle one. */
     double width = fmax((double)link->found.width, (double)link->under_load.width);
@@ -45,17 +45,27 @@ static double best_payload_rate(const struct bus_link *link)
     return width * gigabits * 1e9 / (ten_bit ? 10 : 8);
 }
 
+static const struct bus_link *narrowest_on(const struct part *part, uint64_t route)
+{
+    const struct bus_link *narrowest = NULL;
+    EACH(link, part->links)
+        if (link->route == route && link_rate(link) > 0 &&
+            (!narrowest || link_rate(link) < link_rate(narrowest)))
+            narrowest = link;
+    return narrowest;
+}
+
 double link_rate_of(const struct part *part, const struct bus_link **narrowest)
 {
-    double least = 0;
-    EACH(link, part->links) {
-        double rate = best_payload_rate(link);
-        if (rate > 0 && (least <= 0 || rate < least)) {
-            least = rate;
-            *narrowest = link;
-        }
+    size_t routes = 1 + (part->disk ? part->disk->other_controllers.count : 0);
+    double sum = 0;
+    for (size_t route = 0; route < routes; route++) {
+        *narrowest = narrowest_on(part, route);
+        if (!*narrowest)
+            return 0;
+        sum += link_rate(*narrowest);
     }
-    return least;
+    return sum;
 }
 
 struct finding *link_blame(const struct part *part, const struct bus_link *link,

@@ -12,7 +12,10 @@ const struct link_lanes *link_lanes_in_use(const struct bus_link *link);
 /* What both ends can do, as far as that is known. */
 struct link_lanes link_lanes_possible(const struct bus_link *link);
 
-/* The most payload that the part's links could carry one way, at their best; 0 when unknown. */
+/* The most payload that it could carry one way, at its best; 0 when unknown. */
+double link_rate(const struct bus_link *link);
+
+/* The same for all of a part's links. A dual-port drive can use both of its ports at once. */
 double link_rate_of(const struct part *part, const struct bus_link **narrowest);
 
 /*

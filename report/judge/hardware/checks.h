@@ -6,5 +6,6 @@
 void hardware_check_links(struct part_index *index);
 void hardware_check_error_counters(struct part_index *index);
 void hardware_check_drives(struct part_index *index);
+void hardware_check_class(struct part_index *index);
 void hardware_check_nics(struct part_index *index);
 void hardware_check_drift(struct part_index *index);

@@ -51,7 +51,9 @@ static void name_link(struct text *out, const struct part *part, const struct bu
 {
     const struct pci_device *own = part->disk ? &part->disk->controller : &part->nic->controller;
     const char *address = link->address ? link->address : "?";
-    if (!link->shared)
+    if (!link->shared && link->route)
+        text_printf(out, "the PCIe link of its other port at %s ", address);
+    else if (!link->shared)
         text_printf(out, "its %s link ", link_bus_name(link));
     else if (!link_is_pcie(link))
         text_printf(out, "the %s link to the expander on %s ", link_bus_name(link), address);

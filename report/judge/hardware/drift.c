@@ -87,7 +87,10 @@ static struct reading read_setting(const struct setting *setting, const struct p
         return reading;
     if (setting->shown == AS_TEXT) {
         const char *text = *(const char *const *)field;
-        reading.text = text ? xstrdup(text) : NULL;
+        /* mlx5 follows the version with the board's id: "22.39.1002 (MT_0000000359)". */
+        const char *board = text && part->nic ? strstr(text, " (") : NULL;
+        if (text)
+            reading.text = xstrndup(text, board ? (size_t)(board - text) : strlen(text));
         return reading;
     }
     bool count = setting->shown == AS_COUNT || setting->shown == AS_BYTES;

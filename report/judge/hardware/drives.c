@@ -12,9 +12,6 @@
 #define DISK_WARNING_CELSIUS 60
 #define ABOVE_LINK_SHARE 1.03 /* I/O in flight at the edges of a window can add a little */
 
-/* The bits of an NVMe drive's critical warning. */
-enum { LOW_SPARE = 1, TOO_HOT = 2, DEGRADED = 4, READ_ONLY = 8, BACKUP_FAILED = 16 };
-
 static bool is_system_folder(const char *point)
 {
     static const char *const folders[] = {"/boot", "/home", "/opt", "/tmp", "/usr", "/var"};
@@ -64,17 +61,17 @@ static struct finding *blame_health(const struct part *part, enum severity sever
 
 static void check_health_log(const struct part *part, const struct drive_health *log)
 {
-    if (log->critical_warning & LOW_SPARE) {
+    if (log->critical_warning & HEALTH_LOW_SPARE) {
         struct finding *finding =
             blame_health(part, SEVERITY_FAIL, "it reports that its spare blocks are running out");
         if (HAS(log, spare_percent))
             finding_add_evidence(finding, "its log shows %" PRIu64 "%% left", log->spare_percent);
     }
-    if (log->critical_warning & DEGRADED)
+    if (log->critical_warning & HEALTH_DEGRADED)
         blame_health(part, SEVERITY_FAIL, "it reports that its reliability has degraded");
-    if (log->critical_warning & READ_ONLY)
+    if (log->critical_warning & HEALTH_READ_ONLY)
         blame_health(part, SEVERITY_FAIL, "it reports that it has become read-only");
-    if (log->critical_warning & BACKUP_FAILED)
+    if (log->critical_warning & HEALTH_BACKUP_FAILED)
         blame_health(part, SEVERITY_FAIL, "it reports that its power-loss protection has failed");
     if (log->media_errors)
         finding_add_evidence(
@@ -102,7 +99,7 @@ static void check_temperature(const struct part *part, const struct inventory_di
     double limit = disk->warning_celsius;
     if (limit <= 0)
         limit = nvme ? NVME_WARNING_CELSIUS : DISK_WARNING_CELSIUS;
-    if (disk->temperature_celsius < limit && !(disk->health.critical_warning & TOO_HOT))
+    if (disk->temperature_celsius < limit && !(disk->health.critical_warning & HEALTH_TOO_HOT))
         return;
     struct finding *finding =
         part_blame(part, FINDING_DRIVE_HOT, "it has reached its temperature limit");
@@ -134,7 +131,8 @@ static void check_figure(const struct part *part, double rate)
 /* `owners` has the first path on each disk, and under no disk, any path off the system's disk. */
 static void check_path(const struct part *part, struct map *owners)
 {
-    const char *disk = part->disk->disk, *owner = map_get(owners, part->host, disk);
+    const char *disk = part->disk->namespace_of ? part->disk->namespace_of : part->disk->disk;
+    const char *owner = map_get(owners, part->host, disk);
     if (!disk || part->drive->discovered)
         return;
     struct finding *finding = NULL;

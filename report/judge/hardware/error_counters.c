@@ -39,6 +39,7 @@ static const struct family families[] = {
                   {DISK(minutes_too_hot), "minutes above its temperature limit", 1}}},
     {PART_DISK, FINDING_ERRORS_ROSE, "its error counters rose during the run",
      .counters = {{DISK(media_errors), "media errors", 1},
+                  {DISK(reallocated_sectors), "reallocated sectors", 1},
                   {DISK(command_timeouts), "commands that timed out", 1},
                   {DISK(command_errors),
                    "failed commands, which include a monitor's refused queries", 100}}},

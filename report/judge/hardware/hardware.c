@@ -28,7 +28,8 @@ static void check_unread(const struct part *host, const struct inventory_host *m
 {
     AUTO_TEXT struct text unread = {0};
     EACH(item, machine->unchecked)
-        text_printf(&unread, "%s%s", item_index ? " or " : "", item);
+        if (!texts_have(&machine->unavailable, item))
+            text_printf(&unread, "%s%s", unread.length ? " or " : "", item);
     if (unread.length && machine->built_without)
         part_report(host, FINDING_NEEDS_ROOT,
                     "could not read %s without root and %s, which this hwceil was built without",
@@ -36,6 +37,31 @@ static void check_unread(const struct part *host, const struct inventory_host *m
             ->remedy = "Build hwceil with that library, and run it as root.";
     else if (unread.length)
         part_report(host, FINDING_NEEDS_ROOT, "could not read %s without root", unread.data);
+}
+
+static bool shows_hardware(const struct inventory_host *machine)
+{
+    EACH(drive, machine->drives)
+        if (drive->device)
+            return true;
+    return machine->nics.count > 0;
+}
+
+static void check_unavailable(const struct part *host, const struct inventory_host *machine)
+{
+    if (machine->sysroot && !shows_hardware(machine)) {
+        struct finding *finding =
+            part_report(host, FINDING_UNCHECKED,
+                        "the copy shows no disk and no interface, so none was checked");
+        finding->severity = SEVERITY_WARN;
+        finding->remedy = "Give --sysroot the folder that has the copy's sys and proc in it.";
+        return;
+    }
+    AUTO_TEXT struct text list = {0};
+    EACH(item, machine->unavailable)
+        text_printf(&list, "%s%s", item_index ? ", " : "", item);
+    if (list.length)
+        part_report(host, FINDING_UNCHECKED, "could not check %s", list.data);
 }
 
 /* `via` names the part in the evidence, when it is not the one that the finding is about. */
@@ -61,6 +87,7 @@ static void join(const struct part *host, struct finding *finding)
 {
     bool slow_drive = finding_is(finding, FINDING_SLOW_DRIVE) ||
                       finding_is(finding, FINDING_WRITE_CLIFF) ||
+                      finding_is(finding, FINDING_BELOW_CLASS) ||
                       finding_is(finding, FINDING_STALLED) || finding_is(finding, FINDING_IO_ERROR);
     bool slow_nic =
         finding_is(finding, FINDING_SLOW_NIC) || finding_is(finding, FINDING_UNDER_LINK_SPEED);
@@ -98,6 +125,7 @@ void hardware_findings(struct result *result)
     hardware_check_links(&index);
     hardware_check_error_counters(&index);
     hardware_check_drives(&index);
+    hardware_check_class(&index);
     hardware_check_nics(&index);
     hardware_check_drift(&index);
     EACH(part, index.parts) {
@@ -105,6 +133,7 @@ void hardware_findings(struct result *result)
             continue;
         check_governor(part, &part->machine->cpu);
         check_unread(part, part->machine);
+        check_unavailable(part, part->machine);
     }
     EACH(finding, result->findings) {
         const struct part *host = map_get(&index.by_name[PART_HOST], finding->host, NULL);

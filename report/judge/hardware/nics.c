@@ -1,5 +1,6 @@
 /* Bonds, and each tested interface against the speed of its link. */
 #include <math.h>
+#include <string.h>
 
 #include "core/units.h"
 #include "report/judge/fleet.h"
@@ -47,11 +48,16 @@ static struct finding *blame_member(const struct part *bond, const struct bond_m
     return finding;
 }
 
+/* Only teamd knows a team's mode, so a team may have one. */
+static bool has_standby(const struct inventory_nic *nic)
+{
+    return text_equal(nic->bond.mode, "active-backup") || text_equal(nic->kind, "team");
+}
+
 static void check_idle(const struct part *part, const struct bond_member *member)
 {
     const struct bond *bond = &part->nic->bond;
-    if (text_equal(bond->mode, "active-backup") ||
-        !part_nic_uses(part_tested_nic(part), part->name))
+    if (has_standby(part->nic) || !part_nic_uses(part_tested_nic(part), part->name))
         return;
     /* In the two balancing modes that need no help from the switch, it sends to one member. */
     bool one_receives =
@@ -96,17 +102,72 @@ static void check_bond(const struct part *part, const struct bond *bond)
     }
 }
 
+/* Where no member is known to be the active one, the first that is up stands for it. */
+static const struct bond_member *active_member(const struct bond *bond)
+{
+    EACH(member, bond->members)
+        if (!IS_FALSE(member, active) && !IS_FALSE(member, up))
+            return member;
+    return NULL;
+}
+
+static bool carries_traffic(const struct part *port)
+{
+    EACH(nic, port->machine->nics)
+        EACH(member, nic->bond.members)
+            if (has_standby(nic) && text_equal(member->name, port->name) &&
+                member != active_member(&nic->bond))
+                return false;
+    return port->real && !IS_FALSE(port->nic, up) && speed_of(port) > 0;
+}
+
+/* A card's ports are functions of one PCI device: 0000:f1:00.0 and 0000:f1:00.1. */
+static bool on_one_card(const char *address, const char *other)
+{
+    return address && other && strncmp(address, other, strcspn(address, ".") + 1) == 0;
+}
+
+struct card_load {
+    double speed;
+    size_t ports;
+    const struct part *first; /* which the finding is about */
+};
+
+/* What can cross a port's PCIe link at once. A standby is held against it by itself. */
+static struct card_load card_load_of(const struct part *port)
+{
+    if (!port->nic->controller.address || !carries_traffic(port))
+        return (struct card_load){speed_of(port), 1, port};
+    struct card_load load = {0};
+    AUTO_MAP struct map functions = {0}; /* InfiniBand's partitions repeat their port's */
+    EACH(nic, port->machine->nics) {
+        const struct part *other = part_sibling(port, PART_NIC, nic->name);
+        if (!other || !on_one_card(port->nic->controller.address, nic->controller.address) ||
+            !carries_traffic(other) || !map_add(&functions, nic->controller.address, NULL))
+            continue;
+        load.speed += speed_of(other);
+        if (load.ports++ == 0)
+            load.first = other;
+    }
+    return load;
+}
+
 static void check_adapter(const struct part *part)
 {
     if (text_equal(part->nic->duplex, "half"))
         part_blame(part, FINDING_HALF_DUPLEX, "its link is half duplex");
     const struct bus_link *link = NULL;
     double bus = link_rate_of(part, &link);
-    if (bus <= 0 || bus >= speed_of(part) * SMALL_SLOT_SHARE)
+    if (bus <= 0)
         return;
+    struct card_load load = card_load_of(part);
+    if (bus >= load.speed * SMALL_SLOT_SHARE)
+        return;
+    const char *whose =
+        load.ports > 1 ? arena_printf("its card's %zu ports'", load.ports) : "the port's";
     const char *sentence =
-        arena_printf("its PCIe link can carry at most %s of the port's %s",
-                     units_bit_rate(bus).text, units_bit_rate(speed_of(part)).text);
+        arena_printf("its PCIe link can carry at most %s of %s %s", units_bit_rate(bus).text, whose,
+                     units_bit_rate(load.speed).text);
     PUSH(part->first->causes, sentence);
     /* A link that trained down has its own finding. This one is for a slot that is too small. */
     const struct link_lanes *now = link_lanes_in_use(link);
@@ -114,7 +175,7 @@ static void check_adapter(const struct part *part)
     bool narrow = now->width < port->width && now->width < device->width;
     bool slow = now == &link->under_load &&
                 now->lane_gigabits < fmin(port->lane_gigabits, device->lane_gigabits);
-    if (link_lanes_present(port) && !narrow && !slow)
+    if (part == load.first && link_lanes_present(port) && !narrow && !slow)
         part_report(part, FINDING_PCIE_SLOT, "%s", sentence);
 }
 

@@ -30,6 +30,18 @@ static void add_disk(struct part_index *index, const struct inventory_host *mach
     part->links = disk->links;
 }
 
+/* Intel's X722 is inside the chipset, and reports x1 at 2.5 GT/s for a link that it does not have.
+ */
+static bool is_dummy(const struct bus_link *link)
+{
+    static const char *const ids[] = {"8086:37ce", "8086:37cf", "8086:37d0", "8086:37d1",
+                                      "8086:37d2", "8086:37d3", "8086:0dda"};
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (text_equal(link->id, ids[i]))
+            return true;
+    return false;
+}
+
 void part_index_build(struct part_index *index, struct result *result)
 {
     *index = (struct part_index){.result = result};
@@ -46,7 +58,9 @@ void part_index_build(struct part_index *index, struct result *result)
                 continue;
             struct part *part = add_part(index, machine, PART_NIC, nic->name, nic->physical);
             part->nic = nic;
-            part->links = nic->links;
+            EACH(link, nic->links)
+                if (!is_dummy(link))
+                    PUSH(part->links, link);
         }
     }
     EACH(node, result->net.nodes)
