@@ -120,7 +120,10 @@ static void take_header(void *state, const char *const *field)
         json_pack("{ssssss}", "rw", field[2], "ioengine", field[4], "iodepth", field[5]);
     if (!options) /* a line that was cut within a character */
         return;
-    json_object_update_missing(options, doc_get(reader->typed, field[0]));
+    /* Notes often list several commands, and then the output of one. */
+    json_t *typed = doc_get(reader->typed, field[0]);
+    if (text_starts(doc_str(typed, "rw", field[2]), field[2]))
+        json_object_update_missing(options, typed);
     const char *size = strstr(field[3], strstr(field[2], "write") ? "(W) " : "(R) ");
     AUTO_FREE char *bytes =
         xasprintf("%.0f", scan_quantity(size ? size + 4 : field[3], 1024).value);
@@ -158,8 +161,13 @@ static void take_job(void *state, const char *const *field)
 static void add_side(struct reader *reader, const char *side, const char *iops, struct printed rate,
                      const char *milliseconds)
 {
-    if (!reader->job || reader->group)
-        take_job(reader, SCAN_WORDS(UNNAMED, "0", "1", "0", "", ""));
+    if (reader->group)
+        finish_run(reader);
+    if (!reader->job) { /* only the rates were pasted */
+        void *only = json_object_size(reader->typed) == 1 ? json_object_iter(reader->typed) : NULL;
+        const char *name = only ? json_object_iter_key(only) : UNNAMED;
+        take_job(reader, SCAN_WORDS(name, "0", "1", "0", "", ""));
+    }
     bool repeats = doc_get(reader->job, "read") || doc_get(reader->job, "write");
     if (text_equal(side, "mixed") && repeats) /* unified_rw_reporting=both */
         return;

@@ -183,7 +183,7 @@ static void take_average(void *state, const char *const *field)
 /* In the first versions, a mixed run's rates had no label. */
 static void take_bare_average(void *state, const char *const *field)
 {
-    AUTO_FREE char *rates = xasprintf("%s, %s obj/s", field[0], field[1]);
+    AUTO_FREE char *rates = xasprintf("%s%s%s obj/s", field[0], *field[1] ? ", " : "", field[1]);
     take_average(state, SCAN_WORDS(rates));
 }
 
@@ -235,6 +235,7 @@ static const struct line_pattern lines[] = {
     {"Errors: %n", take_errors},
     {"Skipping %w too few samples", take_skipped},
     {"%q, %n obj/s", take_bare_average},
+    {"%n obj/s", take_bare_average},
     {0},
 };
 

@@ -131,6 +131,7 @@ static void fio_layouts(void)
 
     static const char *const cases[][2] = {
         {"$ fio --name=a\n" HEADER("a", 0, "read") JOB("a", 0, 1) SIDE("read", 9), "buffered"},
+        {"$ fio --name=a\n" SIDE("read", 9), "buffered"},
         {HEADER("a", 0, "read"), "ends before its results"},
         {JOB("a", 0, 1) SIDE("read", 100) "Run status group 0 (all jobs):\n"
                                           "READ: bw=200MiB/s (210MB/s), io=2000MiB (2097MB)\n",
@@ -182,6 +183,8 @@ static void warp_layouts(void)
     ASSERT_NEAR(number_at(failing, "s3.operations.0.bytes_per_second"), 75 * MIB, 1e-9);
     ASSERT_TEXT(text_at(failing, "s3.workload"), "mixed");
     CU_ASSERT(!value_at(failing, "s3.operations.1"));
+    json_auto_t *first = imported("Operation: STAT\n * 5.00 obj/s (59.9s)\n", ALONE);
+    ASSERT_NEAR(number_at(first, "s3.operations.0.objects_per_second"), 5, 0);
     ASSERT_CONTAINS(refusal("Skipping PUT too few samples.\n", ALONE), "run it for longer");
 }
 
