@@ -9,7 +9,9 @@
 #include "report/import/iperf.h"
 #include "report/import/scan.h"
 
+/* Where a server listens by default, for text that lacks its greeting. */
 #define IPERF2_PORT 5001
+#define IPERF3_PORT 5201
 /* A server's last interval can end a little after its summary does. */
 #define WHOLE_RUN_SHARE 0.9
 
@@ -193,6 +195,7 @@ static void take_stream(void *state, const char *const *field)
     if (run->quoting || scan_number(field[2]) == 0) /* port 0: it did not connect */
         return;
     run->third |= text_equal(field[3], "to");
+    run->server |= run->third && scan_number(field[2]) == IPERF3_PORT;
     struct flow stream = {address_of(field[1]), address_of(field[4]), .starred = *field[0] == '*'};
     /* With -d, iperf 2's server stars the stream that it opens itself, and calls it reversed. */
     bool reversed = strstr(field[5], "(reverse)") && !stream.starred;

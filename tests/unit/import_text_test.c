@@ -59,6 +59,9 @@ static void iperf_directions(void)
                                                "  5", "0.00-10.00", 801) " receiver\n",
          "n1", 800},
     };
+    json_auto_t *bare = imported(
+        STREAM(5, 5201, "to 10.0.0.2 port 9") ROW("  5", "0.00-10.00", 800) " receiver\n", ALONE);
+    ASSERT_TEXT(text_at(bare, "net.links.0.from"), "10.0.0.2");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         json_auto_t *doc = imported(cases[i].text, ALONE);
         ASSERT_TEXT(text_at(doc, "net.links.0.from"), cases[i].from);
@@ -137,6 +140,7 @@ static void fio_layouts(void)
                                           "READ: bw=200MiB/s (210MB/s), io=2000MiB (2097MB)\n",
          "not the lines of all its jobs"},
     };
+    ASSERT_CONTAINS(refusal(sample("no-figures.txt"), ALONE), "No such file");
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ASSERT_CONTAINS(refusal(cases[i][0], ALONE), cases[i][1]);
 }
