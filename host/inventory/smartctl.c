@@ -91,7 +91,6 @@ static uint64_t rise_of(const struct smart_query *query, const char *counter, ui
 static void finish(const struct reader *reader, const struct smart_query *query,
                    struct smartctl *run, uint64_t deadline_ns)
 {
-    AUTO_CLOSE int output_fd = run->output_fd;
     if (run->start_errno) {
         note_unavailable(reader, SMART_HEALTH,
                          run->start_errno == ENOENT
@@ -117,7 +116,9 @@ void read_smart(const struct reader *reader, double seconds)
         for (size_t i = 0; i < count; i++)
             runs[i] = start(queries[i]);
         uint64_t deadline_ns = clock_now_ns() + clock_ns(seconds);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             finish(reader, queries[i], &runs[i], deadline_ns);
+            alloc_close_indirect(&runs[i].output_fd);
+        }
     }
 }
