@@ -1,6 +1,8 @@
 #include "cli/command.h"
 #include "cluster/cluster.h"
 #include "drive/drive.h"
+#include "jbod/repeat.h"
+#include "report/report.h"
 
 static const struct opt_group groups[] = {
     {"Run", probe_options},
@@ -12,9 +14,16 @@ static const struct opt_group groups[] = {
     {0},
 };
 
+static void measure(struct job *job)
+{
+    jbod_measure_and_repeat(job, &drive_probe, report_standings);
+}
+
 static int run(struct invocation *inv)
 {
-    return cli_run_probe(inv, &drive_probe, PATHS_REQUIRED);
+    struct probe confirming = drive_probe;
+    confirming.measure = measure;
+    return cli_run_probe(inv, &confirming, PATHS_REQUIRED);
 }
 
 const struct command cmd_drive = {

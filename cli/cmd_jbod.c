@@ -2,6 +2,8 @@
 #include "cluster/cluster.h"
 #include "drive/drive.h"
 #include "jbod/jbod.h"
+#include "jbod/repeat.h"
+#include "report/report.h"
 
 static const struct opt_group groups[] = {
     {"Run", probe_options},
@@ -13,9 +15,16 @@ static const struct opt_group groups[] = {
     {0},
 };
 
+static void measure(struct job *job)
+{
+    jbod_measure_and_repeat(job, &jbod_probe, report_standings);
+}
+
 static int run(struct invocation *inv)
 {
-    return cli_run_probe(inv, &jbod_probe, PATHS_REQUIRED);
+    struct probe confirming = jbod_probe;
+    confirming.measure = measure;
+    return cli_run_probe(inv, &confirming, PATHS_REQUIRED);
 }
 
 const struct command cmd_jbod = {

@@ -5,6 +5,9 @@
 
 #include "host/sysfs.h"
 
+/* Stopped for the whole of fewer periods, a load would still lose less than a finding takes. */
+#define THROTTLED_SHARE 0.1
+
 /* A container may see only the top of the way to its cgroup, so every folder on it is listed. */
 static void add_with_parents(struct strlist *folders, const char *mount, char *group)
 {
@@ -81,6 +84,33 @@ double cgroup_cpu_quota(void)
             least = quota;
     }
     return least;
+}
+
+static uint64_t count_in(const struct text *lines, const char *label)
+{
+    const char *at = strstr(text_string(lines), label);
+    return at ? strtoull(at + strlen(label), NULL, 10) : 0;
+}
+
+struct cpu_periods cgroup_cpu_periods(void)
+{
+    AUTO_STRLIST struct strlist folders = {0};
+    cgroup_folders("cpu", &folders);
+    struct cpu_periods periods = {0};
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_TEXT struct text lines = {0};
+        sysfs_read(NULL, folders.items[i], "cpu.stat", &lines);
+        periods.all += count_in(&lines, "nr_periods ");
+        periods.throttled += count_in(&lines, "nr_throttled ");
+    }
+    return periods;
+}
+
+bool cgroup_was_throttled(struct cpu_periods before, struct cpu_periods after)
+{
+    return after.throttled > before.throttled &&
+           (double)(after.throttled - before.throttled) >=
+               THROTTLED_SHARE * (double)(after.all - before.all);
 }
 
 uint64_t cgroup_memory_bytes(void)

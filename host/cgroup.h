@@ -14,4 +14,14 @@ uint64_t cgroup_limit(const char *controller, const char *v1_file, const char *v
 /* How many CPUs' time it may have, or 0 if there is no quota. */
 double cgroup_cpu_quota(void);
 
+/* The periods of its CPU quotas in which it has run, and those in which it used them up. */
+struct cpu_periods {
+    uint64_t all, throttled;
+};
+
+struct cpu_periods cgroup_cpu_periods(void);
+
+/* Whether a quota stopped it often enough, between two readings, to lower a rate. */
+bool cgroup_was_throttled(struct cpu_periods before, struct cpu_periods after);
+
 uint64_t cgroup_memory_bytes(void);

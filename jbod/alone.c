@@ -4,9 +4,10 @@
 
 #include "core/map.h"
 #include "jbod/choose.h"
+#include "jbod/repeat.h"
 #include "measure/confirm.h"
 
-/* A retest can clear the binding drive and so make another bind; this bounds that chase. */
+/* The samples, the suspects, and their second chance; and one for a suspect that those uncover. */
 #define MOST_JUDGEMENTS 4
 
 struct queue {
@@ -57,8 +58,10 @@ static bool take_round(struct confirmation *round)
     EACH(request, queue->in_hand) {
         struct jbod_drive *record = request->record;
         const struct jbod_drive *again = map_get(&fresh, request->host, record->path);
-        if (again)
-            record->alone = (struct io_figures){.write = again->write, .read = again->read};
+        record->alone_twice = io_figures_present(&record->alone);
+        for (enum io io = 0; again && io < IO_COUNT; io++)
+            if (figure_rate(&again->io[io]) >= figure_rate(&record->alone.io[io]))
+                record->alone.io[io] = again->io[io];
         record->alone.base.present = true; /* so that a drive that failed is not chosen again */
         record->retested |= request->retest;
     }
@@ -68,10 +71,13 @@ static bool take_round(struct confirmation *round)
 void jbod_confirm(struct job *job, drive_judge *judge)
 {
     struct queue queue = {.job = job, .judge = judge};
+    jbod_repeat(job, judge);
     confirm_suspects(job, &(struct confirmation){.purpose = "alone",
                                                  .rounds_left = SIZE_MAX,
                                                  .context = &queue,
                                                  .choose = choose_round,
                                                  .probe = "jbod",
                                                  .take = take_round});
+    /* Only the rates alone can show that a controller is the limit. */
+    jbod_repeat(job, judge);
 }

@@ -4,10 +4,9 @@
 #include "measure/probe.h"
 #include "result/standing.h"
 
-typedef struct standings drive_judge(struct result *result, const struct options *options);
-
 /*
- * Gives `alone` to the drives in job->result's window that jbod_choose picks by what `judge` says.
- * It is empty for one that could not be measured; what went wrong is then among the findings.
+ * Repeats job->result's window while `judge` has doubts, and gives `alone` to the drives that
+ * jbod_choose picks. It is empty for one that could not be measured; what went wrong is then among
+ * the findings.
  */
 void jbod_confirm(struct job *job, drive_judge *judge);

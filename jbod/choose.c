@@ -3,12 +3,8 @@
 #include <string.h>
 
 #define SAMPLES_OF_A_MODEL 3 /* the fewest whose median one odd drive cannot move */
-/*
- * When noise made the slowest drive slow, clearing it only uncovers the next. These end that
- * walk: a drive this close to its peers needs no second look, and each node gets only so many.
- */
-#define CLOSE_TO_PEERS 0.95
-#define MOST_RETESTS_FOR_THE_CEILING 4
+/* Where the window has decided, a rate alone only points to the cause, which a few will show. */
+#define MOST_RETESTS_FOR_THE_CAUSE 4
 
 static bool was_alone(const struct drive_standing *drive)
 {
@@ -17,7 +13,7 @@ static bool was_alone(const struct drive_standing *drive)
 
 static bool can_be_chosen(const struct drive_standing *drive)
 {
-    return drive->measured && !was_alone(drive);
+    return drive->measured && drive->record->path;
 }
 
 static bool any_was_alone(const struct node_standing *node)
@@ -28,17 +24,10 @@ static bool any_was_alone(const struct node_standing *node)
     return false;
 }
 
-/* A drive that is chosen twice is measured once. */
 static void choose(struct alone_requests *chosen, const struct node_standing *node,
-                   const struct drive_standing *drive, bool retest)
+                   const struct drive_standing *drive)
 {
-    EACH(request, *chosen) {
-        if (request->record == drive->record) {
-            request->retest |= retest;
-            return;
-        }
-    }
-    *APPEND(*chosen) = (struct alone_request){node->host, drive->record, retest};
+    *APPEND(*chosen) = (struct alone_request){node->host, drive->record, drive->suspect};
 }
 
 static double window_rates(const struct drive_standing *drive)
@@ -69,47 +58,33 @@ static void choose_samples(struct alone_requests *chosen, const struct node_stan
             end++;
         size_t take = end - first < SAMPLES_OF_A_MODEL ? end - first : SAMPLES_OF_A_MODEL;
         for (size_t i = first + (end - first - take + 1) / 2; take--; i++)
-            choose(chosen, node, sorted.items[i], sorted.items[i]->suspect);
+            choose(chosen, node, sorted.items[i]);
     }
 }
 
-/* Nodes are measured side by side, so each retests its slowest drive while the binding one does. */
-static void choose_for_ceiling(struct alone_requests *chosen, const struct node_standing *node,
-                               enum io io, const struct drive_standing *binding, bool first_look)
+/* One that is judged by its rate alone gets a second measurement of that, as any part would. */
+static void choose_suspects(struct alone_requests *chosen, const struct node_standing *node)
 {
-    const struct drive_standing *slowest = NULL;
     size_t retests = 0;
-    EACH(drive, node->drives) {
+    EACH(drive, node->drives)
         retests += drive->record->retested;
-        if (drive->rate[io] > 0 && (!slowest || drive->rate[io] < slowest->rate[io]))
-            slowest = drive;
+    EACH(drive, node->drives) {
+        if (!can_be_chosen(drive) || !drive->suspect || drive->record->alone_twice)
+            continue;
+        if (drive->judged_alone || (!was_alone(drive) && retests++ < MOST_RETESTS_FOR_THE_CAUSE))
+            choose(chosen, node, drive);
     }
-    if (!slowest || !binding || !can_be_chosen(slowest) || retests >= MOST_RETESTS_FOR_THE_CEILING)
-        return;
-    if ((slowest == binding && first_look) ||
-        slowest->rate[io] < CLOSE_TO_PEERS * slowest->peers_median[io])
-        choose(chosen, node, slowest, true);
 }
 
 struct alone_requests jbod_choose(const struct standings *standings)
 {
-    struct alone_requests all = {0};
-    bool first_look = true;
-    EACH(node, standings->nodes)
-        first_look &= !any_was_alone(node);
+    struct alone_requests chosen = {0};
     EACH(node, standings->nodes) {
-        struct alone_requests chosen = {0};
         /* Suspects wait for the samples: behind a slow controller, every drive looks like one. */
         if (node->drives.count > 1 && !any_was_alone(node))
             choose_samples(&chosen, node);
-        else
-            EACH(drive, node->drives)
-                if (can_be_chosen(drive) && drive->suspect)
-                    choose(&chosen, node, drive, true);
-        for (enum io io = 0; io < IO_COUNT; io++)
-            choose_for_ceiling(&chosen, node, io, standings->binding[io], first_look);
-        EACH(request, chosen)
-            PUSH(all, request);
+        else if (node->drives.count > 1)
+            choose_suspects(&chosen, node);
     }
-    return all;
+    return chosen;
 }

@@ -12,7 +12,7 @@ struct alone_request {
 struct alone_requests LIST_OF(struct alone_request);
 
 /*
- * A few drives of each model on every node, to judge its controller, and every drive that looks
- * slow or binds the ceiling. It leaves out those that have `alone`, so ask until it gives none.
+ * A few drives of each model on every node, to judge its controller, and drives that look slow.
+ * It goes by what has been measured alone already, so ask until it gives none.
  */
 struct alone_requests jbod_choose(const struct standings *standings);

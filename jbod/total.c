@@ -12,6 +12,8 @@ static void inherit_marks(struct figure *total, const struct pass *pass)
         burst += has_both ? figure->burst_bytes_per_second : figure->bytes_per_second;
         sustained += has_both ? figure->sustained_bytes_per_second : figure->bytes_per_second;
         total->unwritten |= figure->unwritten;
+        total->cpu_bound |= figure->cpu_bound;
+        total->contended |= figure->contended;
         if (HAS(figure, steady)) {
             all_steady &= figure->steady;
             SET(total, steady, all_steady);

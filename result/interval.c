@@ -117,6 +117,23 @@ struct interval interval_combine(struct interval first, struct interval again)
     return both;
 }
 
+struct interval interval_of_repeats(const struct figure *first,
+                                    const struct io_figures_list *repeats, enum io io)
+{
+    struct interval all = figure_interval(first);
+    for (size_t i = 0; all.rate > 0 && i < repeats->count; i++)
+        all = interval_combine(all, figure_interval(&repeats->items[i]->io[io]));
+    return all;
+}
+
+struct interval interval_moved_to(struct interval interval, double rate)
+{
+    if (interval.rate <= 0)
+        return around(rate, 0);
+    return (struct interval){interval.low / interval.rate * rate, rate,
+                             interval.high / interval.rate * rate, interval.held_back};
+}
+
 enum side interval_side(struct interval interval, double line)
 {
     if (interval.rate <= 0)

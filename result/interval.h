@@ -24,6 +24,13 @@ struct interval figure_interval(const struct figure *figure);
 /* What two measurements of one part under one load say together. Either may be unknown. */
 struct interval interval_combine(struct interval first, struct interval again);
 
+/* The same for a drive's or a node's figure, which may be NULL, and all of its repeats. */
+struct interval interval_of_repeats(const struct figure *first,
+                                    const struct io_figures_list *repeats, enum io io);
+
+/* The interval with all of it multiplied, so that it lies around `rate`. */
+struct interval interval_moved_to(struct interval interval, double rate);
+
 /* Where one measurement lies, against a line that the part has to reach. */
 enum side {
     SIDE_UNKNOWN,

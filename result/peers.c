@@ -53,10 +53,13 @@ static double median_from(const double *sorted, size_t first, size_t count)
 static size_t find_faster_group(const double *sorted, size_t count, double floor)
 {
     double median = median_from(sorted, 0, count);
-    for (size_t first = count / 2 + 1; first < count; first++)
-        if (sorted[first - 1] < GROUP_GAP * sorted[first] &&
+    for (size_t first = count / 2 + 1; first < count; first++) {
+        /* One part is a group only if it leaves even the next fastest behind. */
+        double gap = first + 1 == count ? floor : GROUP_GAP;
+        if (sorted[first - 1] < gap * sorted[first] &&
             median < floor * median_from(sorted, first, count))
             return first;
+    }
     return count;
 }
 

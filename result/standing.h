@@ -4,13 +4,16 @@
 
 #include "result/result.h"
 
+/* The first, one to confirm it, and one more for when those two differ. */
+#define MOST_DRIVE_MEASUREMENTS 3
+
 struct drive_standing {
+    const char *path;
     struct jbod_drive *record; /* in the window; empty if it was not there */
-    bool measured;             /* the window gave it a usable figure, and nothing failed */
+    bool measured;             /* it has a usable figure, and nothing failed */
     const char *model;         /* empty if it is unknown */
     bool suspect;              /* it looks slow */
-    double rate[IO_COUNT];     /* what the ceiling takes it for; 0 is unknown */
-    double peers_median[IO_COUNT];
+    bool judged_alone;         /* its controller is the limit, so only its rate alone can tell */
 };
 
 struct node_standing {
@@ -20,5 +23,8 @@ struct node_standing {
 
 struct standings {
     struct LIST_OF(struct node_standing) nodes;
-    const struct drive_standing *binding[IO_COUNT]; /* NULL where no drive sets the ceiling */
+    bool in_doubt;         /* measuring all drives again could settle a finding... */
+    bool ceiling_in_doubt; /* ...or correct the ceiling */
 };
+
+typedef struct standings drive_judge(struct result *result, const struct options *options);

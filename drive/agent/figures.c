@@ -70,6 +70,8 @@ struct figure figures_drive(const struct pass *pass, const struct pass_drive *dr
         SET(&figure, device_bytes, (double)drive->device_bytes);
     if (pass->plan.write)
         SET(&figure, flush_seconds, result->flush_seconds);
+    figure.cpu_bound = drive->cpu_bound;
+    figure.contended = drive->contended;
     figure.corrupt_blocks = result->bad_blocks;
     figure.unwritten = (double)result->blank_blocks > BLANK_SHARE * (double)result->all_operations;
     if (result->fault)

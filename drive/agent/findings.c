@@ -5,16 +5,10 @@
 #include "core/units.h"
 #include "drive/target/cache.h"
 #include "host/placement.h"
-#include "measure/busy.h"
 
 /* A cache that served under a tenth of the bytes cannot raise the rate by more than 11%. */
 #define CONFIRMED_SHARE 0.9
-/* Less than this moves a figure no more than it moves from run to run. */
-#define OTHER_IO_SHARE 0.05
 #define CACHE_BYTES (UINT64_C(8) << 30) /* a large RAID controller's */
-#define CPU_LEAST_SECONDS                                                  \
-    0.2 /* in a shorter load, starting the threads is much of the CPU time \
-         */
 
 /* The controller fills in the host. */
 #define NOTE(notes, code, drive, ...) \
@@ -88,7 +82,7 @@ static void doubt_counters(struct notes *notes, const struct pass *pass,
     if (why && !pass->plan.settings.passthrough)
         NOTE(notes, FINDING_UNVERIFIED, drive, "%s, so the figures may be those of a cache", why);
     double ours = (double)drive->total_bytes, others = (double)drive->other_bytes;
-    if (drive->counted && others > OTHER_IO_SHARE * ours)
+    if (drive->contended)
         NOTE(notes, FINDING_OTHER_IO, drive,
              "something else moved %s on the device while the %s test moved %s, so the figure may "
              "be low",
@@ -165,27 +159,29 @@ void findings_doubts(struct notes *notes, const struct pass *pass, const struct 
 
 void findings_cpu(struct notes *notes, const struct pass *pass)
 {
-    const struct drive_settings *settings = &pass->plan.settings;
-    unsigned cores = placement_core_count();
-    /* Polling uses all the CPU it is given, whatever the drive does. */
-    if (settings->poll || pass->cost.seconds < CPU_LEAST_SECONDS)
-        return;
-    const char *remedy = settings->verify
+    const char *remedy = pass->plan.settings.verify
                              ? "Leave out --verify to measure speed."
                              : "Use larger blocks, more streams (jbod) or more idle cores.";
-    if (busy_is_cpu_bound(pass->cost.cpu_seconds / (cores * pass->cost.seconds))) {
+    if (pass->used_all_cores) {
         finding_add(&notes->findings, FINDING_CPU_BOUND, NULL, NULL,
                     "the drive %s test used all of its %u CPUs, so the drives may be faster than "
                     "shown",
-                    direction(pass), cores)
+                    direction(pass), placement_core_count())
             ->remedy = remedy;
         return;
     }
-    EACH(drive, pass->drives)
-        if (!drive->result->fault && busy_is_cpu_bound(drive->result->busiest_share))
+    EACH(drive, pass->drives) {
+        if (drive->cpu_bound && pass->cost.throttled)
+            finding_add(&notes->findings, FINDING_CPU_BOUND, NULL, NULL,
+                        "the drive %s test was held back by its CPU quota, so the drives may be "
+                        "faster than shown",
+                        direction(pass))
+                ->remedy = "Lift the CPU limit of its container or service.";
+        else if (drive->cpu_bound)
             NOTE(notes, FINDING_CPU_BOUND, drive,
-                 "a thread of the %s test was running or waiting for a CPU over 90%% of the time, "
-                 "so the drive may be faster than shown",
+                 "a thread of the %s test was running or waiting for a CPU much of the time, so "
+                 "the drive may be faster than shown",
                  direction(pass))
                 ->remedy = remedy;
+    }
 }

@@ -2,10 +2,17 @@
 
 #include <stdlib.h>
 
+#include "host/placement.h"
+#include "measure/busy.h"
+
 /* What a filesystem may move on our behalf: its journal, and a record of each block we wrote. */
 #define METADATA_BYTES (UINT64_C(1) << 20)
 #define METADATA_BYTES_PER_BLOCK 8192
 #define FILESYSTEM_BLOCK_BYTES 4096
+/* Less than this moves a figure no more than it moves from run to run. */
+#define OTHER_IO_SHARE 0.05
+/* In a shorter load, starting the threads is much of the CPU time. */
+#define CPU_LEAST_SECONDS 0.2
 
 static uint64_t written_blocks(const struct volume *volume)
 {
@@ -74,6 +81,24 @@ static void compare_with_counters(const struct pass *pass, struct pass_drive *dr
         drive->other_bytes =
             beyond(after.around.write_bytes, before.around.write_bytes + ours[IO_WRITE]) +
             beyond(after.around.read_bytes, before.around.read_bytes + ours[IO_READ]);
+    drive->contended =
+        drive->counted && (double)drive->other_bytes > OTHER_IO_SHARE * (double)drive->total_bytes;
+}
+
+static void rule_out_cpu(struct pass *pass)
+{
+    const struct load_cost *cost = &pass->cost;
+    /* Polling uses all the CPU it is given, whatever the drive does. */
+    if (pass->plan.settings.poll || cost->seconds < CPU_LEAST_SECONDS)
+        return;
+    pass->used_all_cores =
+        busy_is_cpu_bound(cost->cpu_seconds / (placement_core_count() * cost->seconds));
+    EACH(drive, pass->drives) {
+        const struct load_result *result = drive->result;
+        drive->cpu_bound =
+            !result->fault && busy_is_held_back(result->busiest_share, result->waiting_share,
+                                                cost->throttled || pass->used_all_cores);
+    }
 }
 
 struct pass pass_run(struct drive_set *set, const struct load_plan *plan, struct agent *agent)
@@ -103,6 +128,7 @@ struct pass pass_run(struct drive_set *set, const struct load_plan *plan, struct
     }
     EACH(drive, pass.drives)
         compare_with_counters(&pass, drive);
+    rule_out_cpu(&pass);
     return pass;
 }
 

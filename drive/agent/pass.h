@@ -16,6 +16,7 @@ struct pass_drive {
     const struct load_result *result;
     uint64_t total_bytes;       /* with the ramp and the drain */
     uint64_t working_set_bytes; /* what the load ranged over */
+    bool cpu_bound;             /* our own CPU may have held it back */
     struct figure figure;
 
     /* What the device says it did. Paths that share it are compared with it together. */
@@ -24,12 +25,14 @@ struct pass_drive {
     uint64_t device_bytes;   /* in the load's direction */
     uint64_t expected_bytes; /* what we moved on that device */
     uint64_t other_bytes;    /* in both directions, beyond our own and our filesystem's */
+    bool contended;          /* those are enough to lower its figure */
 };
 
 struct pass {
     const struct drive_set *set;
     struct load_plan plan;
     struct load_cost cost;
+    bool used_all_cores;
     struct LIST_OF(struct pass_drive) drives;
     struct load_result *results;
 };

@@ -65,7 +65,7 @@ struct stream {
     struct engine_features features;
     bool huge_pages;
     int thread_node, buffer_node;
-    double busy_share;
+    double busy_share, waiting_share;
     struct error error;
 };
 

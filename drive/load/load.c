@@ -7,6 +7,7 @@
 #include "drive/load/futex.h"
 #include "drive/load/monitor.h"
 #include "drive/load/stream.h"
+#include "host/cgroup.h"
 #include "measure/supervise.h"
 
 /* A fast drive has its full queue within the first. A slow one has earned all it will by the
@@ -33,7 +34,7 @@ struct supervisor {
          (monitor) < (supervisor)->monitors + (supervisor)->load->lane_count; (monitor)++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-static struct window_plan window_plan_of(const struct drive_settings *settings)
+struct window_plan load_window_plan(const struct drive_settings *settings)
 {
     return (struct window_plan){
         .edges = settings->count ? EDGES_NONE : EDGES_COMPLETIONS,
@@ -162,7 +163,7 @@ static void sleep_until_news(void *context, uint64_t until_ns)
 static void run_window(struct supervisor *supervisor, struct agent *agent)
 {
     struct window *window = &supervisor->window;
-    struct window_plan plan = window_plan_of(&supervisor->load->plan.settings);
+    struct window_plan plan = load_window_plan(&supervisor->load->plan.settings);
     window_start(window, &plan, supervisor->load->lane_count, clock_now_ns());
     EACH_MONITOR(monitor, supervisor)
     {
@@ -210,12 +211,15 @@ struct load_cost load_run(const struct load_plan *plan, struct volume *const *vo
     }
     await_preparation(&supervisor, agent);
     supervisor.called_off = agent_stopping(agent) || !agent_sync(agent);
+    struct cpu_periods before = cgroup_cpu_periods();
     run_window(&supervisor, agent);
+    bool throttled = cgroup_was_throttled(before, cgroup_cpu_periods());
     for (size_t i = 0; i < count; i++)
         if (plan->write && volumes[i]->writable_blocks != UINT64_MAX)
             volumes[i]->writable_blocks -= results[i].all_operations;
     end_threads(&supervisor);
     load_release(supervisor.load);
     window_free(&supervisor.window);
-    return (struct load_cost){supervisor.window.cpu_seconds, supervisor.window.cpu_elapsed_seconds};
+    return (struct load_cost){supervisor.window.cpu_seconds, supervisor.window.cpu_elapsed_seconds,
+                              throttled};
 }

@@ -12,9 +12,13 @@
 #include "drive/load/outcome.h"
 #include "drive/load/plan.h"
 #include "measure/probe.h"
+#include "measure/window.h"
+
+struct window_plan load_window_plan(const struct drive_settings *settings);
 
 struct load_cost {
     double cpu_seconds, seconds;
+    bool throttled; /* by its cgroup's CPU quota */
 };
 
 /*

@@ -84,6 +84,7 @@ static void gather_stream(struct load_result *result, const struct stream *strea
     result->bad_blocks += stream->bad_blocks;
     result->blank_blocks += stream->blank_blocks;
     result->busiest_share = fmax(result->busiest_share, stream->busy_share);
+    result->waiting_share = fmax(result->waiting_share, stream->waiting_share);
     if (stream->index == 0) {
         result->features = stream->features;
         result->huge_pages = stream->huge_pages;

@@ -26,4 +26,5 @@ struct load_result {
     bool huge_pages;
     int thread_node, buffer_node; /* where they really were, or -1 */
     double busiest_share;         /* of the time in which one thread ran or waited for a CPU */
+    double waiting_share;         /* the most that one only waited */
 };

@@ -358,7 +358,9 @@ static void *stream_main(void *argument)
     worker.start_ns = worker.now_ns = clock_now_ns();
     if (worker.opened)
         pump(&worker);
-    stream->busy_share = busy_share(before, busy_mark_self());
+    struct busy_mark after = busy_mark_self();
+    stream->busy_share = busy_share(before, after);
+    stream->waiting_share = busy_waiting_share(before, after);
     report_done(stream);
     await_stage(stream->load, STAGE_OVER);
 

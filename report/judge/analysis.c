@@ -11,6 +11,7 @@ struct analysis analysis_begin(struct result *result, const struct options *give
     struct analysis analysis = {result, settings_read(result, given),
                                 .fleet = fleet_gather(result)};
     fleet_rate_drives(&analysis.fleet, analysis.settings.floor, trust_single);
+    fleet_rate_stalls(&analysis.fleet);
     fleet_rate_net(&analysis.fleet, analysis.settings.floor);
     return analysis;
 }
@@ -32,6 +33,9 @@ const char *describe_lag(const struct peer_view *peers)
     assert(peers->count && peers->median > 0);
     const char *others =
         peers->count == 1 ? "one peer" : arena_printf("%zu peers", (size_t)peers->count);
+    if (peers->outpaced)
+        others = peers->count == 1 ? "one fast peer"
+                                   : arena_printf("%zu fast peers", (size_t)peers->count);
     return arena_printf("%.0f%% below its %s: %s against %s",
                         100 * (1 - peers->rate / peers->median), others,
                         units_rate(peers->rate).text, units_rate(peers->median).text);

@@ -82,6 +82,7 @@ void sizing_derive(const struct analysis *analysis, const struct model *model);
 void drive_findings_derive(const struct analysis *analysis);
 void object_findings_derive(const struct analysis *analysis); /* after the one above */
 struct texts object_suspect_hosts(const struct analysis *analysis);
+void drive_stalls_report(const struct analysis *analysis, const struct fleet_node *node);
 void net_findings_derive(const struct analysis *analysis);
 void cpu_findings_derive(const struct analysis *analysis);
 void what_if_derive(struct analysis *analysis);

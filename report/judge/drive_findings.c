@@ -1,4 +1,4 @@
-/* slow-drive, controller and slow-node. */
+/* slow-drive, controller and slow-node, and `unsteady` where the figures allow none of them. */
 #include <math.h>
 
 #include "core/map.h"
@@ -10,6 +10,40 @@
 static const char *separator(const struct text *message, const char *mark)
 {
     return message->length ? mark : "";
+}
+
+static bool only_warns(const struct fleet_drive *drive)
+{
+    for (enum io io = 0; io < IO_COUNT; io++)
+        if (drive->io[io].slow && !peers_only_warn(&drive->io[io].peers, &drive->io[io].sides))
+            return false;
+    return drive->io[IO_WRITE].slow || drive->io[IO_READ].slow;
+}
+
+static void explain_slow_drive(struct finding *finding, const struct analysis *analysis,
+                               const struct fleet_node *node, struct fleet_drive *drive)
+{
+    enum io io = drive->io[IO_WRITE].slow ? IO_WRITE : IO_READ;
+    const struct drive_rating *rating = &drive->io[io];
+    double alone = figure_rate(rating->alone);
+    if (rating->sides.confirmed)
+        finding_add_evidence(finding, "it was slow in %u measurements of %u under the same load",
+                             rating->sides.past, rating->sides.taken);
+    if (rating->alone)
+        finding_add_evidence(finding, "measured again by itself, it %ss %s", io_keys[io],
+                             units_rate(alone).text);
+    if (rating->sides.confirmed && alone * analysis->settings.floor > rating->rate) {
+        finding->remedy = "It is slow only beside its neighbours. Check its mounting for "
+                          "vibration, and the cable, expander or PCIe switch that they share.";
+        reproduce_node(finding, node, io);
+        return;
+    }
+    if (rating->peers.outpaced)
+        finding->remedy = "Like drives fall into two groups, and most are in the slow one. Compare "
+                          "their firmware, write cache setting, links and controllers.";
+    if (!rating->alone && !rating->sides.confirmed)
+        finding->remedy = arena_printf("Confirm it with `hwceil qualify`. %s", finding->remedy);
+    reproduce_drive(finding, drive, io);
 }
 
 static void report_slow_drive(const struct analysis *analysis, const struct fleet_node *node,
@@ -26,14 +60,33 @@ static void report_slow_drive(const struct analysis *analysis, const struct flee
         return;
     struct finding *finding = analysis_finding(analysis, FINDING_SLOW_DRIVE, node->host,
                                                drive->path, "%s", text_string(&message));
-    enum io io = drive->io[IO_WRITE].slow ? IO_WRITE : IO_READ;
+    if (only_warns(drive))
+        finding->severity = SEVERITY_WARN;
+    explain_slow_drive(finding, analysis, node, drive);
+}
+
+static void report_unsteady_drive(const struct analysis *analysis, const struct fleet_node *node,
+                                  const struct fleet_drive *drive)
+{
+    enum io io = drive->io[IO_WRITE].unsteady ? IO_WRITE : IO_READ;
     const struct drive_rating *rating = &drive->io[io];
-    if (rating->alone)
-        finding_add_evidence(finding, "measured again by itself, it %ss %s", io_keys[io],
-                             units_rate(figure_rate(rating->alone)).text);
-    else
-        finding->remedy = arena_printf("Confirm it with `hwceil qualify`. %s", finding->remedy);
-    reproduce_drive(finding, drive, io);
+    bool explained = drive->io[!io].slow || drive->stalls.stalling || drive->stalls.unsteady;
+    /* The probe has raised `cpu-bound` for its first measurement. */
+    if (!rating->unsteady || explained || rating->measured[0]->cpu_bound)
+        return;
+    const char *cause = "which does not tell whether it is slow";
+    const char *remedy = "Run again with a longer --duration, while nothing else uses the server.";
+    for (size_t i = 0; i < MOST_DRIVE_MEASUREMENTS; i++) {
+        if (rating->measured[i] && rating->measured[i]->contended) {
+            cause = "but something else was using it";
+            remedy = "Stop the other work on this drive, and run again.";
+        }
+    }
+    struct finding *finding = analysis_finding(analysis, FINDING_UNSTEADY, node->host, drive->path,
+                                               "it %ss between %s and %s, %s", io_keys[io],
+                                               units_rate(rating->interval.low).text,
+                                               units_rate(rating->interval.high).text, cause);
+    finding->remedy = remedy;
 }
 
 static void describe_controller(struct text *message, const struct controller_rating *controller,
@@ -52,6 +105,13 @@ static void describe_controller(struct text *message, const struct controller_ra
                     controller->held_apart, io_keys[io]);
 }
 
+static bool is_doubtful(const struct controller_rating *controller)
+{
+    if (!controller->limited)
+        return !controller->held_apart;
+    return interval_side(controller->interval, SHARED_LIMIT * controller->sum_alone) != SIDE_PAST;
+}
+
 static void report_controller(const struct analysis *analysis, const struct fleet_node *node)
 {
     AUTO_TEXT struct text message = {0};
@@ -63,10 +123,21 @@ static void report_controller(const struct analysis *analysis, const struct flee
         if (first == IO_COUNT)
             first = io;
     }
-    if (first == IO_COUNT)
+    bool stalls = false; /* which explain a low total, and have their own finding */
+    EACH(drive, node->drives)
+        stalls |= drive->stalls.stalling;
+    bool doubtful =
+        is_doubtful(&node->controller[IO_WRITE]) && is_doubtful(&node->controller[IO_READ]);
+    if (first == IO_COUNT || (doubtful && stalls))
         return;
-    struct finding *finding = analysis_finding(analysis, FINDING_CONTROLLER, node->host, NULL, "%s",
-                                               text_string(&message));
+    enum finding_code code = doubtful ? FINDING_UNSTEADY : FINDING_CONTROLLER;
+    struct finding *finding =
+        analysis_finding(analysis, code, node->host, NULL, "%s", text_string(&message));
+    if (doubtful) {
+        finding->remedy = "The total varied too much to blame the controller. Run again with a "
+                          "longer --duration, while nothing else uses the server.";
+        return;
+    }
     if (node->controller[first].from_single)
         finding_add_evidence(finding, "the rates alone are dd-style, and disks that seek lose "
                                       "speed with more streams; `hwceil qualify` compares like "
@@ -90,7 +161,7 @@ static void describe_drop(struct text *message, const char *what, const struct f
                           double idle)
 {
     double loaded = figure_rate(together);
-    if (loaded > 0 && loaded < SHARED_LIMIT * idle)
+    if (interval_side(figure_interval(together), SHARED_LIMIT * idle) == SIDE_PAST)
         text_printf(message, "%s%s from %s to %s", separator(message, ", "), what,
                     units_rate(idle).text, units_rate(loaded).text);
 }
@@ -134,9 +205,9 @@ static void report_together(const struct analysis *analysis)
         const struct net_node *loaded = map_get(&loaded_nics, node->host, NULL);
         const struct net_node *idle = map_get(&idle_nics, node->host, NULL);
         const struct net_node *nic = map_get(&nics, node->host, NULL);
-        for (size_t io = 0; window && io < IO_COUNT; io++)
+        for (enum io io = 0; window && io < IO_COUNT; io++)
             describe_drop(&drops, drive_words[io], &window->io[io],
-                          figure_rate(&node->jbod->io[io]));
+                          interval_of_repeats(&node->jbod->io[io], &node->jbod->repeats, io).rate);
         for (size_t way = 0; loaded && idle && way < WAY_COUNT; way++) {
             /* A short window can read above the NIC's capacity, by a switch's or shaper's burst. */
             double before = figure_rate(&idle->way[way]);
@@ -152,8 +223,11 @@ static void report_together(const struct analysis *analysis)
 void drive_findings_derive(const struct analysis *analysis)
 {
     EACH(node, analysis->fleet.nodes) {
-        EACH(drive, node->drives)
+        EACH(drive, node->drives) {
             report_slow_drive(analysis, node, drive);
+            report_unsteady_drive(analysis, node, drive);
+        }
+        drive_stalls_report(analysis, node);
         report_controller(analysis, node);
         if (!node->drives.count)
             report_slow_total(analysis, node);

@@ -20,7 +20,7 @@ static double reference_rate(const struct fleet_drive *drive, enum io io, bool f
     if (!reference || !rating->jbod || HAS(reference, sustained_bytes_per_second))
         return rate;
     /* A short run that stayed in the write cache says nothing against a window that outran it. */
-    double burst = rating->jbod->burst_bytes_per_second, sustained = figure_rate(rating->jbod);
+    double burst = rating->jbod->burst_bytes_per_second, sustained = rating->together.rate;
     if (sustained < SHARED_LIMIT * burst)
         return fmin(rate, fmax(sustained, rate * sustained / burst));
     return rate;
@@ -40,7 +40,7 @@ static bool find_typical(const struct fleet_node *node, const struct fleet_drive
     size_t count = 0;
     EACH(drive, node->drives) {
         double alone = reference_rate(drive, io, node->controller[io].from_single);
-        double together = figure_rate(drive->io[io].jbod);
+        double together = drive->io[io].together.rate;
         if (alone > 0 && together > 0 && same_model(drive, like) &&
             (with_retested || !drive->in_window->retested)) {
             rates[count] = alone;
@@ -84,19 +84,20 @@ static bool is_like_dd(const struct drive_method *window)
  * The node's own total is a mean. It is too high where a drive outran its write cache, and too low
  * where a tool gave each drive a fixed amount, so that the fast ones stood idle at the end.
  */
-static double window_total(const struct fleet_node *node, enum io io)
+static struct interval window_total(const struct fleet_node *node, enum io io)
 {
     const struct figure *window = &node->jbod->io[io];
-    double total = figure_rate(window), sum = 0;
+    struct interval total = interval_of_repeats(window, &node->jbod->repeats, io);
+    double sum = 0;
     bool any_sustained = false, any_idle = false;
     EACH(drive, node->drives) {
         const struct figure *figure = drive->io[io].jbod;
-        sum += figure_rate(figure);
+        sum += drive->io[io].together.rate;
         any_sustained |= figure && HAS(figure, sustained_bytes_per_second);
         any_idle |= figure && node->jbod->method.imported && figure->seconds > 0 &&
                     figure->seconds < SHARED_LIMIT * window->seconds;
     }
-    return any_sustained || any_idle || total <= 0 ? sum : total;
+    return any_sustained || any_idle || total.rate <= 0 ? interval_moved_to(total, sum) : total;
 }
 
 /* Some tools give a node's total and nothing about each drive. */
@@ -119,11 +120,12 @@ static void judge_controller(struct fleet_node *node, enum io io)
     size_t busy = 0, held = 0, far_below = 0;
     EACH(drive, node->drives) {
         const struct drive_rating *rating = &drive->io[io];
-        double together = figure_rate(drive->io[io].jbod);
+        double together = rating->together.rate;
         if (together <= 0)
             continue;
         double alone = reference_rate(drive, io, controller->from_single);
-        far_below += drive->sharers == 1 && together < HELD_APART_LIMIT * alone;
+        far_below += drive->sharers == 1 &&
+                     interval_side(rating->together, HELD_APART_LIMIT * alone) == SIDE_PAST;
         /* Scaled from its own figure, a slow drive adds little to the sum, as it should. */
         if (alone <= 0)
             alone = fmax(together, fmin(together * rating->typical_gain, rating->typical_alone));
@@ -136,10 +138,15 @@ static void judge_controller(struct fleet_node *node, enum io io)
         return;
     }
     double share = controller->total / controller->sum_alone;
-    bool one_explains = held == 1 && (controller->from_single || share >= LONE_NOISE_LIMIT);
+    bool repeated = node->jbod->repeats.count > 0;
+    /* A shared limit does not leave two drives at full speed and starve a third, time after time.
+     */
+    bool one_explains = held == 1 && (controller->from_single || share >= LONE_NOISE_LIMIT ||
+                                      (repeated && busy > 2));
     bool one_device = node->drives.items[0]->sharers == node->drives.count;
-    controller->limited = busy > 1 && share < SHARED_LIMIT && !one_explains && !one_device;
-    if (!controller->limited && !controller->from_single && far_below > 1)
+    controller->limited = busy > 1 && share < SHARED_LIMIT && !one_explains && !one_device &&
+                          !controller->interval.held_back;
+    if (!controller->limited && !controller->from_single && !repeated && far_below > 1)
         controller->held_apart = far_below;
 }
 
@@ -148,24 +155,32 @@ static void rate_drive(const struct fleet_node *node, struct fleet_drive *drive,
 {
     const struct controller_rating *controller = &node->controller[io];
     struct drive_rating *rating = &drive->io[io];
-    double together = figure_rate(rating->jbod);
+    double together = rating->together.rate;
+    rating->interval = rating->together;
     if (together <= 0) {
-        rating->rate = figure_rate(rating->single) / (double)drive->sharers;
+        rating->interval = interval_of_repeats(rating->single, drive->repeats, io);
+        rating->rate = rating->interval.rate / (double)drive->sharers;
     } else if (controller->limited) {
         double alone = reference_rate(drive, io, controller->from_single);
         rating->rate = fmax(together, alone > 0 ? alone : rating->typical_alone);
         rating->suspect = together * rating->typical_gain < floor * rating->typical_alone;
+        if (alone > together)
+            rating->interval =
+                figure_interval(controller->from_single ? rating->single : rating->alone);
     } else {
-        double alone = reference_rate(drive, io, false);
+        /* Its rate alone clears it only where the window was not repeated, as in 1.0.0. */
+        double alone = rating->measured[1] ? 0 : reference_rate(drive, io, false);
         bool second_look = drive->in_window->retested || together < floor * alone;
         rating->rate = second_look ? fmax(together, alone) : together;
     }
+    rating->interval = interval_moved_to(rating->interval, rating->rate);
 }
 
 static void rate_node(struct fleet_node *node, enum io io, double floor, bool trust_single)
 {
     struct controller_rating *controller = &node->controller[io];
-    controller->total = window_total(node, io);
+    controller->interval = window_total(node, io);
+    controller->total = controller->interval.rate;
     controller->from_single =
         trust_single && !measured_alone(node, io) && is_like_dd(&node->jbod->method);
     /* Suspects are not typical, so they count only where there is nothing else. */
@@ -182,21 +197,56 @@ static void rate_node(struct fleet_node *node, enum io io, double floor, bool tr
  * Peers are drives of one pool and model that were given the same test. Behind a limited
  * controller even a drive alone may be held back, so its peers are its neighbours only.
  */
-static char *peer_group(const struct fleet_node *node, const struct fleet_drive *drive, enum io io)
+static const char *peer_group(const struct fleet_node *node, const struct fleet_drive *drive,
+                              enum io io)
 {
     const struct drive_method *method = drive->io[io].method;
     bool in_window = drive->io[io].jbod != NULL;
     size_t streams = in_window ? drive->in_window->streams : 0;
     const char *host = node->controller[io].limited ? node->host : "";
-    return xasprintf("%zu/%d/%zu/%zu/%zu/%s/%s/%s", drive->pool, in_window,
-                     (size_t)method->block_size, (size_t)method->depth, streams,
-                     method->pattern ? method->pattern : "", host,
-                     drive->model ? drive->model : "");
+    return arena_printf("%zu/%d/%zu/%zu/%zu/%s/%s/%s", drive->pool, in_window,
+                        (size_t)method->block_size, (size_t)method->depth, streams,
+                        method->pattern ? method->pattern : "", host,
+                        drive->model ? drive->model : "");
 }
 
-static void find_peers(struct fleet *fleet, enum io io)
+/* Each measurement of the drives is a comparison of its own, since all may change between two. */
+static void compare_measurement(struct fleet *fleet, enum io io, size_t measurement, double floor)
 {
-    struct peers totals = {0}, rates = {0}, alone = {0}, single = {0};
+    struct peers peers = {.floor = floor};
+    EACH(node, fleet->nodes) {
+        EACH(drive, node->drives) {
+            struct drive_rating *rating = &drive->io[io];
+            if (rating->group && rating->measured[measurement] && !node->controller[io].limited)
+                peers_add_interval(&peers, xstrdup(rating->group),
+                                   figure_interval(rating->measured[measurement]),
+                                   &rating->views[measurement]);
+        }
+    }
+    peers_compare(&peers);
+}
+
+static void weigh_repeats(struct drive_rating *rating, double floor)
+{
+    struct interval past = {0};
+    if (!rating->measured[1] && !rating->measured[2])
+        return;
+    for (size_t i = 0; i < MOST_DRIVE_MEASUREMENTS; i++) {
+        enum side side = peers_side(&rating->views[i], floor);
+        sides_add(&rating->sides, side);
+        if (side == SIDE_PAST)
+            past = interval_combine(past, figure_interval(rating->measured[i]));
+    }
+    /* A better figure does not speak for a drive that was slow twice. */
+    if (sides_judge(&rating->sides) == JUDGED_SLOW) {
+        rating->interval = past;
+        rating->rate = past.rate;
+    }
+}
+
+static void find_peers(struct fleet *fleet, enum io io, double floor)
+{
+    struct peers totals = {0}, rates = {.floor = floor}, alone = {0}, single = {0};
     EACH(node, fleet->nodes) {
         struct controller_rating *controller = &node->controller[io];
         if (controller->total > 0)
@@ -204,13 +254,13 @@ static void find_peers(struct fleet *fleet, enum io io)
                       controller->total, &controller->peers);
         EACH(drive, node->drives) {
             struct drive_rating *rating = &drive->io[io];
-            if (rating->rate <= 0 || drive->sharers > 1)
+            const char *group = rating->group;
+            if (!group)
                 continue;
-            AUTO_FREE char *group = peer_group(node, drive, io);
             bool own_figure = !controller->limited || !rating->jbod ||
                               reference_rate(drive, io, controller->from_single) > 0;
             if (own_figure)
-                peers_add(&rates, xstrdup(group), rating->rate, &rating->peers);
+                peers_add_interval(&rates, xstrdup(group), rating->interval, &rating->peers);
             if (rating->alone)
                 peers_add(&alone, xstrdup(group), figure_rate(rating->alone), &rating->peers_alone);
             if (rating->single && rating->jbod)
@@ -227,20 +277,37 @@ static void find_peers(struct fleet *fleet, enum io io)
 static void judge_drive(struct drive_rating *rating, bool controller_limited, double floor)
 {
     /* Every drive gains a little alone, which must not carry a slow one over the line. */
-    if (!peers_lags(&rating->peers, floor) && peers_lags(&rating->peers_alone, floor) &&
-        rating->jbod && figure_rate(rating->jbod) < floor * rating->peers.median)
-        rating->peers.rate = figure_rate(rating->jbod);
-    rating->slow = peers_lags(&rating->peers, floor);
-    rating->suspect |=
-        rating->slow || (controller_limited && peers_lags(&rating->peers_single, floor));
+    struct peer_view *peers = &rating->peers;
+    if (!peers_lags(peers, floor) && peers_lags(&rating->peers_alone, floor) &&
+        interval_side(rating->together, floor * peers->median) == SIDE_PAST) {
+        peers->rate = rating->together.rate;
+        peers->low = rating->together.low;
+        peers->high = rating->together.high;
+    }
+    if (!rating->sides.taken)
+        sides_add(&rating->sides, peers_side(peers, floor));
+    enum judgement judgement = sides_judge(&rating->sides);
+    rating->slow = judgement == JUDGED_SLOW && peers_lags(peers, floor);
+    rating->unsteady = judgement != JUDGED_FINE && !rating->slow;
+    rating->suspect |= peers_lags(peers, floor) ||
+                       (controller_limited && peers_lags(&rating->peers_single, floor));
 }
 
 void fleet_rate_drives(struct fleet *fleet, double floor, bool trust_single)
 {
     for (enum io io = 0; io < IO_COUNT; io++) {
-        EACH(node, fleet->nodes)
+        EACH(node, fleet->nodes) {
             rate_node(node, io, floor, trust_single);
-        find_peers(fleet, io);
+            EACH(drive, node->drives)
+                if (drive->io[io].rate > 0 && drive->sharers == 1)
+                    drive->io[io].group = peer_group(node, drive, io);
+        }
+        for (size_t i = 0; i < MOST_DRIVE_MEASUREMENTS; i++)
+            compare_measurement(fleet, io, i, floor);
+        EACH(node, fleet->nodes)
+            EACH(drive, node->drives)
+                weigh_repeats(&drive->io[io], floor);
+        find_peers(fleet, io, floor);
         EACH(node, fleet->nodes)
             EACH(drive, node->drives)
                 judge_drive(&drive->io[io], node->controller[io].limited, floor);

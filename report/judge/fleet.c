@@ -124,6 +124,19 @@ static bool take_figure(struct fleet_drive *drive, struct figure **slot, struct 
     return true;
 }
 
+static void take_repeats(struct fleet_drive *drive, enum io io, const struct figure *first,
+                         const struct io_figures_list *repeats)
+{
+    drive->repeats = repeats;
+    drive->io[io].measured[0] = first;
+    for (size_t i = 1; i < MOST_DRIVE_MEASUREMENTS; i++) {
+        struct figure *usable = NULL;
+        if (i <= repeats->count)
+            take_figure(drive, &usable, &repeats->items[i - 1]->io[io]);
+        drive->io[io].measured[i] = usable;
+    }
+}
+
 static void gather_window(struct gathering *all, const struct jbod_node *window)
 {
     struct fleet_node *node = node_at(all, window->host);
@@ -133,9 +146,12 @@ static void gather_window(struct gathering *all, const struct jbod_node *window)
         struct fleet_drive *drive = drive_at(all, node, record->path);
         drive->in_window = record;
         take_identity(drive, &record->identity);
-        for (size_t io = 0; io < IO_COUNT; io++) {
-            if (take_figure(drive, &drive->io[io].jbod, &record->io[io]))
+        for (enum io io = 0; io < IO_COUNT; io++) {
+            if (take_figure(drive, &drive->io[io].jbod, &record->io[io])) {
                 drive->io[io].method = &window->method;
+                drive->io[io].together = interval_of_repeats(&record->io[io], &record->repeats, io);
+                take_repeats(drive, io, &record->io[io], &record->repeats);
+            }
             take_figure(drive, &drive->io[io].alone, &record->alone.io[io]);
         }
     }
@@ -145,9 +161,12 @@ static void gather_single(struct gathering *all, struct drive_record *record)
 {
     struct fleet_drive *drive = drive_at(all, node_at(all, record->host), record->path);
     take_identity(drive, &record->identity);
-    for (size_t io = 0; io < IO_COUNT; io++)
-        if (take_figure(drive, &drive->io[io].single, &record->io[io]) && !drive->io[io].jbod)
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        if (take_figure(drive, &drive->io[io].single, &record->io[io]) && !drive->io[io].jbod) {
             drive->io[io].method = &record->method;
+            take_repeats(drive, io, &record->io[io], &record->repeats);
+        }
+    }
 }
 
 /* An inventory describes parts that are known already, and adds none. */

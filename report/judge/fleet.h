@@ -5,6 +5,7 @@
 #pragma once
 
 #include "result/peers.h"
+#include "result/standing.h"
 
 /*
  * Parts that reach less than this share together of what they reach apart share a limit. Two
@@ -18,14 +19,30 @@
 struct drive_rating {
     struct figure *single, *jbod, *alone; /* usable, or NULL: as dd, in the window, by itself */
     const struct drive_method *method;    /* of `jbod`, or else of `single`; never NULL */
+    /* That same figure and its repeats; NULL where there is no usable one. */
+    const struct figure *measured[MOST_DRIVE_MEASUREMENTS];
+    struct interval together; /* from all of its windows */
 
     /* Of the node's drives of this model that were measured alone; 0 if none was. */
     double typical_alone, typical_gain; /* the gain is alone over in the window */
 
-    double rate; /* what the ceiling and the requirements take */
+    double rate;              /* what the ceiling and the requirements take */
+    struct interval interval; /* around that */
+    const char *group;        /* of its peers; NULL if it can have none */
     struct peer_view peers, peers_alone, peers_single;
-    bool slow;    /* under the tolerance, on the best evidence there is */
-    bool suspect; /* worth measuring alone */
+    struct peer_view views[MOST_DRIVE_MEASUREMENTS], tails[MOST_DRIVE_MEASUREMENTS];
+    struct sides sides;
+    bool slow;     /* under the tolerance, on the best evidence there is */
+    bool unsteady; /* its measurements do not tell whether it is */
+    bool suspect;  /* worth measuring alone */
+};
+
+struct stall_rating {
+    size_t pauses;                  /* in all of a drive's measurements */
+    double paused_seconds, seconds; /* of the figures that have any */
+    bool stalling, long_tail[IO_COUNT];
+    bool unsteady; /* too many pauses for chance, but too few to fail it */
+    bool in_doubt; /* one more measurement would tell */
 };
 
 struct fleet_drive {
@@ -33,15 +50,18 @@ struct fleet_drive {
     size_t pool;
     const char *model, *device; /* or NULL */
     double capacity_bytes, free_bytes;
-    const struct jbod_drive *in_window; /* never NULL */
-    const char *error;                  /* why a measurement of it did not finish */
-    size_t sharers;                     /* the paths on its device, itself included */
+    const struct jbod_drive *in_window;    /* never NULL */
+    const char *error;                     /* why a measurement of it did not finish */
+    size_t sharers;                        /* the paths on its device, itself included */
+    const struct io_figures_list *repeats; /* of its window, or else its dd-style test; or NULL */
     struct drive_rating io[IO_COUNT];
+    struct stall_rating stalls;
 };
 
 struct controller_rating {
-    double total;     /* the node's rate in the JBOD window */
-    double sum_alone; /* of the drives in that window */
+    double total;             /* the node's rate in the JBOD window */
+    struct interval interval; /* around that */
+    double sum_alone;         /* of the drives in that window */
     bool from_single; /* `sum_alone` rests on dd-style figures, not on the window's own load */
     bool bare;        /* the window has only a total, and any drives are known from dd alone */
     struct peer_view peers; /* of `total` */
@@ -100,6 +120,7 @@ bool figure_moved_nothing(const struct figure *figure);
 
 /* With `trust_single`, dd-style figures judge a controller where nothing was measured `alone`. */
 void fleet_rate_drives(struct fleet *fleet, double floor, bool trust_single);
+void fleet_rate_stalls(struct fleet *fleet); /* after the drives */
 void fleet_rate_net(struct fleet *fleet, double floor);
 
 /* These two need the network to be rated. */

@@ -45,6 +45,15 @@ static const struct fleet_drive *rated_drive(const struct fleet_node *node, cons
     return &unknown;
 }
 
+/* Such a drive is `unsteady`: the other work would slow its small operations most of all. */
+static bool is_in_other_use(const struct fleet_drive *drive)
+{
+    for (enum io io = 0; io < IO_COUNT; io++)
+        if (drive->io[io].unsteady && drive->io[io].interval.held_back)
+            return true;
+    return false;
+}
+
 static bool shares_device(const struct objects_node *node, const struct objects_drive *drive)
 {
     EACH(other, node->drives)
@@ -77,7 +86,8 @@ static struct subjects compare(const struct analysis *analysis)
         const struct fleet_node *rated_node = fleet_find(&analysis->fleet, node->host);
         EACH(drive, node->drives) {
             const struct fleet_drive *rated = rated_drive(rated_node, drive->path);
-            if (!drive->sizes.count || rated->sharers > 1 || shares_device(node, drive))
+            if (!drive->sizes.count || rated->sharers > 1 || shares_device(node, drive) ||
+                is_in_other_use(rated))
                 continue;
             struct subject *subject = PUSH(subjects, subject_of(node, rated_node, drive));
             for (enum trait trait = 0; trait < TRAIT_COUNT; trait++) {

@@ -2,18 +2,32 @@
 #include "report/judge/analysis.h"
 #include "report/report.h"
 
-static struct drive_standing standing_of(const struct fleet_drive *drive)
+/* The slowest of many drives may have read low by chance, unless it is this close to its peers. */
+#define CLOSE_TO_PEERS 0.95
+
+static struct drive_standing standing_of(const struct fleet_node *node,
+                                         const struct fleet_drive *drive)
 {
     /* The fleet only reads the result, but our caller owns it and will add to this record. */
-    struct drive_standing standing = {.record = (struct jbod_drive *)drive->in_window,
+    struct drive_standing standing = {.path = drive->path,
+                                      .record = (struct jbod_drive *)drive->in_window,
                                       .model = drive->model ? drive->model : ""};
     for (enum io io = 0; io < IO_COUNT; io++) {
-        standing.measured |= drive->io[io].jbod && !drive->error;
+        standing.measured |= drive->io[io].measured[0] && !drive->error;
         standing.suspect |= drive->io[io].suspect;
-        standing.rate[io] = drive->io[io].rate;
-        standing.peers_median[io] = drive->io[io].peers.median;
+        standing.judged_alone |= node->controller[io].limited;
     }
     return standing;
+}
+
+static bool is_in_doubt(const struct fleet_node *node, const struct fleet_drive *drive)
+{
+    if (drive->error || drive->stalls.stalling)
+        return false;
+    for (enum io io = 0; io < IO_COUNT; io++)
+        if (!node->controller[io].limited && sides_need_repeat(&drive->io[io].sides))
+            return true;
+    return drive->stalls.in_doubt;
 }
 
 /* Empty where no drive sets the ceiling. */
@@ -31,23 +45,37 @@ static struct capacity binding_drive(const struct analysis *analysis, enum io io
     return bounds.tightest[0].part;
 }
 
+static bool ceiling_is_in_doubt(const struct analysis *analysis, enum io io)
+{
+    struct capacity binding = binding_drive(analysis, io);
+    EACH(node, analysis->fleet.nodes) {
+        if (node->controller[io].limited)
+            return true;
+        EACH(drive, node->drives)
+            if (text_equal(binding.host, node->host) && text_equal(binding.path, drive->path) &&
+                peers_lags(&drive->io[io].peers, CLOSE_TO_PEERS))
+                return true;
+    }
+    return false;
+}
+
 struct standings report_standings(struct result *result, const struct options *given)
 {
     struct analysis analysis = analysis_begin(result, given, false);
-    struct capacity binding[IO_COUNT] = {binding_drive(&analysis, IO_WRITE),
-                                         binding_drive(&analysis, IO_READ)};
     struct standings standings = {0};
+    size_t taken = 1;
     EACH(node, analysis.fleet.nodes) {
         struct node_standing *own = APPEND(standings.nodes);
         own->host = node->host;
         EACH(drive, node->drives) {
-            struct drive_standing *standing = APPEND(own->drives);
-            *standing = standing_of(drive);
-            for (enum io io = 0; io < IO_COUNT; io++)
-                if (text_equal(binding[io].host, node->host) &&
-                    text_equal(binding[io].path, drive->path))
-                    standings.binding[io] = standing;
+            *APPEND(own->drives) = standing_of(node, drive);
+            standings.in_doubt |= is_in_doubt(node, drive);
+            if (drive->repeats && drive->repeats->count >= taken)
+                taken = drive->repeats->count + 1;
         }
     }
+    standings.in_doubt &= taken < MOST_DRIVE_MEASUREMENTS;
+    for (enum io io = 0; io < IO_COUNT && taken == 1; io++)
+        standings.ceiling_in_doubt |= ceiling_is_in_doubt(&analysis, io);
     return standings;
 }

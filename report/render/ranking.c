@@ -1,5 +1,6 @@
 #include "report/render/ranking.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/map.h"
@@ -12,6 +13,12 @@ double shown_rate(const struct figure *figure)
         return 0;
     return HAS(figure, sustained_bytes_per_second) ? figure->sustained_bytes_per_second
                                                    : figure->bytes_per_second;
+}
+
+static double margin_of(struct interval interval)
+{
+    double half = fmax(interval.high - interval.rate, interval.rate - interval.low);
+    return interval.rate > 0 ? half / interval.rate : 0;
 }
 
 /* `figures` has one for each of the ranking's ways. */
@@ -27,8 +34,22 @@ static struct ranked *add_part(struct ranking *ranking, const char *host, const 
         part->figures[way] = ranking->ways[way] ? &figures[way] : &none;
         part->rate[way] = shown_rate(part->figures[way]);
         part->peers[way] = part->figures[way]->peers;
+        part->margin = fmax(part->margin, margin_of(figure_interval(part->figures[way])));
     }
     return part;
+}
+
+static void add_repeats(struct ranked *part, const struct io_figures_list *repeats)
+{
+    if (!repeats->count)
+        return;
+    part->margin = 0;
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        struct interval all = interval_of_repeats(part->figures[io], repeats, io);
+        if (all.rate > 0)
+            part->rate[io] = all.rate;
+        part->margin = fmax(part->margin, margin_of(all));
+    }
 }
 
 double ranking_share(const struct ranked *part, int way)
@@ -77,6 +98,7 @@ struct ranking ranking_of_drives(const struct result *result)
     EACH(drive, result->drive) {
         struct ranked *part =
             add_part(&ranking, drive->host, drive->path, drive->io, drive->identity.model);
+        add_repeats(part, &drive->repeats);
         part->drive = drive;
         part->depths = &drive->depths;
         part->imported = drive->method.imported;
@@ -89,6 +111,7 @@ struct ranking ranking_of_jbod_nodes(struct jbod_node_list nodes)
     struct ranking ranking = {.noun = "node", .ways = {"Write", "Read"}};
     EACH(node, nodes) {
         struct ranked *part = add_part(&ranking, node->host, NULL, node->io, NULL);
+        add_repeats(part, &node->repeats);
         part->node = node;
         part->depths = &node->depths;
         part->imported = node->method.imported;
@@ -104,6 +127,7 @@ struct ranking ranking_of_jbod_drives(const struct result *result)
             struct ranked *part =
                 add_part(&ranking, node->host, drive->path, drive->io, drive->identity.model);
             part->depths = &drive->depths;
+            add_repeats(part, &drive->repeats);
             part->alone = &drive->alone;
             part->imported = drive->imported;
         }

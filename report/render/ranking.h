@@ -16,6 +16,7 @@ struct ranked {
     const struct figure *figures[2]; /* never NULL, but perhaps empty */
     double rate[2];
     struct peer_view peers[2];
+    double margin;   /* the wider half of its intervals, as a share; 0 if it has none */
     double standing; /* the lower share of those measured, so 0 if it failed */
 
     /* NULL where the kind of part has none. */

@@ -73,6 +73,7 @@ void ranking_add_rates(struct table *table, const struct ranking *ranking,
         else if (cell->text && ranking_share(part, way) < NOTICEABLE_SHARE)
             cell->tone = blame_tone(finding);
     }
+    table_number(table, "Within", phrase_if(part->margin > 0, "%.0f%%", 100 * part->margin));
 }
 
 void ranking_add_standing(struct table *table, const struct ranking *ranking,
@@ -103,6 +104,7 @@ void ranking_add_notes(struct table *table, const struct ranking *ranking,
         bool fell = part->rate[way] > 0 && burst * NOTICEABLE_SHARE > part->rate[way];
         notes = JOIN("; ", notes, phrase_if(fell, "%s fell from %s", name, phrase_rate(burst)),
                      phrase_if(HAS(figure, steady) && !figure->steady, "%s never settled", name),
+                     phrase_if(figure->pauses, "%s paused", name),
                      phrase_if(figure->unwritten, "read unwritten blocks"),
                      phrase_if(way == 0 && figure->duplex, "both ways at once"));
     }

@@ -313,7 +313,9 @@ static size_t confirm_all(json_t *doc, double (*truth)(size_t, size_t), uint64_t
         EACH(request, requests) {
             size_t node = strtoul(request->host + 1, NULL, 10);
             size_t drive = strtoul(request->record->path + 2, NULL, 10);
-            CU_ASSERT(!doc_get(sample_drive(sample_node(doc, node), drive), "alone"));
+            json_t *record = sample_drive(sample_node(doc, node), drive);
+            CU_ASSERT_FALSE(request->record->alone_twice);
+            json_object_set_new(record, "alone_twice", json_boolean(doc_get(record, "alone")));
             sample_alone(sample_node(doc, node), drive,
                          truth(node, drive) * (0.97 + 0.06 * random_unit(random)), request->retest);
         }
@@ -361,7 +363,7 @@ static void healthy_nodes_need_few_drives_alone(void)
     size_t retests = 0;
     EACH(request, requests)
         retests += request->retest;
-    CU_ASSERT(requests.count == 4 * 3 + 1 && retests == 1);
+    CU_ASSERT(requests.count == 4 * (size_t)3 && retests == 0);
 }
 
 static void a_part_that_moved_nothing_fails(void)
