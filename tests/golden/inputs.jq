@@ -62,6 +62,16 @@ def every_field: cluster(3; 2)
     | .inventory[1].nics[0].mtu = 1500
     | .findings = drive_doubts + net_doubts;
 
+def within($margin): . + {seconds: 10, low_bytes_per_second: (.bytes_per_second * (1 - $margin)),
+    high_bytes_per_second: (.bytes_per_second * (1 + $margin))};
+# One pauses once, one stalls, one is slow beside the others, and one is in other use.
+def noisy_drives: run("qualify") + {jbod: [window("node1"; 8) | .drives[2].write = rate(3e8)
+    | .drives[3].read = rate(1e9) + {contended: true} | (.drives[] | .write, .read) |= within(0.01)
+    | .drives[1].write |= (rate(8e8) + {pauses: 2, paused_seconds: 2} | within(0.26))
+    | .drives[2, 5, 6, 7].alone = both(1e9; 2e9) | .drives[2].retested = true
+    | .drives[] |= . + {repeats: [{write, read}]}
+    | .drives[0].write = (rate(8e8) + {pauses: 1, paused_seconds: 2} | within(0.3)) | total]};
+
 def slow_drives: cluster(4; 3) | .options.profile = "quick" | .inventory = [server("node1", "node3"; 3)]
     | .inventory[0].drives[1].links[0].width = 1
     | .inventory[1].drives[].links += [pcie("0000:81:00.0"; 16) + {id: "1000:c010", shared: true, width: 4}]
@@ -168,6 +178,8 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
     "large": (cluster(9; 8) | .jbod[1, 2].drives[3].write = rate(5e8) | .jbod[] |= total),
 
     "slow-drives": slow_drives,
+    "noisy-drives": noisy_drives,
+    "slow-majority": (run("jbod") + {jbod: [window("node1"; 6) | .drives[range(4)].write = rate(5e8) | total]}),
     "dd-only": (run("drive") + {drive: [dd("node1"; 1, 2, 3; 1e9; 2e9), dd("node1"; 4; 5e8; 2e9)]}),
     "dd-controller": (one_node(1) + {drive: [dd("node1"; 1, 2; 1.8e9; 2e9)]}),
     "totals": (cluster(3; 2) | del(.topology, .jbod[].drives) | .jbod[2] += both(1e9; 2e9)),
