@@ -130,6 +130,8 @@ struct interval interval_moved_to(struct interval interval, double rate)
 {
     if (interval.rate <= 0)
         return around(rate, 0);
+    if (interval.rate == rate)
+        return interval;
     return (struct interval){interval.low / interval.rate * rate, rate,
                              interval.high / interval.rate * rate, interval.held_back};
 }

@@ -50,14 +50,6 @@ static struct weighed_pool *pool_numbered(const struct builder *builder, size_t 
     return &builder->pools[builder->model->store->scatters ? 0 : number];
 }
 
-/* Of a drive's figures, the one that its rating was taken or scaled from. */
-static const struct figure *figure_behind(const struct drive_rating *rating)
-{
-    if (rating->alone && figure_rate(rating->alone) == rating->rate)
-        return rating->alone;
-    return rating->jbod ? rating->jbod : rating->single;
-}
-
 static void add_measured_drive(const struct builder *builder, struct model_node *node,
                                const char *host, const struct fleet_drive *drive)
 {
@@ -69,9 +61,8 @@ static void add_measured_drive(const struct builder *builder, struct model_node 
         double rate = drive->io[io].rate;
         if (builder->repaired && drive->io[io].slow)
             rate = fmax(rate, drive->io[io].peers.median);
-        capacity_keep_slower(
-            &group->slowest[io],
-            capacity_measured(rate, figure_behind(&drive->io[io]), host, drive->path));
+        capacity_keep_slower(&group->slowest[io],
+                             capacity_within(rate, drive->io[io].interval, host, drive->path));
         if (io == IO_WRITE)
             group->fastest_write = fmax(group->fastest_write, rate);
     }
@@ -86,8 +77,8 @@ static void apply_total(const struct fleet_node *from, enum io io, struct drive_
     const struct controller_rating *together = &from->controller[io];
     size_t drives = from->drives.count ? from->drives.count : group->count;
     if (group->slowest[io].rate <= 0 && drives)
-        group->slowest[io] = capacity_measured(together->total / (double)drives,
-                                               &from->jbod->io[io], from->host, NULL);
+        group->slowest[io] =
+            capacity_within(together->total / (double)drives, together->interval, from->host, NULL);
     /* A bare total above the sum of the dd-style rates shows what deeper queues add. */
     else if (together->bare && together->sum_alone > 0 && together->total > together->sum_alone)
         group->slowest[io].rate *= together->total / together->sum_alone;
@@ -135,8 +126,8 @@ static void add_node(const struct builder *builder, const struct fleet_node *fro
             group->fastest_write = fmax(group->fastest_write, group->slowest[IO_WRITE].rate);
         }
         if (from->controller[io].limited)
-            node->controller[io] = capacity_measured(from->controller[io].total,
-                                                     &from->jbod->io[io], from->host, NULL);
+            node->controller[io] = capacity_within(from->controller[io].total,
+                                                   from->controller[io].interval, from->host, NULL);
     }
     for (size_t way = 0; way < WAY_COUNT; way++) {
         const struct nic_rating *nic = &from->nic[way];

@@ -45,21 +45,14 @@ struct usable model_usable(const struct model *model)
     return (struct usable){usable / raw, sizes_known ? usable : 0};
 }
 
-struct capacity capacity_measured(double rate, const struct figure *figure, const char *host,
-                                  const char *path)
+struct capacity capacity_within(double rate, struct interval like, const char *host,
+                                const char *path)
 {
     struct capacity capacity = {.rate = rate, .host = host, .path = path};
-    if (!figure || figure->low_bytes_per_second <= 0)
-        return capacity;
-    double low = figure->low_bytes_per_second, high = figure->high_bytes_per_second;
-    /* Where a rate fell in mid-run, the interval is around the sustained rate or the mean. */
-    double middle = figure_rate(figure);
-    if (middle < low || middle > high)
-        middle = figure_mean(figure);
-    if (middle < low || middle > high)
-        return capacity;
-    capacity.below = rate * (1 - low / middle);
-    capacity.above = rate * (high / middle - 1);
+    if (like.rate > 0) {
+        capacity.below = rate * (1 - like.low / like.rate);
+        capacity.above = rate * (like.high / like.rate - 1);
+    }
     return capacity;
 }
 

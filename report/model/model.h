@@ -5,6 +5,7 @@
 #pragma once
 
 #include "report/model/demand.h"
+#include "result/interval.h"
 
 extern const char *const resource_names[RESOURCE_COUNT];
 
@@ -104,9 +105,11 @@ bool model_loads_nic(const struct model *model, const struct workload *workload,
 struct model model_project(const struct model *from, size_t nodes, size_t drives_per_node);
 void model_resize(struct model *projection, size_t nodes);
 
-/* `rate`, with an interval as wide in proportion as that of `figure`, which may be NULL. */
-struct capacity capacity_measured(double rate, const struct figure *figure, const char *host,
-                                  const char *path);
+/* `rate`, with an interval as wide in proportion as `like`; or as that of a figure, or of NULL. */
+struct capacity capacity_within(double rate, struct interval like, const char *host,
+                                const char *path);
+#define capacity_measured(rate, figure, ...) \
+    capacity_within(rate, figure_interval(figure), __VA_ARGS__)
 
 /* Each end of the interval becomes the lower of the two as well. */
 void capacity_keep_slower(struct capacity *slowest, struct capacity other);

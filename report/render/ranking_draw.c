@@ -73,7 +73,7 @@ void ranking_add_rates(struct table *table, const struct ranking *ranking,
         else if (cell->text && ranking_share(part, way) < NOTICEABLE_SHARE)
             cell->tone = blame_tone(finding);
     }
-    table_number(table, "Within", phrase_if(part->margin > 0, "%.0f%%", 100 * part->margin));
+    table_number(table, "Within", phrase_if(part->margin > 0, "%.0f%%", ceil(100 * part->margin)));
 }
 
 void ranking_add_standing(struct table *table, const struct ranking *ranking,
