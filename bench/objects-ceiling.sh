@@ -3,8 +3,9 @@
 # seek.
 #
 # For each number of disks (default 4 and 6, with EC:2) it runs one `qualify`, starts MinIO, and runs
-# `s3 put` and `s3 get` at four sizes. The layouts run side by side, in about 7 minutes.
-# BENCH_KEEP=FOLDER keeps the results, and a layout that is there already is not run again.
+# `s3 put` and `s3 get` at four sizes. The layouts run side by side, in about 5 minutes.
+# They need two idle cores. BENCH_KEEP=FOLDER keeps the results, and a `qualify` that is there already
+# is not run again. BENCH_OPS=put or get runs only that half.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "${0%/*}/lib.sh"
@@ -20,8 +21,8 @@ findings_allowed() {
 live() {
     WARP_ACCESS_KEY=$LAB_S3_ACCESS_KEY WARP_SECRET_KEY=$LAB_S3_SECRET_KEY \
         findings_allowed hwceil s3 "$2" --endpoint "$LAB_S3" --obj.size "$3" --concurrent "$4" \
-        ${5:+--objects "$5"} --warmup 4 --duration $((BENCH_QUICK ? 3 : 16)) --keep-data \
-        -o "$results/$1-$2-$3.json"
+        ${5:+--objects "$5"} --warmup 4 --duration $((BENCH_QUICK ? 3 : 10)) --keep-data \
+        --bucket "$2-$4-${5:-0}" -o "$results/$1-$2-$3.json"
 }
 
 # MinIO deletes in the background, which would slow the next load, so the objects are kept.
@@ -30,25 +31,26 @@ measure() {
     lab_up
     trap lab_down EXIT
     for ((number = 1; number <= $1; number++)); do lab_disk "d$number" size=4G; done
-    echo "$1 disks: qualify" >&2
-    findings_allowed hwceil qualify "$LAB/mnt/d{1...$1}" --parity 2 --count 4 --threads $(($1 * 4)) \
-        -o "$results/$1-hardware.json"
+    [[ -e $results/$1-hardware.json ]] ||
+        findings_allowed hwceil qualify "$LAB/mnt/d{1...$1}" --parity 2 --count 4 --threads $(($1 * 4)) \
+            -o "$results/$1-hardware.json"
     lab_minio_drives 2 "$LAB/mnt/d{1...$1}"
     for load in "${LOADS[@]}"; do
         read -r size concurrency objects <<<"$load"
         echo "$1 disks: $size" >&2
-        live "$1" put "$size" "$concurrency"
-        lab_spawn uncache --all "$LAB"/mnt/d* &>/dev/null
+        if [[ $ops == *put* ]]; then live "$1" put "$size" "$concurrency"; fi
+        [[ $ops == *get* ]] || continue
+        lab_spawn uncache --all "$LAB"/mnt/d*/"get-$concurrency-$objects" &>/dev/null
         live "$1" get "$size" "$concurrency" "$objects"
         kill "$!"
     done
-    touch "$results/$1-done"
 }
 
 row() {
     local op ceiling live cells=("$(($1 - 2))+2" "$2")
     findings_allowed hwceil report "$results/$1-hardware.json" --obj.size "$2" -o "$results/report.json"
     for op in put get; do
+        [[ -e $results/$1-$op-$2.json ]] || { cells+=("" "" "") && continue; }
         ceiling=$(jq -e ".ceiling.$op.bytes_per_second / 1e6" "$results/report.json")
         live=$(jq -e '.s3.operations[0].bytes_per_second / 1e6' "$results/$1-$op-$2.json")
         bench_check "$1 disks, $2 ${op^^}" "$live / $ceiling | . >= ${least[$op]} and . <= 1.03"
@@ -60,9 +62,10 @@ row() {
 if (($# == 0)); then set -- 4 6; fi
 results=${BENCH_KEEP:-$(mktemp -d)}
 mkdir -p "$results"
+ops=${BENCH_OPS:-put get}
 declare -A least=([put]=0.75 [get]=0.6)
 for disks; do
-    [[ -e $results/$disks-done ]] || measure "$disks" &
+    measure "$disks" &
 done
 trap 'jobs -pr | xargs -r kill; wait; [[ ${BENCH_KEEP:-} ]] || rm -rf "$results"' EXIT
 wait

@@ -6,6 +6,8 @@
 static const struct opt_group groups[] = {
     {"Run", probe_options},
     {"Drives", objects_options},
+    {"Ceiling", report_object_size_options},
+    {"Ceiling", report_layout_options},
     {"Hosts", cluster_options},
     {"Output", cli_output_options},
     {0},

@@ -124,7 +124,7 @@ static void run_batches(const struct sites *sites, struct crews crews, enum io i
             batch->point->sync_ns = crew->figure.latency_ns;
         } else {
             *figure = crew->figure;
-            figure->cpu_bound_host = cpu_bound ? sites->node.host : NULL;
+            figure->cpu_bound = cpu_bound;
             figure->corrupt_blocks = batch->corrupt;
         }
         if (batch->corrupt)

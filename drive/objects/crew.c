@@ -9,6 +9,7 @@
 #include "measure/busy.h"
 #include "measure/payload.h"
 #include "measure/supervise.h"
+#include "result/interval.h"
 
 #define TICK_SECONDS 0.05
 #define PROGRESS_SECONDS 0.5
@@ -158,12 +159,16 @@ static double end_shift(struct shift *shift, const struct window_part *part, uin
         if (worker->stream.error.errnum)
             crew->error = worker->stream.error;
     }
-    if (latency->count)
+    if (latency->count) {
         crew->figure = meter_figure(
             &(struct meter_window){.bytes = (double)part->bytes,
                                    .seconds = clock_seconds(part->completed_ns - start_ns),
                                    .operations = (double)latency->count,
                                    .latency = latency});
+        /* Ten series for each drive would make up most of a result, so only this is kept. */
+        struct figure_series rates = series_rates(&part->series);
+        figure_set_interval(&crew->figure, &rates);
+    }
     placement_unmap(&shift->buffers);
     free(shift->workers);
     return clock_seconds(busy_ns);

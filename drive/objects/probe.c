@@ -10,21 +10,12 @@
 #define DEADLINE_SECONDS 600
 
 const struct opt_row objects_options[] = {
-    {.name = "size",
-     .type = OPT_SIZE,
-     .min = 512,
-     .help = "most bytes used on each drive (default 16GiB, within half the free space)"},
-    {.name = "write-limit",
-     .type = OPT_SIZE,
-     .min = 512,
-     .help = "most bytes written to each drive"},
-    {.name = "read-only", .type = OPT_FLAG, .flags = OPT_HIDDEN, .help = "write nothing"},
-    {.name = "stall-timeout",
-     .type = OPT_DURATION,
-     .fallback = "30s",
-     .min = 0.5,
-     .max = 3600,
-     .help = "give up on a drive that completes nothing for this long"},
+    {"size", OPT_SIZE, "most bytes used on each drive (default 16GiB, within half the free space)",
+     .min = 512},
+    {"write-limit", OPT_SIZE, "most bytes written to each drive", .min = 512},
+    {"read-only", OPT_FLAG, "write nothing", .flags = OPT_HIDDEN},
+    {"stall-timeout", OPT_DURATION, "give up on a drive that completes nothing for this long",
+     .fallback = "30s", .min = 0.5, .max = 3600},
     {0},
 };
 

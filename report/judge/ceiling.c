@@ -218,8 +218,11 @@ static void describe_ceiling(const struct analysis *analysis, struct ceiling *ce
 }
 
 /* Whether anything was measured, or was to be. An inventory alone is owed no ceiling. */
-static bool has_figures(const struct result *result)
+static bool has_figures(const struct analysis *analysis)
 {
+    const struct result *result = analysis->result;
+    if (result->objects.count && analysis->settings.workloads[IO_WRITE].object_bytes > 0)
+        return true;
     return result->has.drive || result->drive.count || result->has.jbod || result->jbod.count ||
            net_section_present(&result->net) || s3_section_present(&result->s3) ||
            result->incomplete;
@@ -304,7 +307,7 @@ static bool needs_more_nodes(struct analysis *analysis)
 int ceiling_derive(struct analysis *analysis, struct error *err)
 {
     bool plan = analysis_is_plan(analysis);
-    if (!has_figures(analysis->result) && !plan)
+    if (!has_figures(analysis) && !plan)
         return 0;
     if (plan && analysis->settings.workloads[IO_WRITE].object_bytes > 0 &&
         !analysis->settings.store->has_object_costs)

@@ -72,16 +72,22 @@ static struct subject *subject_of(const struct objects_node *node, const struct 
         (struct subject){node->host, drive, point,
                          .peers = {&point->put.peers, &point->get.peers, &point->sync_peers}};
     for (enum io io = 0; io < IO_COUNT; io++)
-        subject->crowded |= point->io[io].cpu_bound_host || drive->again.io[io].cpu_bound_host ||
+        subject->crowded |= point->io[io].cpu_bound || drive->again.io[io].cpu_bound ||
                             (rated && rated->controller[io].limited);
     return subject;
+}
+
+/* These windows are short and their figures vary more, so the tolerance is applied twice. */
+static double floor_of(const struct analysis *analysis)
+{
+    return analysis->settings.floor * analysis->settings.floor;
 }
 
 /* Peers are drives of one pool and model that had the same load. */
 static struct subjects compare(const struct analysis *analysis)
 {
     struct subjects subjects = {0};
-    struct peers peers = {0}, neighbours = {0};
+    struct peers peers = {.floor = floor_of(analysis)}, neighbours = {0};
     EACH(node, analysis->result->objects) {
         const struct fleet_node *rated_node = fleet_find(&analysis->fleet, node->host);
         EACH(drive, node->drives) {
@@ -109,12 +115,10 @@ static struct subjects compare(const struct analysis *analysis)
     return subjects;
 }
 
-/* These windows are short and their figures vary more, so the tolerance is applied twice. */
 static bool lags(const struct analysis *analysis, const struct subject *subject, enum trait trait)
 {
     const struct peer_view *peers = subject->peers[trait];
-    double floor = analysis->settings.floor;
-    if (!peers_lags(peers, floor * floor))
+    if (!peers_lags(peers, floor_of(analysis)))
         return false;
     if (trait == TRAIT_SYNCS && 1 / peers->rate - 1 / peers->median < LEAST_SYNC_GAP_SECONDS)
         return false;
@@ -141,6 +145,17 @@ static const char *describe_lags(const struct analysis *analysis, const struct s
                         100 * (1 - peers->rate / peers->median), peers->median);
     }
     return arena_text(text_string(&message));
+}
+
+/* One fast drive may owe that to a cache, so it takes two to fail a slower majority. */
+static bool is_proven(const struct analysis *analysis, const struct subject *subject)
+{
+    for (enum trait trait = 0; trait < TRAIT_COUNT; trait++) {
+        const struct peer_view *peers = subject->peers[trait];
+        if (lags(analysis, subject, trait) && (!peers->outpaced || peers->count > 1))
+            return object_point_present(&subject->drive->again);
+    }
+    return false;
 }
 
 /* By host and path: the drives whose streaming rate has failed them already. */
@@ -197,11 +212,12 @@ void object_findings_derive(const struct analysis *analysis)
             analysis_finding(analysis, FINDING_SLOW_DRIVE, subject->host, path, "%s", message);
         finding->remedy =
             arena_printf("Compare its write cache setting with its peers'. %s", finding->remedy);
-        if (object_point_present(&subject->drive->again)) {
+        if (is_proven(analysis, subject)) {
             finding_add_evidence(finding, "it was measured again, and these are its best figures");
         } else {
             finding->severity = SEVERITY_WARN;
-            finding->remedy = "Confirm it with `hwceil objects` on it and its peers in one run.";
+            finding->remedy =
+                "Confirm it with `hwceil objects`, in one run with more drives of its kind.";
         }
     }
     report_skipped(analysis);

@@ -104,6 +104,21 @@ static void a_lag_fails_a_drive_only_when_it_is_seen_again(void)
     ASSERT_TEXT(blame_of(result), "");
 }
 
+static void a_slow_majority_fails_against_two_fast_drives(void)
+{
+    for (size_t fast = 1; fast <= 2; fast++) {
+        struct result *result = result_new("objects");
+        struct objects_node *node = APPEND(result->objects);
+        node->host = "node1";
+        for (size_t i = 0; i < 4 + fast; i++) {
+            struct objects_drive *drive = add_drive(node, 1, i < 4 ? 0.4 : 1);
+            drive->again = *drive->sizes.items[0];
+        }
+        ASSERT_CONTAINS(blame_of(result),
+                        fast == 1 ? "warn node1 /mnt/d4;" : "fail node1 /mnt/d4;");
+    }
+}
+
 static void a_sync_must_be_longer_by_a_millisecond(void)
 {
     struct result *result = cluster_with(1, 1);
@@ -117,9 +132,9 @@ static void drives_short_of_cpu_are_held_to_their_neighbours(void)
 {
     struct result *evenly = cluster_with(0.15, 0.3), *one_far_below = cluster_with(0.03, 0.3);
     EACH(drive, evenly->objects.items[0]->drives)
-        drive->sizes.items[0]->put.cpu_bound_host = "node1";
+        drive->sizes.items[0]->put.cpu_bound = true;
     EACH(drive, one_far_below->objects.items[0]->drives)
-        drive->sizes.items[0]->put.cpu_bound_host = "node1";
+        drive->sizes.items[0]->put.cpu_bound = true;
     ASSERT_TEXT(blame_of(evenly), "");
     ASSERT_TEXT(blame_of(one_far_below), "warn node1 /mnt/d1;");
 }
@@ -128,5 +143,6 @@ UNIT_MAIN(CASE(time_is_a_line_on_each_side_of_the_inline_limit),
           CASE(what_the_sizes_cannot_support_is_unknown),
           CASE(noise_never_gives_an_endless_or_negative_rate),
           CASE(a_lag_fails_a_drive_only_when_it_is_seen_again),
+          CASE(a_slow_majority_fails_against_two_fast_drives),
           CASE(a_sync_must_be_longer_by_a_millisecond),
           CASE(drives_short_of_cpu_are_held_to_their_neighbours))

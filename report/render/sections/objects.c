@@ -131,7 +131,7 @@ static bool any_cpu_bound(const struct measured_list *list)
 {
     EACH(item, *list)
         EACH(point, item->drive->sizes)
-            if (point->put.cpu_bound_host || point->get.cpu_bound_host)
+            if (point->put.cpu_bound || point->get.cpu_bound)
                 return true;
     return false;
 }
