@@ -64,6 +64,13 @@ static void take_phase(void *state, const char *const *field)
                                     "a drive's limit; measure again without --rwmixpct");
 }
 
+/* Without the command line, this row is the only sign of S3. */
+static void take_objects(void *state, const char *const *field)
+{
+    (void)field;
+    ((struct reader *)state)->test.problem = "measured S3, and only its tests of drives are read";
+}
+
 static void take_throughput(void *state, const char *const *field)
 {
     struct reader *reader = state;
@@ -79,6 +86,7 @@ static void take_throughput(void *state, const char *const *field)
 static const struct line_pattern lines[] = {
     {"OPERATION RESULT TYPE FIRST DONE LAST DONE", take_table},
     {"%w Elapsed", take_phase},
+    {"Objects/s", take_objects},
     {"Throughput %w : %n %n", take_throughput},
     {0},
 };

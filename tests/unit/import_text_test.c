@@ -234,6 +234,7 @@ static void iozone_and_elbencho(void)
         {"Command line used: iozone -aI\nOPS Mode. Output is in operations per second.\n" SIZES,
          "-O"},
         {"$ elbencho -r /d/f\n" PHASE, "--direct"},
+        {"LAST DONE\nREAD Elapsed ms : 1 2\nObjects/s : 1 1\nThroughput MiB/s : 9 8\n", "S3"},
         {"$ elbencho -r --direct --hosts a,b /d/f\n" PHASE, "several machines"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
