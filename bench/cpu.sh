@@ -14,21 +14,34 @@ findings_allowed() {
 }
 
 ceiling() {
-    local op bound ceiling live share
+    local op bound ceiling live share core
     lab_node node1
     lab_node client
     for drive in drive{1..4}; do lab_node_drive node1 "$drive" size=3G; done
     taskset --pid --cpu-list 0 "$BASHPID" >/dev/null
     findings_allowed lab_on node1 hwceil qualify "$LAB/data/drive{1...4}" --parity 2 --threads 4 \
         --count 8 --size 128MiB --duration 3s -o "$LAB/hardware.json"
-    lab_minio_cluster 2 node1 'drive{1...4}'
+    lab_spawn_on node1 env MINIO_ROOT_USER="$LAB_S3_ACCESS_KEY" MINIO_ROOT_PASSWORD="$LAB_S3_SECRET_KEY" \
+        MINIO_CI_CD=1 MINIO_UPDATE=off MINIO_BROWSER=off HOME="$LAB" "$(lab_tool minio)" server \
+        "$LAB/data/drive{1...4}" &>"$LAB/log/minio"
+    local server=$!
+    disown
+    lab_wait 60 lab_on client curl --silent --fail --noproxy '*' http://node1:9000/minio/health/cluster
     taskset --pid --cpu-list 1 "$BASHPID" >/dev/null
 
-    bench_header operation "bound by" "ceiling, MB/s" live share target
+    bench_header operation "bound by" "ceiling, MB/s" live share target "MinIO's share of its core"
     for op in put get; do
+        local objects=()
+        if [[ $op == get ]]; then objects=(--objects 4); fi
         WARP_ACCESS_KEY=$LAB_S3_ACCESS_KEY WARP_SECRET_KEY=$LAB_S3_SECRET_KEY \
             findings_allowed lab_on client hwceil s3 "$op" --endpoint node1:9000 --obj.size 64MiB \
-            --concurrent 4 --objects 8 --warmup 1 --duration 7 -o "$LAB/$op.json"
+            --concurrent 4 "${objects[@]}" --warmup 1 --duration 8 -o "$LAB/$op.json" &
+        local client=$!
+        # Well under 1, something else had the core, and the live rate says little.
+        sleep 3
+        BENCH_ALSO=$server bench_measure sleep 4
+        core=$(bench_calc "$BENCH_CPU / $BENCH_WALL" 2)
+        wait "$client"
         findings_allowed hwceil report "$LAB"/{hardware,"$op"}.json -o "$LAB/report.json"
         read -r bound ceiling live share < <(jq -r ".ceiling.$op | [.bound_by.resource,
             .bytes_per_second / 1e6, .achieved_bytes_per_second / 1e6, .achieved_fraction] | @tsv" \
@@ -40,7 +53,7 @@ ceiling() {
             bench_check PUT "$share >= 0.4 and \"$bound\" == \"cpu\""
         fi
         bench_row "${op^^}" "$bound" "$(bench_calc "$ceiling" 0)" "$(bench_calc "$live" 0)" \
-            "$(bench_calc "$share" 2)" "$target"
+            "$(bench_calc "$share" 2)" "$target" "$core"
     done
 }
 
