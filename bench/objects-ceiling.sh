@@ -3,15 +3,16 @@
 # seek.
 #
 # For each number of disks (default 4 and 6, with EC:2) it runs one `qualify`, starts MinIO, and runs
-# `s3 put` and `s3 get` at four sizes. The layouts run side by side, in about 5 minutes.
-# They need two idle cores. BENCH_KEEP=FOLDER keeps the results, and a `qualify` that is there already
+# `s3 put` and `s3 get` at four sizes. A layout takes about 5 minutes, and needs two idle
+# cores, so they run in turn.
+# BENCH_KEEP=FOLDER keeps the results, and a `qualify` that is there already
 # is not run again. BENCH_OPS=put or get runs only that half.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "${0%/*}/lib.sh"
 
 # The size, the operations in flight, and the objects that GET chooses from.
-LOADS=('64KiB 32 600' '1MiB 32 256' '4MiB 16 96' '32MiB 8 24')
+LOADS=('64KiB 32 600' '1MiB 32 256' '4MiB 16 96' '32MiB 8 48')
 
 findings_allowed() {
     "$@" --quiet >/dev/null || (($? == 1))
@@ -64,11 +65,11 @@ results=${BENCH_KEEP:-$(mktemp -d)}
 mkdir -p "$results"
 ops=${BENCH_OPS:-put get}
 declare -A least=([put]=0.75 [get]=0.6)
+trap 'jobs -pr | xargs -r kill; wait; [[ ${BENCH_KEEP:-} ]] || rm -rf "$results"' EXIT
 for disks; do
     measure "$disks" &
+    wait "$!"
 done
-trap 'jobs -pr | xargs -r kill; wait; [[ ${BENCH_KEEP:-} ]] || rm -rf "$results"' EXIT
-wait
 
 bench_machine
 bench_header layout object "PUT ceiling, MB/s" live share "GET ceiling, MB/s" live share

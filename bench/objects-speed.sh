@@ -21,7 +21,7 @@ theirs() {
     mkdir -p "$folder"/{0..31}
     # shellcheck disable=SC2016  # These are fio's variables.
     fio --name=objects --directory="$folder" --filename_format='$jobnum/$filenum' --thread --numjobs=32 \
-        --nrfiles=220 --openfiles=1 --filesize=4k --bs=4k --rw=$way --ioengine=sync --fallocate=none \
+        --nrfiles=220 --openfiles=1 --filesize=4k --bs=4k --rw="$way" --ioengine=sync --fallocate=none \
         --fadvise_hint=0 --group_reporting --output-format=json "${more[@]}" | jq ".jobs[0].$way.iops"
     rm -r "$folder"
 }
