@@ -63,7 +63,7 @@ static void announce(const struct net_mesh *mesh)
     }
     double seconds = plan.ramp_seconds + plan.seconds;
     if (mesh->count > 1)
-        seconds = (double)net_capacity_rounds(mesh) * (seconds + NET_ROUND_OVERHEAD_SECONDS);
+        seconds = net_capacity_seconds(mesh);
     if (mesh->count > 1 && !plan.budget_bytes)
         seconds += net_loss_seconds(mesh) + net_all_to_all_seconds(mesh);
     job_plan_seconds(job, seconds);

@@ -4,6 +4,7 @@
 
 #include "core/limits.h"
 #include "core/units.h"
+#include "result/interval.h"
 #include "result/series.h"
 
 static const struct net_leg_outcome *leg_of(struct net_end end)
@@ -49,6 +50,9 @@ struct net_link *net_link_of(struct net_end sender, struct net_end receiver, uin
     take_host_figures(&link->rate, sender.outcome, receiver.outcome);
     if (sender.outcome->cpu_bound || receiver.outcome->cpu_bound)
         link->rate.cpu_bound_host = sender.outcome->cpu_bound ? sender.host : receiver.host;
+    link->rate.cpu_bound = link->rate.cpu_bound_host != NULL;
+    link->rate.contended = sender.outcome->contended || receiver.outcome->contended;
+    figure_set_interval(&link->rate, &receiver.outcome->series);
     /* A sender that could not dial knows why. Of anything later, the receiver is the judge. */
     const char *error = !got->streams && sent->error ? sent->error : got->error;
     if (error || !timed)
@@ -59,9 +63,12 @@ struct net_link *net_link_of(struct net_end sender, struct net_end receiver, uin
 void net_figure_add(struct figure *total, const struct figure *part)
 {
     const char *bound = part->cpu_bound_host ? part->cpu_bound_host : total->cpu_bound_host;
+    bool contended = total->contended || part->contended;
     double seconds = fmax(total->seconds, part->seconds);
     *total = figure_of((total->bytes_per_second + part->bytes_per_second) * seconds, seconds);
     total->cpu_bound_host = bound;
+    total->cpu_bound = bound != NULL;
+    total->contended = contended;
 }
 
 struct net_node *net_add_node(struct job *job, const char *host, const struct net_traffic *traffic)

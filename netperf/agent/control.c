@@ -75,6 +75,7 @@ static int transfer_and_swap(struct net_station *station, const struct channel *
 {
     union net_address local = net_address_local(channel->fd);
     struct net_member_list mark = net_traffic_mark();
+    station->watch = net_watch_start(&local);
     struct net_outcome *mine = &reply->outcome;
     station->bytes[WAY_TX] = station->bytes[WAY_RX] = 0;
     station->numa_node = net_numa_node(&local);
@@ -159,6 +160,7 @@ static struct net_plan mirror(const struct net_plan *asked, size_t *connections)
 {
     struct net_plan plan = {.round = asked->round,
                             .seconds = fmin(fmax(asked->seconds, 0.1), 86400),
+                            .shortest_seconds = asked->shortest_seconds,
                             .ramp_seconds = fmin(asked->ramp_seconds, 60),
                             .wait_seconds = NET_DIAL_SECONDS + 0.5,
                             .budget_bytes = asked->budget_bytes,

@@ -184,6 +184,9 @@ static void start_window(struct net_transfer *transfer, const struct net_plan *p
         /* A host that only sends must see soon that its receivers have had enough. */
         .tick_seconds = legs->in.count ? TICK_SECONDS : TAIL_SECONDS,
         .progress_seconds = TICK_SECONDS};
+    /* Only a lone flow's receiver may end a window early: its rivals would speed up. */
+    if (legs->all.count == 1 && legs->in.count && !plan->budget_bytes)
+        timing.shortest_seconds = plan->shortest_seconds;
     if (transfer->budget_bytes > 0)
         timing.tick_seconds = FINE_TICK_SECONDS;
     window_start(&transfer->window, &timing, legs->all.count, clock_now_ns());

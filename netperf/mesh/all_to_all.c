@@ -30,16 +30,15 @@ struct all_to_all {
 /* Flows that share a NIC take longer to find their shares than one does to fill it. */
 static struct net_round slow_starting_round(const struct net_mesh *mesh, const char *label)
 {
-    struct net_round round = net_round_new(mesh, label);
+    struct net_round round = net_round_shared(mesh, label);
     round.plan.ramp_seconds *= 2;
     return round;
 }
 
 double net_all_to_all_seconds(const struct net_mesh *mesh)
 {
-    struct net_plan plan = slow_starting_round(mesh, NULL).plan;
-    return (plan.ramp_seconds + plan.seconds + NET_ROUND_OVERHEAD_SECONDS) *
-           (mesh->job->options->net.bidir ? 2 : 1);
+    struct net_round round = slow_starting_round(mesh, NULL);
+    return net_round_seconds(&round) * (mesh->job->options->net.bidir ? 2 : 1);
 }
 
 /* `out` says which hosts stay out, or is NULL. */
@@ -154,18 +153,21 @@ static void leave_out_cut(const struct net_mesh *mesh, bool *out)
 static struct net_lockstep lockstep_of(const struct net_round *round)
 {
     struct net_lockstep lockstep = {0};
-    struct figure total = {0};
     EACH(flow, round->flows) {
         if (!flow->link)
             return (struct net_lockstep){0};
-        net_figure_add(&total, &flow->link->rate);
         if (!flow_index || flow->from != round->flows.items[flow_index - 1]->from)
             PUSH(lockstep.hosts, flow->link->from);
     }
-    if (total.bytes <= 0)
+    struct figure *rate = &lockstep.rate;
+    *rate = net_round_sum(round);
+    if (rate->bytes <= 0)
         return (struct net_lockstep){0};
-    lockstep.rate = figure_of(total.bytes / (double)lockstep.hosts.count, total.seconds);
-    lockstep.rate.cpu_bound_host = total.cpu_bound_host;
+    double hosts = (double)lockstep.hosts.count;
+    rate->bytes /= hosts;
+    rate->bytes_per_second /= hosts;
+    rate->low_bytes_per_second /= hosts;
+    rate->high_bytes_per_second /= hosts;
     SET(&lockstep.rate, steady, round->steady);
     return lockstep;
 }
@@ -271,12 +273,7 @@ void net_measure_loopback(struct net_mesh *mesh)
 /* A rough rate of the fastest pair of neighbours, or 0. It only sizes buffers. */
 static double rough_rate(struct net_mesh *mesh)
 {
-    struct net_round round = net_round_new(mesh, "net load, sizing");
-    round.rivals = true;
-    round.plan.ramp_seconds =
-        SIZING_SECONDS + 20 * net_mesh_rtt_seconds(mesh, NULL); /* slow start's round trips */
-    round.plan.seconds = SIZING_SECONDS;
-    round.plan.budget_bytes = 0;
+    struct net_round round = net_round_brief(mesh, "net load, sizing", SIZING_SECONDS);
     for (size_t i = 0; i + 1 < mesh->count; i += 2)
         net_round_add(mesh, &round, i, i + 1, mesh->streams);
     net_round_run(mesh, &round);

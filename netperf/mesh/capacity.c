@@ -7,17 +7,18 @@
 #include "measure/confirm.h"
 #include "netperf/mesh/round.h"
 #include "netperf/mesh/schedule.h"
+#include "netperf/mesh/scout.h"
+#include "result/peers.h"
 
 /* Limits on measuring again, so that the time does not grow with the cluster. */
 #define MOST_NODE_ROUNDS 6
 /* When every host needs a turn in each direction. Seven hosts take the most: one at a time. */
 #define MOST_NODE_ROUNDS_FOR_ALL 16
+#define MOST_TRIES_OF_NODE 2
 #define MOST_LINK_ROUNDS 4
 #define MOST_GENTLE_LINKS 2
 /* A part this close to being called slow is measured again too. */
 #define SUSPECT_MARGIN 0.03
-/* A host that beats every pair by this much shows that pairs do not fill the NICs. */
-#define BEYOND_PAIRS 1.25
 /* A retest that gains this much has not just met noise: another host may now be the lowest. */
 #define CLEAR_GAIN 1.1
 
@@ -39,12 +40,6 @@ struct capacities {
     size_t ring_place;      /* in those of a ring: two for each host */
 };
 
-static void keep_capacity(struct mesh_way *way, const struct figure *rate)
-{
-    if (rate->bytes_per_second > way->capacity.bytes_per_second)
-        way->capacity = *rate;
-}
-
 /* For a round whose flows each had both NICs to themselves. A lone one had the switches too. */
 static void keep_links(struct capacities *self)
 {
@@ -52,8 +47,8 @@ static void keep_links(struct capacities *self)
         struct net_link *link = flow->link;
         if (!link)
             continue;
-        keep_capacity(&self->mesh->nodes[flow->from].way[WAY_TX], &link->rate);
-        keep_capacity(&self->mesh->nodes[flow->to].way[WAY_RX], &link->rate);
+        net_mesh_keep(&self->mesh->nodes[flow->from].way[WAY_TX], &link->rate, false);
+        net_mesh_keep(&self->mesh->nodes[flow->to].way[WAY_RX], &link->rate, false);
         struct pair *pair = map_get(&self->pairs_by_names, link->from, link->to);
         if (pair) {
             pair->confirmed |= self->round.flows.count == 1;
@@ -154,17 +149,34 @@ static void enlist_helpers(struct capacities *self, size_t host, enum way way, s
     }
 }
 
+static bool has_two_groups(const struct net_mesh *mesh)
+{
+    for (size_t i = 0; i < WAY_COUNT * mesh->count; i++)
+        if (mesh->nodes[i / WAY_COUNT].way[i % WAY_COUNT].peers.outpaced)
+            return true;
+    return false;
+}
+
+static bool is_due(const struct capacities *self, const struct mesh_way *own)
+{
+    if (peers_side(&own->peers, net_mesh_slow_share(self->mesh)) == SIDE_DOUBTFUL)
+        return own->tries < MOST_TRIES_OF_NODE;
+    return !own->tries && (own->due || own->slow || self->everyone);
+}
+
 /*
  * The suspects, and in each direction the lowest node, which would bind the ceiling. Where a pair
  * cannot fill a NIC, as on a bond that hashes addresses, it is every node: any that was left out
- * would look slow beside the others, and bind the ceiling at a pair's rate.
+ * would look slow beside the others, and bind the ceiling at a pair's rate. So it
+ * is where the nodes fall into two groups, each of which has to be confirmed.
  */
 static bool choose_nodes(struct confirmation *retest)
 {
     struct capacities *self = retest->context;
     struct net_mesh *mesh = self->mesh;
     net_mesh_find_slow(mesh, net_mesh_slow_share(mesh) + SUSPECT_MARGIN);
-    if (!self->everyone && highest(mesh) > BEYOND_PAIRS * self->best_pair) {
+    bool beyond_pairs = highest(mesh) > NET_BEYOND_PAIRS * self->best_pair;
+    if (!self->everyone && (beyond_pairs || has_two_groups(mesh))) {
         self->everyone = true;
         retest->rounds_left = MOST_NODE_ROUNDS_FOR_ALL;
     }
@@ -173,7 +185,7 @@ static bool choose_nodes(struct confirmation *retest)
         mesh->nodes[lowest(mesh, way)].way[way].due |= self->rose;
         for (struct mesh_node *node = mesh->nodes; node < mesh->nodes + mesh->count; node++) {
             struct mesh_way *own = &node->way[way];
-            own->due = (own->due || own->slow || self->everyone) && !own->tried;
+            own->due = is_due(self, own);
             own->chosen = node->engaged = false;
             due += own->due;
         }
@@ -182,7 +194,7 @@ static bool choose_nodes(struct confirmation *retest)
     while (helpers > 1 && due > retest->rounds_left * (mesh->count / (helpers + 1)) &&
            mesh->count > 4)
         helpers--;
-    self->round = net_round_new(mesh, "net retest");
+    self->round = net_round_shared(mesh, "net retest");
     for (enum way way = 0; way < WAY_COUNT; way++)
         for (size_t i = 0; i < mesh->count; i++)
             if (mesh->nodes[i].way[way].due && !mesh->nodes[i].engaged)
@@ -201,9 +213,8 @@ static bool take_nodes(struct confirmation *retest)
             continue;
         struct figure total = net_round_total(&self->round, i / WAY_COUNT, i % WAY_COUNT);
         self->rose |= total.bytes_per_second > CLEAR_GAIN * own->capacity.bytes_per_second;
-        own->tried = true;
-        own->retested = total.bytes_per_second > 0;
-        keep_capacity(own, &total);
+        own->tries++;
+        net_mesh_keep(own, &total, true);
     }
     if (self->round.flows.count == 1)
         keep_links(self);
@@ -225,7 +236,8 @@ static bool choose_link(struct confirmation *retest)
     struct pair *worst = NULL;
     EACH(pair, self->pairs) {
         double share = share_of(self->mesh, pair, pair->link->rate.bytes_per_second);
-        if (!pair->tried && !pair->confirmed && share < least) {
+        bool explained = net_mesh_is_lossy(self->mesh, pair->from, pair->to);
+        if (!pair->tried && !pair->confirmed && !explained && share < least) {
             least = share;
             worst = pair;
         }
@@ -335,6 +347,7 @@ void net_capacity_measure(struct net_mesh *mesh)
     } else {
         run_schedule(&self);
         self.best_pair = highest(mesh);
+        net_scout(mesh);
         confirm(&self, MOST_NODE_ROUNDS, choose_nodes, take_nodes);
         confirm(&self, MOST_LINK_ROUNDS + (options->pairs ? NET_MOST_PEERS : 0), choose_link,
                 take_link);
@@ -347,12 +360,15 @@ void net_capacity_measure(struct net_mesh *mesh)
         mesh->nodes[i / WAY_COUNT].way[i % WAY_COUNT] = (struct mesh_way){0};
 }
 
-size_t net_capacity_rounds(const struct net_mesh *mesh)
+double net_capacity_seconds(const struct net_mesh *mesh)
 {
+    struct net_round pair = net_round_new(mesh, NULL), retest = net_round_shared(mesh, NULL);
     if (mesh->job->options->net.net_budget)
-        return mesh->count;
+        return (double)mesh->count * net_round_seconds(&pair);
     struct net_schedule schedule = schedule_for(mesh);
     free(schedule.matches);
     /* The lowest sender and the lowest receiver share a retest, if both can have their helpers. */
-    return 2 * schedule.turns + (mesh->count < 2 * (NET_HELPERS + 1) ? 2 : 1);
+    double retests = mesh->count < 2 * (NET_HELPERS + 1) ? 2 : 1;
+    return 2 * (double)schedule.turns * net_round_seconds(&pair) + net_scout_seconds(mesh) +
+           retests * net_round_seconds(&retest);
 }

@@ -9,5 +9,5 @@
 /* Sets the nodes' capacities, and appends to net.links. */
 void net_capacity_measure(struct net_mesh *mesh);
 
-/* How many rounds that takes when nothing is slow. */
-size_t net_capacity_rounds(const struct net_mesh *mesh);
+/* How long that takes when nothing is slow. */
+double net_capacity_seconds(const struct net_mesh *mesh);

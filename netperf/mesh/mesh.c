@@ -80,19 +80,39 @@ void net_mesh_group(struct net_mesh *mesh)
     }
 }
 
+void net_mesh_keep(struct mesh_way *way, const struct figure *rate, bool retest)
+{
+    struct figure *best = &way->capacity;
+    double low = fmax(best->low_bytes_per_second, rate->low_bytes_per_second);
+    if (rate->bytes_per_second > best->bytes_per_second)
+        *best = *rate;
+    if (rate->bytes_per_second <= 0)
+        return;
+    best->low_bytes_per_second = low;
+    if (!retest)
+        return;
+    way->retested = true;
+    best->high_bytes_per_second = fmax(rate->high_bytes_per_second, ceil(best->bytes_per_second));
+    best->contended = rate->contended;
+    best->cpu_bound = rate->cpu_bound;
+    if (rate->cpu_bound)
+        best->cpu_bound_host = rate->cpu_bound_host;
+}
+
 void net_mesh_find_slow(struct net_mesh *mesh, double share)
 {
     for (enum way way = 0; way < WAY_COUNT; way++) {
-        struct peers peers = {0};
-        for (size_t i = 0; i < mesh->count; i++)
-            if (net_mesh_capacity(mesh, i, way) > 0)
-                peers_add(&peers, xstrdup(mesh->nodes[i].group), net_mesh_capacity(mesh, i, way),
-                          &mesh->nodes[i].way[way].peers);
+        struct peers peers = {.floor = net_mesh_slow_share(mesh)};
+        for (struct mesh_node *node = mesh->nodes; node < mesh->nodes + mesh->count; node++)
+            if (node->way[way].capacity.bytes_per_second > 0)
+                peers_add_interval(&peers, xstrdup(node->group),
+                                   figure_interval(&node->way[way].capacity),
+                                   &node->way[way].peers);
         peers_compare(&peers);
         for (size_t i = 0; i < mesh->count; i++) {
-            double rate = net_mesh_capacity(mesh, i, way);
-            mesh->nodes[i].way[way].slow =
-                rate <= 0 || rate < share * mesh->nodes[i].way[way].peers.median;
+            struct mesh_way *own = &mesh->nodes[i].way[way];
+            own->slow = own->capacity.bytes_per_second <= 0 ||
+                        (peers_lags(&own->peers, share) && !own->peers.outpaced);
         }
     }
 }

@@ -17,11 +17,12 @@
 
 /* One direction of a host. */
 struct mesh_way {
-    struct figure capacity; /* its best rate so far, or empty */
-    struct peer_view peers; /* these two are from net_mesh_find_slow */
-    bool slow;
-    size_t paced; /* its paths in the round of paced packets that is being made up */
-    bool due, chosen, tried, retested; /* a retest: wanted, in this round, run, gave a figure */
+    struct figure capacity;     /* its best rate so far, or empty */
+    struct peer_view peers;     /* these two are from net_mesh_find_slow */
+    bool slow;                  /* against the median, and so not if it is only `outpaced` */
+    size_t paced;               /* its paths in the round of paced packets that is being made up */
+    bool due, chosen, retested; /* a retest: wanted, in this round, gave a figure */
+    unsigned tries;             /* how many it was given */
 };
 
 struct mesh_node {
@@ -95,6 +96,12 @@ double net_mesh_slow_share(const struct net_mesh *mesh);
 
 /* Sets each node's `group`, from its pool and the speed of its NIC. */
 void net_mesh_group(struct net_mesh *mesh);
+
+/*
+ * Takes in a figure of one direction of a host. Whatever goes wrong can only lower a rate, so the
+ * best is kept. A retest says how much more the host might do, since no partner holds it back.
+ */
+void net_mesh_keep(struct mesh_way *way, const struct figure *rate, bool retest);
 
 /* Sets `slow` where a capacity is unknown, or under `share` of the median of the host's peers. */
 void net_mesh_find_slow(struct net_mesh *mesh, double share);

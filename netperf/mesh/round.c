@@ -1,11 +1,47 @@
 #include "netperf/mesh/round.h"
 
 #include "netperf/mesh/reach.h"
+#include "result/interval.h"
 #include "result/trend.h"
+
+/* Without --duration. A pair that has not settled by then is left to the retests. */
+#define LONGEST_SECONDS 4
+#define SHARED_SECONDS 2
 
 struct net_round net_round_new(const struct net_mesh *mesh, const char *label)
 {
-    return (struct net_round){.label = label, .plan = net_plan_of(mesh->job->options)};
+    struct net_round round = {.label = label, .plan = net_plan_of(mesh->job->options)};
+    if (round.plan.shortest_seconds > 0 && mesh->count > 1 && !round.plan.budget_bytes)
+        round.plan.seconds = LONGEST_SECONDS;
+    return round;
+}
+
+struct net_round net_round_shared(const struct net_mesh *mesh, const char *label)
+{
+    struct net_round round = net_round_new(mesh, label);
+    if (round.plan.shortest_seconds > 0)
+        round.plan.seconds = SHARED_SECONDS;
+    round.plan.shortest_seconds = 0;
+    return round;
+}
+
+struct net_round net_round_brief(const struct net_mesh *mesh, const char *label, double seconds)
+{
+    struct net_round round = net_round_shared(mesh, label);
+    round.rivals = true;
+    /* Slow start takes some round trips. */
+    round.plan.ramp_seconds = seconds + 20 * net_mesh_rtt_seconds(mesh, NULL);
+    round.plan.seconds = seconds;
+    round.plan.budget_bytes = 0;
+    return round;
+}
+
+double net_round_seconds(const struct net_round *round)
+{
+    const struct net_plan *plan = &round->plan;
+    bool early = plan->shortest_seconds > 0 && !plan->budget_bytes;
+    return plan->ramp_seconds + (early ? plan->shortest_seconds : plan->seconds) +
+           NET_ROUND_OVERHEAD_SECONDS;
 }
 
 struct net_flow *net_round_add(const struct net_mesh *mesh, struct net_round *round, size_t from,
@@ -83,6 +119,7 @@ static bool run_once(struct net_mesh *mesh, struct net_round *round)
         struct net_end receiver = {mesh->nodes[flow->to].name,
                                    &net_reply_of(&step, flow->to)->outcome, flow->to_leg};
         flow->link = net_link_of(sender, receiver, flow->streams);
+        flow->series = &receiver.outcome->series;
         /* A sender that died just before the window ended has lowered it, unnoticed. */
         if (!step.calls[flow->from].reply && !has_failed(flow))
             flow->link->rate.error = "the sender gave no result";
@@ -154,11 +191,51 @@ void net_round_hold(struct net_mesh *mesh, struct net_round *round)
     step_free(&step);
 }
 
-struct figure net_round_total(const struct net_round *round, size_t host, enum way way)
+struct flows LIST_OF(const struct net_flow);
+
+/* A flow has no series of its own, so it gets its share of its receiver's. */
+static struct figure sum_of(const struct flows *flows)
 {
     struct figure total = {0};
+    struct figure_series series = {0};
+    struct numbers *sums = &series.bytes_per_second;
+    EACH(flow, *flows) {
+        net_figure_add(&total, &flow->link->rate);
+        const struct numbers *bins = &flow->series->bytes_per_second;
+        double all = 0;
+        for (size_t i = 0; i < bins->count; i++)
+            all += bins->items[i];
+        for (size_t i = 0; !flow_index && i < bins->count; i++)
+            numbers_add(sums, 0);
+        if (bins->count < sums->count)
+            sums->count = bins->count;
+        for (size_t i = 0; all > 0 && i < sums->count; i++)
+            sums->items[i] += flow->link->rate.bytes * bins->items[i] / all;
+    }
+    figure_set_interval(&total, &series);
+    return total.bytes_per_second > 0 ? total : (struct figure){0};
+}
+
+struct figure net_round_sum(const struct net_round *round)
+{
+    struct flows flows = {0};
+    EACH(flow, round->flows)
+        if (flow->link)
+            PUSH(flows, flow);
+    return sum_of(&flows);
+}
+
+struct figure net_round_total(const struct net_round *round, size_t host, enum way way)
+{
+    struct flows flows = {0};
     EACH(flow, round->flows)
         if ((way == WAY_TX ? flow->from : flow->to) == host && flow->link)
-            net_figure_add(&total, &flow->link->rate);
-    return total.bytes_per_second > 0 ? total : (struct figure){0};
+            PUSH(flows, flow);
+    struct figure total = sum_of(&flows);
+    /* What one helper could not carry, the others made up for. */
+    EACH(flow, flows) {
+        total.cpu_bound &= flow->link->rate.cpu_bound;
+        total.contended &= flow->link->rate.contended;
+    }
+    return total;
 }

@@ -76,8 +76,10 @@ struct nic_rating {
     bool duplex; /* from a free-running mesh, which reads low and cannot tell direction */
     struct fleet_node *only_partner; /* set when the figure says as much about that node */
     struct peer_view peers;
+    struct interval interval; /* around `rate` */
     bool slow;
-    bool either; /* the partner's opposite direction is as likely to be the slow one */
+    bool unsteady; /* it may be slow, but its figure cannot tell */
+    bool either;   /* the partner's opposite direction is as likely to be the slow one */
 };
 
 struct fleet_node {
@@ -110,6 +112,7 @@ struct fleet {
     double lockstep, lockstep_slowest_nic;
     size_t lockstep_nodes;
     bool fabric_limited;
+    bool fabric_unsteady; /* the mesh read low, but its figure cannot tell why */
 };
 
 struct fleet fleet_gather(const struct result *result);

@@ -1,4 +1,4 @@
-/* slow-nic, slow-link and fabric. */
+/* slow-nic, slow-link and fabric; or `unsteady`, where a figure is too doubtful for them. */
 #include <math.h>
 
 #include "core/units.h"
@@ -37,6 +37,69 @@ static void doubt_if_cpu_bound(struct finding *finding, const struct figure *fig
         finding_add_evidence(finding,
                              "a thread on %s ran out of CPU, so the limit may not be the network's",
                              figure->cpu_bound_host);
+}
+
+/* A fault that the probe found on this host or pair. `peer` is NULL to ask of the host alone. */
+static bool has_fault(const struct analysis *analysis, enum finding_code code, const char *host,
+                      const char *peer)
+{
+    EACH(finding, analysis->result->findings) {
+        if (!finding_is(finding, code) || !finding->host)
+            continue;
+        if (text_equal(finding->host, host) && (!finding->peer || text_equal(finding->peer, peer)))
+            return true;
+    }
+    return false;
+}
+
+/* What loses packets is slow for that reason, which has a finding already. */
+static bool is_lossy(const struct analysis *analysis, const char *host, const char *peer)
+{
+    return has_fault(analysis, FINDING_PACKET_LOSS, host, peer) ||
+           has_fault(analysis, FINDING_FLAPPING, host, peer);
+}
+
+static bool link_is_explained(const struct analysis *analysis, const struct fleet_link *link)
+{
+    const char *from = link->from->host, *to = link->to->host;
+    return is_lossy(analysis, from, to) || is_lossy(analysis, to, from) ||
+           has_fault(analysis, FINDING_DELAYED, from, NULL) ||
+           has_fault(analysis, FINDING_DELAYED, to, NULL);
+}
+
+/* `what` begins the sentence. Gives NULL where our CPU ran out, since `cpu-bound` says so. */
+static struct finding *report_unsteady(const struct analysis *analysis, const char *host,
+                                       const struct figure *figure, const char *what)
+{
+    if (figure->cpu_bound)
+        return NULL;
+    struct interval interval = figure_interval(figure);
+    const char *why = arena_printf("its rate would not settle, and lies between %s and %s",
+                                   units_rate(interval.low).text, units_rate(interval.high).text);
+    const char *remedy = "Stop other work on the hosts and the network, and measure again with a "
+                         "longer --duration.";
+    if (figure->contended) {
+        why = "the interface's counters moved more than the test's bytes";
+        remedy = "Stop the other traffic, which `ss -ti` or iftop can find, and run again.";
+    }
+    struct finding *finding =
+        analysis_finding(analysis, FINDING_UNSTEADY, host, NULL, "%s, but %s", what, why);
+    finding->remedy = remedy;
+    return finding;
+}
+
+static void report_unsteady_nic(const struct analysis *analysis, const struct fleet_node *node,
+                                enum way way)
+{
+    const struct nic_rating *nic = &node->nic[way];
+    struct finding *finding = report_unsteady(
+        analysis, node->host, &node->net->way[way],
+        arena_printf("%s %s, against its peers' %s", way == WAY_TX ? "sends" : "receives",
+                     units_rate(nic->rate).text, units_rate(nic->peers.median).text));
+    if (!finding)
+        return;
+    finding->direction = way_keys[way];
+    finding->interface = node->net->interface;
 }
 
 static const struct fleet_node *find_slowest(const struct fleet *fleet)
@@ -81,6 +144,8 @@ static void report_slow_nic(const struct analysis *analysis, const struct fleet_
      */
     double floor = analysis->settings.floor;
     if (nic->duplex && !(slowest && peers_lags(&nic->peers, floor * floor)))
+        finding->severity = SEVERITY_WARN;
+    if (peers_only_warn(&nic->peers, &(struct sides){.confirmed = nic->retested}))
         finding->severity = SEVERITY_WARN;
     finding->direction = way_keys[way];
     finding->interface = node->net->interface;
@@ -128,7 +193,8 @@ static double ends_allow(const struct fleet_link *link)
 
 static bool link_is_slow(const struct analysis *analysis, const struct fleet_link *link)
 {
-    return link->rate < analysis->settings.floor * ends_allow(link);
+    double line = analysis->settings.floor * ends_allow(link);
+    return interval_side(figure_interval(&link->record->rate), line) == SIDE_PAST;
 }
 
 static void report_slow_link(const struct analysis *analysis, const struct fleet_link *link,
@@ -226,8 +292,32 @@ static void report_paths(const struct analysis *analysis)
         report_capped_pairs(analysis);
     else
         EACH(link, fleet->links)
-            if (link_is_slow(analysis, link) && !link->record->unconfirmed)
+            if (link_is_slow(analysis, link) && !link->record->unconfirmed &&
+                !link_is_explained(analysis, link))
                 report_slow_link(analysis, link, pair_explains);
+}
+
+/* A link is in doubt only if it was measured again, and nothing that is known explains it. */
+static void report_unsteady_paths(const struct analysis *analysis)
+{
+    const struct fleet *fleet = &analysis->fleet;
+    if (fleet->fabric_unsteady)
+        report_unsteady(analysis, NULL, &analysis->result->net.lockstep.rate,
+                        arena_printf("the lock-step mesh gets only %s a node",
+                                     units_rate(fleet->lockstep).text));
+    EACH(link, fleet->links) {
+        if (link->rate >= analysis->settings.floor * ends_allow(link) ||
+            !link->record->rate.retested || link_is_slow(analysis, link) ||
+            link->from->nic[WAY_TX].unsteady || link->to->nic[WAY_RX].unsteady ||
+            link_is_explained(analysis, link))
+            continue;
+        struct finding *finding =
+            report_unsteady(analysis, link->from->host, &link->record->rate,
+                            arena_printf("the link to %s carries only %s", link->to->host,
+                                         units_rate(link->rate).text));
+        if (finding)
+            finding->peer = link->to->host;
+    }
 }
 
 /* Figures from other tools often name a host by its address, and would be dropped in silence. */
@@ -256,13 +346,19 @@ void net_findings_derive(const struct analysis *analysis)
     const struct fleet_node *slowest = find_slowest(&analysis->fleet);
     EACH(node, analysis->fleet.nodes) {
         for (enum way way = 0; way < WAY_COUNT; way++) {
+            const struct nic_rating *nic = &node->nic[way];
             if (figure_moved_nothing(&node->net->way[way]) && !result_unfinished(analysis->result))
                 report_dead_nic(analysis, node, way);
+            else if ((nic->slow || nic->unsteady) && is_lossy(analysis, node->host, NULL))
+                continue;
+            else if (nic->unsteady)
+                report_unsteady_nic(analysis, node, way);
             else
                 report_slow_nic(analysis, node, way, &partners[way], node == slowest);
             report_above_link(analysis, node, way);
         }
     }
     report_paths(analysis);
+    report_unsteady_paths(analysis);
     note_unmatched(analysis);
 }

@@ -6,13 +6,16 @@
 /* A node within the default tolerance of what its partners can carry has filled them. */
 #define HELD_BACK_SHARE 0.8
 
-static void credit_link(struct nic_rating *nic, struct fleet_node *partner, double rate)
+static void credit_link(struct nic_rating *nic, struct fleet_node *partner,
+                        const struct fleet_link *link)
 {
     if (nic->rate > 0 && !nic->from_links)
         return;
     nic->only_partner = nic->from_links ? NULL : partner;
     nic->from_links = true;
-    nic->rate = fmax(nic->rate, rate);
+    if (link->rate > nic->rate)
+        nic->interval = figure_interval(&link->record->rate);
+    nic->rate = fmax(nic->rate, link->rate);
 }
 
 /* Without a capacity of its own, a node is worth its best link. */
@@ -22,13 +25,14 @@ static void find_capacities(struct fleet *fleet)
         for (size_t way = 0; way < WAY_COUNT; way++) {
             const struct figure *rate = &node->net->way[way];
             node->nic[way].rate = figure_rate(rate);
+            node->nic[way].interval = figure_interval(rate);
             node->nic[way].retested = rate->retested;
             node->nic[way].duplex = rate->duplex;
         }
     }
     EACH(link, fleet->links) {
-        credit_link(&link->from->nic[WAY_TX], link->to, link->rate);
-        credit_link(&link->to->nic[WAY_RX], link->from, link->rate);
+        credit_link(&link->from->nic[WAY_TX], link->to, link);
+        credit_link(&link->to->nic[WAY_RX], link->from, link);
     }
 }
 
@@ -131,14 +135,15 @@ static kind_reader *choose_kind(const struct fleet *fleet, enum way way)
 static void find_slow(struct fleet *fleet, enum way way, double floor)
 {
     kind_reader *kind_of = choose_kind(fleet, way);
-    struct peers peers = {0};
+    struct peers peers = {.floor = floor};
     EACH(node, fleet->nodes) {
         struct nic_rating *nic = &node->nic[way];
 
         if (nic->rate > 0)
-            peers_add(&peers,
-                      xasprintf("%zu/%d/%s", node->pool, nic->duplex, kind_of ? kind_of(node) : ""),
-                      nic->rate, &nic->peers);
+            peers_add_interval(
+                &peers,
+                xasprintf("%zu/%d/%s", node->pool, nic->duplex, kind_of ? kind_of(node) : ""),
+                nic->interval, &nic->peers);
     }
     peers_compare(&peers);
     EACH(node, fleet->nodes)
@@ -225,6 +230,20 @@ static void excuse_held_back(struct fleet *fleet)
     }
 }
 
+/* A NIC fails only if all of its interval is past the line; after a retest, that is the retest's.
+ */
+static void spare_doubtful(struct fleet *fleet, double floor)
+{
+    EACH(node, fleet->nodes) {
+        for (struct nic_rating *nic = node->nic; nic < node->nic + WAY_COUNT; nic++) {
+            if (peers_side(&nic->peers, floor) != SIDE_DOUBTFUL)
+                continue;
+            nic->unsteady = nic->slow || nic->retested;
+            nic->slow = false;
+        }
+    }
+}
+
 static void add_to_lockstep(struct fleet *fleet, const struct fleet_node *node)
 {
     if (!node || !fleet_on_network(node))
@@ -256,8 +275,10 @@ static void judge_fabric(struct fleet *fleet)
         EACH(node, fleet->nodes)
             if (!was_left_out(fleet, node))
                 add_to_lockstep(fleet, node);
-    fleet->fabric_limited =
-        fleet->lockstep > 0 && fleet->lockstep < SHARED_LIMIT * fleet->lockstep_slowest_nic;
+    double line = SHARED_LIMIT * fleet->lockstep_slowest_nic;
+    enum side side = interval_side(figure_interval(&lockstep->rate), line);
+    fleet->fabric_limited = side == SIDE_PAST;
+    fleet->fabric_unsteady = side == SIDE_DOUBTFUL && fleet->lockstep < line;
 }
 
 void fleet_rate_net(struct fleet *fleet, double floor)
@@ -269,5 +290,6 @@ void fleet_rate_net(struct fleet *fleet, double floor)
     find_slow(fleet, WAY_RX, floor);
     excuse_held_back(fleet);
     share_out_blame(fleet);
+    spare_doubtful(fleet, floor);
     judge_fabric(fleet);
 }
