@@ -17,12 +17,12 @@ racks() {
     lab_uplink 40mbit
 }
 
-# Builds four nodes, and sets `right`: each "severity code host peer", sorted and joined.
+# Builds four nodes, and sets `options`, and `right`: each "severity code host peer", sorted and joined.
 build() {
     case $1 in
     shallow) LAB_LATENCY=5ms lab_nodes 4 rate=100mbit ;;
     shallow-uplink) LAB_LATENCY=5ms racks ;;
-    cpu-quota) lab_nodes 4 rate=1gbit ;;
+    cpu-quota) lab_nodes 4 rate=500mbit ;;
     *) lab_nodes 4 rate=100mbit ;;
     esac
     case $1 in
@@ -34,7 +34,8 @@ build() {
         right='warn unsteady node2'
         ;;
     cpu-quota)
-        lab_cpu node2 3
+        lab_cpu node2 1
+        options=(--copy)
         right='warn cpu-bound node2'
         ;;
     three-slow)
@@ -67,13 +68,13 @@ build() {
 
 # trial CASE: prints "right", or else what was blamed, for each repeat. BBR and CUBIC take turns.
 trial() {
-    local repeat blamed right result congestions=(bbr cubic)
+    local repeat blamed right result options=() congestions=(bbr cubic)
     trap lab_down EXIT
     lab_up
     build "$1"
     for ((repeat = 0; repeat < repeats; repeat++)); do
         result=$results/$1-$repeat.json
-        "$HW" net --json --rsh "$LAB_RSH" --hosts 'node{1...4}' --duration 1s \
+        "$HW" net --json --rsh "$LAB_RSH" --hosts 'node{1...4}' --duration 1s "${options[@]}" \
             --congestion "${congestions[repeat % 2]}" >"$result" 2>/dev/null || true
         blamed=$(jq -r '[.error.message // empty, (.findings[]? | select(.severity != "info")
             | [.severity, .code, .host, .peer] | map(values) | join(" "))] | unique | join(", ")' \

@@ -4,7 +4,9 @@
 # For each set-up it builds four nodes of two drives and a client, runs `qualify`, starts MinIO,
 # runs `s3 put` and `s3 get`, and lets `report` compare them. One takes 2 to 4 minutes. All take
 # about 12, because one lab is qualified while the one before it runs MinIO.
-# Set-ups: link-ec2 link-ec4 drives slow-drive slow-nic uplink. BENCH_KEEP=FOLDER keeps the results.
+# Set-ups: link-ec2 link-ec4 drives slow-drive slow-nic uplink; and, only when named, with 5 ms
+# queues: shallow-bbr shallow-cubic shallow-uplink-bbr shallow-uplink-cubic.
+# BENCH_KEEP=FOLDER keeps the results.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "${0%/*}/lib.sh"
@@ -12,6 +14,7 @@ source "${0%/*}/lib.sh"
 # Sets `what`, `parity`, `least` (the share of the ceiling to reach) and the limits.
 choose() {
     link=200mbit drive=20M parity=2 least=0.90 far_rack=1 warmup=3 window=12
+    most=1.03 congestion='' LAB_LATENCY=''
     case $1 in
     link-ec2) what="links 200 Mbit" ;;
     link-ec4) what="links 200 Mbit" parity=4 ;;
@@ -19,8 +22,16 @@ choose() {
     slow-drive) what="drives 8 MB/s, one at 3" link=500mbit drive=8M least=0.75 ;;
     slow-nic) what="links 200 Mbit, one at 80" least=0.75 ;;
     uplink) what="links 400 Mbit, uplink 100" link=400mbit parity=4 least=0.75 far_rack=2 ;;
+    shallow-bbr | shallow-cubic) what="links 100 Mbit" link=100mbit ;;
+    shallow-uplink-bbr | shallow-uplink-cubic)
+        what="links 100 Mbit, uplink 40" link=100mbit parity=4 far_rack=2
+        ;;
     *) bench_fail "no set-up '$1'" ;;
     esac
+    if [[ $1 == shallow-* ]]; then
+        congestion=${1##*-} LAB_LATENCY=5ms least=0.70 most=1.05 warmup=8 window=20
+        what+=", 5 ms queues, ${congestion^^}"
+    fi
     # Operations take up to 20 s behind a slow link. Until they have piled up there, the other
     # nodes serve more than their share, and the cluster can briefly beat its ceiling.
     if [[ $1 == slow-nic || $1 == uplink ]]; then warmup=20 window=40; fi
@@ -30,14 +41,15 @@ choose() {
 build() {
     local node number
     for node in 1 2 3 4; do
-        lab_node "node$node" "rate=$link" "rack=$((node > 2 ? far_rack : 1))"
+        lab_node "node$node" "rate=$link" "rack=$((node > 2 ? far_rack : 1))" "cc=$congestion"
         for number in 1 2; do lab_node_drive "node$node" "drive$number" "rate=$drive"; done
     done
-    lab_node client
+    lab_node client "cc=$congestion"
     case $1 in
     slow-drive) lab_drive_rate node3-drive2 3M ;;
     slow-nic) lab_node_rate node3 80mbit ;;
     uplink) lab_uplink 100mbit ;;
+    shallow-uplink-*) lab_uplink 40mbit ;;
     esac
 }
 
@@ -83,6 +95,7 @@ measure() {
     slow-nic) put=(6MiB 24) get=(3MiB 24 192) ;;
     # More in flight only fills the uplink's queue, where MinIO's own calls then wait.
     uplink) put=(6MiB 12) get=(6MiB 24 40) ;;
+    shallow-*) put=(3MiB 24) get=(3MiB 24 40) ;;
     *) put=(6MiB 24) get=(6MiB 24 40) ;;
     esac
     live "$1" put "${put[@]}"
@@ -100,11 +113,12 @@ row() {
         read -r bound ceiling live share < <(jq -r ".ceiling.$op | [.bound_by.resource,
             .bytes_per_second / 1e6, .achieved_bytes_per_second / 1e6, .achieved_fraction] | @tsv" \
             "$report")
-        bench_check "$1 ${op^^}" "$share >= $least and $share <= 1.03"
+        bench_check "$1 ${op^^}" "$share >= $least and $share <= $most"
+        if [[ $1 == *uplink* ]]; then bench_check "$1 ${op^^} names it" "\"$bound\" == \"fabric\""; fi
         cells+=("$bound" "$(bench_calc "$ceiling" 1)" "$(bench_calc "$live" 1)")
         cells+=("$(bench_calc "$share" 2)")
     done
-    bench_row "${cells[@]}" "$least to 1.03"
+    bench_row "${cells[@]}" "$least to $most"
 }
 
 if (($# == 0)); then set -- link-ec2 link-ec4 drives slow-drive slow-nic uplink; fi

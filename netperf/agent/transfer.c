@@ -6,6 +6,7 @@
 
 #include "core/clock.h"
 #include "core/units.h"
+#include "host/cgroup.h"
 #include "measure/busy.h"
 #include "measure/meter.h"
 #include "measure/supervise.h"
@@ -42,6 +43,7 @@ struct net_transfer {
     struct net_legs legs;
     struct window window; /* with a part for each leg */
     double budget_bytes;  /* over all receiving legs; 0 if there is none */
+    struct cpu_periods periods_at_opening;
 };
 
 static bool stopping(const struct net_transfer *transfer)
@@ -223,6 +225,7 @@ int net_transfer_begin(struct net_station *station, const struct net_plan *plan,
     EACH(leg, transfer->legs.all)
         leg->arrived_at_edge[0] = leg->arrived_bytes;
     busiest_thread(&transfer->legs);
+    transfer->periods_at_opening = cgroup_cpu_periods();
     return 0;
 }
 
@@ -320,7 +323,10 @@ void net_transfer_end(struct net_transfer **ending, struct net_outcome *outcome)
     run_until(transfer, WINDOW_CLOSING);
     EACH(leg, legs->all)
         leg->arrived_at_edge[1] = leg->arrived_bytes;
-    outcome->cpu_bound = busy_is_cpu_bound(busiest_thread(legs)) && transfer->window.opened;
+    bool throttled = cgroup_was_throttled(transfer->periods_at_opening, cgroup_cpu_periods());
+    /* Socket buffers ride out a wait in the run queue, so that alone lowers no rate. */
+    outcome->cpu_bound =
+        busy_is_held_back(busiest_thread(legs), 0, throttled) && transfer->window.opened;
     look_for_others(transfer, outcome);
     run_until(transfer, WINDOW_DRAINING);
     struct series series = window_series(&transfer->window);
