@@ -49,7 +49,8 @@ int s3_bucket_inspect(struct s3_config *config, struct agent *agent, struct erro
     s3_client_init(&client, config, agent);
     const struct s3_answer *answer = &client.call.answer;
     s3_request_query(s3_client_begin(&client, "GET", NULL), "versioning", "");
-    config->versioned = s3_client_send(&client, "VersioningConfiguration") && *answer->status;
+    config->versioning_known = s3_client_send(&client, "VersioningConfiguration");
+    config->versioned = config->versioning_known && *answer->status;
     s3_request_query(s3_client_begin(&client, "GET", NULL), "object-lock", "");
     config->locked = s3_client_send(&client, "ObjectLockConfiguration") && *answer->status;
     config->versioned |= config->locked;
@@ -162,7 +163,9 @@ int s3_bucket_try(struct s3_config *config, struct agent *agent, const char *run
 
     size_t endpoint = generator % config->endpoint_count;
     int rc = try_operation(&operation, S3_PUT, endpoint, agent, err);
-    config->versioned |= operation.call.now.has_version;
+    /* Garage gives every object a version, but keeps only one and cannot list them. */
+    if (!config->versioning_known)
+        config->versioned |= operation.call.now.has_version;
     if (rc == 0)
         rc = try_operation(&operation, S3_GET, endpoint, agent, err);
     if (rc == 0 && config->workload == S3_RETENTION)

@@ -44,7 +44,7 @@ struct s3_config {
     double weights[S3_OPS];
 
     /* Learned from the server. */
-    bool versioned, locked;
+    bool versioning_known, versioned, locked;
     int64_t clock_offset_seconds;
 };
 
