@@ -17,6 +17,7 @@
 #                                  are command lines that print how much work they did
 #   bench_header CELL..., bench_row CELL...      a Markdown table
 #   bench_check WHAT CONDITION     a jq condition; bench_finish exits 1 if any was false
+#   bench_findings_allowed CMD...  runs hwceil quietly, and takes status 1, a finding, for success
 #   bench_median NUMBER..., bench_calc EXPR [DECIMALS], bench_machine
 #
 # Tables go to standard output and progress to standard error. BENCH_QUICK=1 asks a script for a
@@ -43,6 +44,10 @@ source "$HWROOT/tests/lab/lab.sh"
 bench_fail() {
     echo "bench: $*" >&2
     return 1
+}
+
+bench_findings_allowed() {
+    "$@" --quiet >/dev/null || (($? == 1))
 }
 
 bench_calc() {

@@ -53,11 +53,6 @@ build() {
     esac
 }
 
-# Status 1 is a finding, which some set-ups are meant to have.
-findings_allowed() {
-    "$@" --quiet >/dev/null || (($? == 1))
-}
-
 # live SET-UP WORKLOAD SIZE CONCURRENCY [OBJECTS]
 live() {
     local from=() generators=1
@@ -80,7 +75,7 @@ measure() {
     trap lab_down EXIT
     build "$1"
     echo "$1: qualify" >&2
-    findings_allowed lab_on client hwceil qualify "http://node{1...4}:9000$LAB/data/drive{1...2}" \
+    bench_findings_allowed lab_on client hwceil qualify "http://node{1...4}:9000$LAB/data/drive{1...2}" \
         --rsh "$LAB_RSH" --parity "$parity" --threads 8 --block-size 1MiB --count 4 \
         --duration $((BENCH_QUICK ? 1 : 2))s -o "$results/$1-hardware.json"
     flock 9
@@ -109,7 +104,7 @@ row() {
     choose "$1"
     local op report=$results/report.json cells=("$what" "EC:$parity") bound ceiling live share
     for op in put get; do
-        findings_allowed hwceil report "$results/$1-"{hardware,"$op"}.json -o "$report"
+        bench_findings_allowed hwceil report "$results/$1-"{hardware,"$op"}.json -o "$report"
         read -r bound ceiling live share < <(jq -r ".ceiling.$op | [.bound_by.resource,
             .bytes_per_second / 1e6, .achieved_bytes_per_second / 1e6, .achieved_fraction] | @tsv" \
             "$report")

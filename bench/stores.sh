@@ -1,9 +1,10 @@
 #!/bin/bash
-# bench/stores.sh [SET-UP...]: the ceiling against a live MinIO with a node down, and a live Garage.
+# bench/stores.sh [SET-UP...]: the ceiling against live MinIO with a node down, Garage and Ceph.
 #
 # For each set-up it builds four nodes and a client, runs `qualify`, starts the store, runs `s3 get`
 # and `s3 put`, and lets `report` compare them. One takes about 4 minutes.
-# Set-ups: down-links down-drives garage-links garage-drives. BENCH_KEEP=FOLDER keeps the results.
+# Set-ups: down-links down-drives garage-links garage-drives; and where Ceph is installed,
+# ceph-copies-links and ceph-coded-links. BENCH_KEEP=FOLDER keeps the results.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "${0%/*}/lib.sh"
@@ -13,25 +14,22 @@ choose() {
     *-links) what="links 100 Mbit" link=100mbit drive=40M objects=48 ;;&
     *-drives) what="drives 6 MB/s" link=500mbit drive=6M objects=96 ;;&
     down-links | down-drives)
-        store="MinIO, EC:2, a node down" drives=2 serving=3 question=(--parity 2 --down 1node)
+        store="MinIO, EC:2, a node down" per_node=2 serving=3 question=(--parity 2 --down 1node)
         ;;
-    garage-links | garage-drives) store="Garage, 3 copies" drives=1 serving=4 question=(--store garage) ;;
+    garage-links | garage-drives) store="Garage, 3 copies" per_node=1 serving=4 question=(--store garage) ;;
+    ceph-copies-links) store="Ceph, 3 copies" per_node=1 serving=4 question=(--store ceph) ;;
+    ceph-coded-links) store="Ceph, 2+2" per_node=1 serving=4 question=(--store ceph --erasure 2+2) ;;
     *) bench_fail "no set-up '$1'" ;;
     esac
     warmup=15 window=30
     if ((BENCH_QUICK)); then window=3; fi
 }
 
-# Status 1 is a finding.
-findings_allowed() {
-    "$@" --quiet >/dev/null || (($? == 1))
-}
-
 # live SET-UP WORKLOAD OPTION...
 live() {
     WARP_ACCESS_KEY=$LAB_S3_ACCESS_KEY WARP_SECRET_KEY=$LAB_S3_SECRET_KEY \
         lab_on client hwceil s3 "$2" --endpoint "node{1...$serving}:9000" --warmup "$warmup" \
-        --duration "$window" --quiet -o "$results/$1-$2.json" "${@:3}" >/dev/null
+        --duration "$window" --timeout 3m --quiet -o "$results/$1-$2.json" "${@:3}" >/dev/null
 }
 
 all_objects_stored() {
@@ -45,21 +43,22 @@ measure() {
     trap lab_down EXIT
     for node in 1 2 3 4; do
         lab_node "node$node" "rate=$link"
-        for ((number = 1; number <= drives; number++)); do
+        for ((number = 1; number <= per_node; number++)); do
             lab_node_drive "node$node" "drive$number" "rate=$drive" size=2G
         done
     done
     lab_node client
     echo "$1: qualify" >&2
-    findings_allowed lab_on client hwceil qualify "$LAB/data/drive{1...$drives}" \
+    bench_findings_allowed lab_on client hwceil qualify "$LAB/data/drive{1...$per_node}" \
         --hosts 'node{1...4}' --rsh "$LAB_RSH" --threads 8 --block-size 1MiB --count 4 \
         --duration $((BENCH_QUICK ? 1 : 3))s -o "$results/$1-hardware.json"
     echo "$1: $store" >&2
-    if [[ $1 == down-* ]]; then
-        lab_minio_cluster 2 'node{1...4}' 'drive{1...2}'
-    else
-        lab_garage 3 drive1 node{1..4}
-    fi
+    case $1 in
+    down-*) lab_minio_cluster 2 'node{1...4}' 'drive{1...2}' ;;
+    garage-*) lab_garage 3 drive1 node{1..4} ;;
+    ceph-copies-*) lab_ceph 3 node{1..4} ;;
+    ceph-coded-*) lab_ceph 2+2 node{1..4} ;;
+    esac
     lab_spawn uncache "$LAB"/mnt/node*-drive* &>/dev/null
     disown
     live "$1" get --obj.size 6MiB --concurrent 24 --objects "$objects" &
@@ -78,7 +77,7 @@ row() {
     local op report=$results/$1-report.json cells=("$store" "$what") bound ceiling live share
     for op in put get; do
         # Held to the ceiling of bytes, which is the one that these rules are for.
-        findings_allowed hwceil report "$results/$1-"{hardware,"$op"}.json "${question[@]}" -o "$report"
+        bench_findings_allowed hwceil report "$results/$1-"{hardware,"$op"}.json "${question[@]}" -o "$report"
         read -r bound ceiling live < <(jq -r ".ceiling.$op | [.bound_by.resource,
             .bytes_per_second / 1e6, .achieved_bytes_per_second / 1e6] | @tsv" "$report")
         share=$(bench_calc "$live / $ceiling" 2)

@@ -67,6 +67,9 @@ struct ceiling_layout ceiling_layout_of(const struct model *model);
 struct bound requirement_bound(const struct settings *settings, const struct bounds alone[IO_COUNT],
                                enum io io);
 
+/* Whether that rests on a resource that has no figure. */
+bool requirement_lacks(const struct analysis *analysis, enum io io, enum resource resource);
+
 /* Whether a model that is laid out has the required rates and capacity, in the state asked for. */
 bool sizing_meets(const struct analysis *analysis, const struct model *model);
 

@@ -66,7 +66,9 @@ static void add_measured_drive(const struct builder *builder, struct model_node 
         if (io == IO_WRITE)
             group->fastest_write = fmax(group->fastest_write, rate);
     }
-    if (!map_get(&builder->to_mend, host, drive->path))
+    if (map_get(&builder->to_mend, host, drive->path))
+        group->mended++;
+    else
         *APPEND(group->objects) = (struct object_source){
             host, drive->path, map_get(&builder->objects, host, drive->path)};
 }

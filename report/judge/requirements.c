@@ -69,17 +69,16 @@ static void require_ceiling(const struct analysis *analysis, enum io io)
     if (analysis->settings.mixed)
         need.verb = arena_printf("%s's part of the mixed ceiling is", operation_names[io]);
     struct bound bound = requirement_bound(&analysis->settings, analysis->bounds, io);
-    const bool *missing = analysis->missing[io];
     if (!analysis->bounds[io].count ||
         (analysis->settings.mixed && !ceiling_rate_present(&analysis->result->ceiling.mixed))) {
         fail_unknown(&need, NULL, NULL, "there is no such ceiling",
                      grow_or(analysis, "Measure every drive and node with `hwceil qualify`."));
     } else if (bound.allows < need.rate) {
         fail_below(&need, NULL, NULL, bound.allows, way_to_meet(analysis, &bound));
-    } else if (missing[RESOURCE_DRIVE]) {
+    } else if (requirement_lacks(analysis, io, RESOURCE_DRIVE)) {
         fail_unknown(&need, NULL, NULL, "the drives were not measured for it",
                      "Measure them with `hwceil qualify`, without --read-only.");
-    } else if (missing[RESOURCE_NIC]) {
+    } else if (requirement_lacks(analysis, io, RESOURCE_NIC)) {
         fail_unknown(&need, NULL, NULL, "the network was not measured",
                      "Measure it between the nodes with --hosts, or give --nic.");
     }

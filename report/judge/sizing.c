@@ -20,6 +20,14 @@ struct bound requirement_bound(const struct settings *settings, const struct bou
     return bound;
 }
 
+bool requirement_lacks(const struct analysis *analysis, enum io io, enum resource resource)
+{
+    const struct settings *settings = &analysis->settings;
+    double other_share = io == IO_WRITE ? settings->get_share : 1 - settings->get_share;
+    return analysis->missing[io][resource] ||
+           (settings->mixed && other_share > 0 && analysis->missing[!io][resource]);
+}
+
 static bool keeps_serving(const struct model *model, const struct down *down)
 {
     return outage_serves(model, down, IO_WRITE) && outage_serves(model, down, IO_READ);
@@ -77,11 +85,11 @@ size_t sizing_fewest_nodes(const struct analysis *analysis, const struct model *
     if (!settings_require_of_cluster(settings) || !can_be_projected(analysis, model))
         return 0;
     bool needs_network = false;
-    for (size_t io = 0; io < IO_COUNT; io++) {
-        const bool *missing = analysis->missing[io];
+    for (enum io io = 0; io < IO_COUNT; io++) {
         if (settings->require_ceiling[io] <= 0)
             continue;
-        if (!analysis->covered[io] || missing[RESOURCE_DRIVE] || missing[RESOURCE_NIC])
+        if (!analysis->covered[io] || requirement_lacks(analysis, io, RESOURCE_DRIVE) ||
+            requirement_lacks(analysis, io, RESOURCE_NIC))
             return 0;
         needs_network = true;
     }

@@ -20,6 +20,15 @@ bool model_loads_nic(const struct model *model, const struct workload *workload,
            (workload->clients == CLIENTS_EXTERNAL && way == towards_drives(workload));
 }
 
+/* What one pool bears. */
+struct pool_load {
+    const struct model_pool *pool;
+    size_t drives;       /* that are up */
+    struct demand mean;  /* of them all */
+    struct demand worst; /* of a byte that goes to the set that has lost most */
+    double busiest_drive;
+};
+
 /* One search for the tightest part of each kind. Demands are for a client byte of the cluster. */
 struct search {
     const struct model *model;
@@ -31,14 +40,7 @@ struct search {
     struct bound kinds[RESOURCE_COUNT], nic[WAY_COUNT];
     double nic_demand;
     bool size_unknown;
-};
-
-/* What one pool bears. */
-struct pool_load {
-    size_t drives;       /* that are up */
-    struct demand mean;  /* of them all */
-    struct demand worst; /* of a byte that goes to the set that has lost most */
-    double busiest_drive;
+    struct pool_load latest; /* thousands of nodes in a row are in the same pool */
 };
 
 static struct pool_load load_of(const struct search *search, const struct model_pool *pool)
@@ -50,7 +52,7 @@ static struct pool_load load_of(const struct search *search, const struct model_
     struct layout layout = pool->layout;
     struct demand whole = store->demand(&layout, search->nodes, search->workload);
     layout.offline = outage.worst_set;
-    struct pool_load load = {pool->drives - outage.drives,
+    struct pool_load load = {pool, pool->drives - outage.drives,
                              .worst = store->demand(&layout, search->nodes, search->workload)};
 
     double sets = (double)pool->drives / layout.set_size, share_struck = 0;
@@ -128,7 +130,7 @@ static void consider_drives(struct search *search, struct drive_group *group,
 {
     enum io io = search->workload->io;
     consider(search, RESOURCE_DRIVE, group->slowest[io], load->busiest_drive);
-    if (search->workload->object_bytes <= 0)
+    if (search->workload->object_bytes <= 0 || group->mended == group->count)
         return;
     struct capacity at_size = object_capacity(search->model, group, io, &load->worst);
     search->size_unknown |= at_size.rate <= 0;
@@ -159,9 +161,10 @@ static void consider_node(struct search *search, const struct model_node *node)
 {
     struct demand own = {0};
     EACH(group, node->groups) {
-        struct pool_load load = load_of(search, group->pool);
-        consider_drives(search, group, &load);
-        add_demand(&load, group->count, &own);
+        if (search->latest.pool != group->pool)
+            search->latest = load_of(search, group->pool);
+        consider_drives(search, group, &search->latest);
+        add_demand(&search->latest, group->count, &own);
     }
     consider(search, RESOURCE_CONTROLLER, node->controller[search->workload->io],
              own.on[RESOURCE_CONTROLLER]);
@@ -179,8 +182,8 @@ static void search_parts(struct search *search)
         search->colocated = (1 - 1 / nodes) / nodes;
     search->total = (struct demand){0};
     EACH(pool, model->pools) {
-        struct pool_load load = load_of(search, pool);
-        add_demand(&load, load.drives, &search->total);
+        search->latest = load_of(search, pool);
+        add_demand(&search->latest, search->latest.drives, &search->total);
     }
     EACH(node, model->nodes)
         if (!workload->down.host || !text_equal(node->host, workload->down.host))

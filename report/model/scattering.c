@@ -64,6 +64,7 @@ static bool garage_serves(const struct layout *layout, enum io io)
 const struct object_store ceph_store = {
     .name = "ceph",
     .title = "Ceph RGW",
+    .checked_live = true,
     .scatters = true,
     .codes = true,
     .replicates = true,
@@ -75,6 +76,7 @@ const struct object_store ceph_store = {
 const struct object_store garage_store = {
     .name = "garage",
     .title = "Garage",
+    .checked_live = true,
     .scatters = true,
     .replicates = true,
     .lay_out = lay_out,

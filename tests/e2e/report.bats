@@ -155,3 +155,20 @@ plan_32() {
     assert_equal "$(ls -A "$folder"; cat "$folder/data")" $'data\nmine'
     refute test -e oops
 }
+
+@test "a saved plan keeps its question, and a later option replaces it" {
+    local plan=(plan --nodes 8 --drives 4 --drive-read 1GB/s --drive-write 1GB/s --drive-iops 5000)
+    "$HW" "${plan[@]}" --nic 2x25Gbit --obj.size 1MiB --down 1node --erasure 6+2 -o plan.json
+    HWCEIL_OBJ_SIZE=1KiB,2KiB "$HW" report plan.json -o again.json
+    [[ $(jq -c .ceiling plan.json) == "$(jq -c .ceiling again.json)" ]]
+    jq -e '.options.nic == 6.25e9 and (.ceiling | .object_bytes == 1048576 and .down == "1 node")' again.json
+    "$HW" report plan.json --parity 3 --down none -o other.json
+    "$HW" report other.json --json | jq -e '.ceiling | .parity == 3 and .set_size == 16 and .down == null'
+    local bad
+    for bad in '--nic 0x25Gbit' '--erasure 4' '--get-share 101' '--obj.size 6TiB' '--down 4nodes' \
+        '--store garage --obj.size 1MiB'; do
+        # shellcheck disable=SC2086  # Each is several words.
+        run -2 "$HW" "${plan[@]}" $bad
+        ((${#lines[@]} == 1))
+    done
+}

@@ -36,6 +36,8 @@ source "$LAB_SOURCE/ssh.sh"
 source "$LAB_SOURCE/minio.sh"
 # shellcheck source=tests/lab/garage.sh
 source "$LAB_SOURCE/garage.sh"
+# shellcheck source=tests/lab/ceph.sh
+source "$LAB_SOURCE/ceph.sh"
 # shellcheck source=tests/lab/container.sh
 source "$LAB_SOURCE/container.sh"
 

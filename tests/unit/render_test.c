@@ -110,10 +110,11 @@ static size_t occurrences(const char *text, const char *part)
 static void opens_with_the_answer(void)
 {
     static const char *const in_order[] = {
-        "800.0 MB/s   projected, an estimate, bound by the drives (oak1 /srv/acme)",
-        "GET ceiling    1.60 GB/s",
-        "S3 PUT        600.0 MB/s   75% of the ceiling",
-        "Verdict             FAIL   1 failure, 1 warning",
+        "PUT ceiling    800.0 MB/s   projected, an estimate, bound by the drives (oak1 /srv/acme)",
+        "GET ceiling     1.60 GB/s",
+        "Fewest nodes            4",
+        "S3 PUT         600.0 MB/s   75% of the ceiling",
+        "Verdict              FAIL   1 failure, 1 warning",
         "Projected from 1 measured node",
         "Estimate:",
         "may be lower: the network fabric",
@@ -126,7 +127,6 @@ static void opens_with_the_answer(void)
         "\nResources",
         "+50%",
         "\nWhat if",
-        "has 4 nodes",
         "\nDrives, each alone",
         "800.0 MB/s",
         "failed",

@@ -133,6 +133,14 @@ static void a_mix_shares_drives_but_not_directions(void)
                 20, CLOSE);
 }
 
+static void a_mix_needs_the_drives_both_ways(void)
+{
+    struct result *result = sample_analyse(
+        arena_json(json_object()),
+        "{'nodes':1,'drives':4,'drive_read':1e8,'nic':1e9,'get_share':50,'require_get':1}");
+    ASSERT_CONTAINS(failure_of(result, "require-get")->message, "cannot be confirmed");
+}
+
 static void parts_down_by_hand(void)
 {
     /* 12+4. A drive down leaves 11+5 for new objects, and a node down 8+8. */
@@ -260,8 +268,8 @@ static void an_interval_takes_the_least_of_each_end(void)
 
 UNIT_MAIN(CASE(each_size_has_its_own_ceiling), CASE(a_size_without_measurements_has_no_ceiling),
           CASE(a_live_run_is_held_to_its_own_size), CASE(a_plan_estimates_objects_and_cpus),
-          CASE(a_mix_shares_drives_but_not_directions), CASE(parts_down_by_hand),
-          CASE(a_named_node_takes_its_slow_parts_with_it),
+          CASE(a_mix_shares_drives_but_not_directions), CASE(a_mix_needs_the_drives_both_ways),
+          CASE(parts_down_by_hand), CASE(a_named_node_takes_its_slow_parts_with_it),
           CASE(a_rebuild_waits_for_the_drive_or_the_nic), CASE(each_store_has_its_own_row),
           CASE(what_a_store_cannot_have_is_refused), CASE(sizing_meets_every_requirement),
           CASE(repairs_come_before_more_nodes), CASE(a_clearly_better_layout_is_suggested),

@@ -18,6 +18,12 @@ static void add_outcome(struct table *table, const char *label, const struct cei
     }
 }
 
+/* A ceiling that is known to be nothing is one with parts down that the parity cannot cover. */
+static const char *rate_or_stop(double bytes_per_second)
+{
+    return bytes_per_second == 0 ? "stops" : phrase_rate(bytes_per_second);
+}
+
 static void draw_parities(struct page *page, const struct result *result)
 {
     struct table table = {0};
@@ -29,8 +35,8 @@ static void draw_parities(struct page *page, const struct result *result)
         const char *losses = JOIN(" or ", drives, phrase_some((double)row->node_failures, "node"));
         table_row(&table);
         table_text(&table, "Parity", arena_printf("EC:%.6g", (double)row->parity))->tone = tone;
-        table_number(&table, "PUT", phrase_rate(row->put_bytes_per_second))->tone = tone;
-        table_number(&table, "GET", phrase_rate(row->get_bytes_per_second))->tone = tone;
+        table_number(&table, "PUT", rate_or_stop(KNOWN(row, put_bytes_per_second)))->tone = tone;
+        table_number(&table, "GET", rate_or_stop(KNOWN(row, get_bytes_per_second)))->tone = tone;
         table_number(&table, "Usable", phrase_percent(row->usable_fraction))->tone = tone;
         table_number(&table, "Capacity", phrase_bytes(row->usable_bytes))->tone = tone;
         table_text(&table, "Survives the loss of", losses)->tone = tone;
