@@ -121,10 +121,11 @@ static void add_size(const struct analysis *analysis, double object_bytes, struc
 static void describe_sizes(const struct analysis *analysis, struct ceiling *ceiling)
 {
     double asked = ceiling->object_bytes, previous = 0;
-    for (size_t i = 0; i < COUNT_OF(object_sizes); previous = object_sizes[i++]) {
+    for (size_t i = 0; i < COUNT_OF(object_sizes); i++) {
         if (asked > previous && asked < object_sizes[i])
             add_size(analysis, asked, ceiling);
         add_size(analysis, object_sizes[i], ceiling);
+        previous = object_sizes[i];
     }
     if (asked > previous)
         add_size(analysis, asked, ceiling);
