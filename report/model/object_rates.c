@@ -30,7 +30,7 @@ static struct sample find_sample(const struct objects_drive *drive, enum io io, 
         double bytes = point->shard_bytes, rate = object_best_rate(drive, point, io);
         if (point->inlined != inlined || rate <= 0 || bytes <= above || bytes >= below)
             continue;
-        if (!found.bytes || (bytes > found.bytes) == greatest)
+        if (found.bytes <= 0 || (bytes > found.bytes) == greatest)
             found = (struct sample){bytes, 1 / rate};
     }
     return found;
@@ -41,18 +41,18 @@ static double rate_at(const struct objects_drive *drive, enum io io, bool inline
 {
     struct sample low = find_sample(drive, io, inlined, 0, nextafter(bytes, INFINITY), true);
     struct sample high = find_sample(drive, io, inlined, bytes, INFINITY, false);
-    if (low.bytes && low.bytes == bytes)
+    if (low.bytes == bytes)
         return 1 / low.seconds;
-    struct sample nearest = low.bytes ? low : high;
-    bool between = low.bytes && high.bytes;
-    if (!high.bytes) {
+    struct sample nearest = low.bytes > 0 ? low : high;
+    bool between = low.bytes > 0 && high.bytes > 0;
+    if (high.bytes <= 0) {
         high = low;
         low = find_sample(drive, io, inlined, 0, high.bytes, true);
-    } else if (!low.bytes) {
+    } else if (low.bytes <= 0) {
         low = high;
         high = find_sample(drive, io, inlined, low.bytes, INFINITY, false);
     }
-    if (!low.bytes || !high.bytes)
+    if (low.bytes <= 0 || high.bytes <= 0)
         return 0;
     double seconds_per_byte = (high.seconds - low.seconds) / (high.bytes - low.bytes);
     /* Noise can give a line on which bytes, or an empty object, take less than no time. */
