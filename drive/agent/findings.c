@@ -124,7 +124,8 @@ static void doubt_trend(struct notes *notes, const struct pass *pass,
                         const struct pass_drive *drive)
 {
     const struct figure *figure = &drive->figure;
-    if (HAS(figure, cliff_seconds)) {
+    /* When the CPU ran out, the fall may be our own. */
+    if (HAS(figure, cliff_seconds) && !figure->cpu_bound) {
         struct finding *finding =
             NOTE(notes, FINDING_WRITE_CLIFF, drive, "writes fell from %s to %s after %s",
                  units_rate(figure->burst_bytes_per_second).text,

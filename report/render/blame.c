@@ -6,7 +6,7 @@ static const char *blamed_name(const struct finding *finding)
 {
     if (finding_is(finding, FINDING_SLOW_DRIVE) || finding_is(finding, FINDING_WRITE_CLIFF) ||
         finding_is(finding, FINDING_IO_ERROR) || finding_is(finding, FINDING_CORRUPTION) ||
-        finding_is(finding, FINDING_STALLED))
+        finding_is(finding, FINDING_STALLED) || finding_is(finding, FINDING_STALLING))
         return finding->path;
     if (finding_is(finding, FINDING_SLOW_LINK) || finding_is(finding, FINDING_MTU) ||
         finding_is(finding, FINDING_UNREACHABLE))
