@@ -41,7 +41,7 @@ static int merge_files(struct invocation *inv)
         PUSH(results, result);
     }
     struct result *merged = NULL;
-    int rc = result_merge(results, &merged, &inv->err);
+    int rc = result_merge(results, report_analyse, inv->options, &merged, &inv->err);
     if (rc < 0)
         return rc;
     adopt(inv, merged);

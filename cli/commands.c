@@ -8,25 +8,14 @@
 #include "netperf/netperf.h"
 #include "s3/s3.h"
 
-extern const struct command cmd_qualify, cmd_drive, cmd_jbod, cmd_objects, cmd_cpu, cmd_net,
-    cmd_inventory, cmd_report, cmd_plan, cmd_s3, cmd_baseline_run, cmd_baseline_list,
+extern const struct command cmd_qualify, cmd_retest, cmd_drive, cmd_jbod, cmd_objects, cmd_cpu,
+    cmd_net, cmd_inventory, cmd_report, cmd_plan, cmd_s3, cmd_baseline_run, cmd_baseline_list,
     cmd_baseline_show, cmd_baseline_accept;
 
 const struct command *const cli_commands[] = {
-    &cmd_qualify,
-    &cmd_drive,
-    &cmd_jbod,
-    &cmd_objects,
-    &cmd_cpu,
-    &cmd_net,
-    &cmd_inventory,
-    &cmd_report,
-    &cmd_plan,
-    &cmd_s3,
-    &cmd_baseline_run,
-    &cmd_baseline_list,
-    &cmd_baseline_show,
-    &cmd_baseline_accept,
+    &cmd_qualify, &cmd_retest,       &cmd_drive,         &cmd_jbod,          &cmd_objects,
+    &cmd_cpu,     &cmd_net,          &cmd_inventory,     &cmd_report,        &cmd_plan,
+    &cmd_s3,      &cmd_baseline_run, &cmd_baseline_list, &cmd_baseline_show, &cmd_baseline_accept,
     NULL,
 };
 

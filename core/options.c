@@ -7,7 +7,7 @@
 
 #include "core/units.h"
 
-static char *key_of(const struct opt_row *row)
+char *opt_key(const struct opt_row *row)
 {
     char *key = xstrdup(row->name);
     for (char *mark = key; (mark = strpbrk(mark, "-."));)
@@ -121,7 +121,7 @@ static int store(const struct opt_row *row, const char *source, const char *text
         error_prefix(err, "%s", source);
         return -EINVAL;
     }
-    AUTO_FREE char *key = key_of(row);
+    AUTO_FREE char *key = opt_key(row);
     if (row->flags & OPT_JOINS && doc_get(options, key)) {
         doc_set_format(options, key, "%s,%s", doc_str(options, key, ""), text);
         json_decref(value);
@@ -174,7 +174,7 @@ static int take_flag(const struct opt_group *groups, char *const **argv, json_t 
 
 static int take_unset(const struct opt_row *row, json_t *options, struct error *err)
 {
-    AUTO_FREE char *key = key_of(row);
+    AUTO_FREE char *key = opt_key(row);
     if (doc_get(options, key) || row->flags & OPT_REFUSED)
         return 0;
     AUTO_FREE char *names =
@@ -221,7 +221,7 @@ json_t *opt_without(const struct opt_group *groups, const json_t *options, unsig
     json_t *copy = json_copy((json_t *)options);
     for (; groups->rows; groups++) {
         for (const struct opt_row *row = groups->rows; row->name; row++) {
-            AUTO_FREE char *key = key_of(row);
+            AUTO_FREE char *key = opt_key(row);
             if (row->flags & flags)
                 json_object_del(copy, key);
         }

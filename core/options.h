@@ -67,6 +67,9 @@ int opt_parse(const struct opt_group *groups, char *const *argv, json_t *options
 /* A copy of `options` without those whose row has any of `flags`. */
 json_t *opt_without(const struct opt_group *groups, const json_t *options, unsigned flags);
 
+/* The row's key in parsed options. The caller frees it. */
+char *opt_key(const struct opt_row *row);
+
 /* The first row with this long flag or alias, or NULL. */
 const struct opt_row *opt_find(const struct opt_group *groups, const char *name);
 

@@ -300,6 +300,41 @@ int targets_parse(const char *host_list, const struct strlist *words, struct tar
     return rc;
 }
 
+static int add_saved_host(struct builder *builder, const char *name, const struct texts *paths,
+                          size_t pool, struct error *err)
+{
+    struct target_host *host = find_or_add_host(builder, name, err);
+    if (!host)
+        return -EINVAL;
+    if (!host->paths.count)
+        host->pool = pool;
+    EACH(path, *paths) {
+        if (!*path || (builder->targets->remote && *path != '/'))
+            return error_set(err, EINVAL, "'%s' on %s is not a full path", path, name);
+        int rc = add_path(builder, host, path, err);
+        if (rc < 0)
+            return rc;
+    }
+    return 0;
+}
+
+int targets_of_saved(const struct topology *topology, const struct texts *more_hosts, bool remote,
+                     struct targets *targets, struct error *err)
+{
+    *targets = (struct targets){.remote = remote, .topology = *topology};
+    struct builder builder = {.targets = targets};
+    int rc = 0;
+    EACH(pool, topology->pools)
+        EACH(host, pool->hosts)
+            if (rc == 0)
+                rc = add_saved_host(&builder, host, pool_paths(pool, host_index), pool_index, err);
+    EACH(host, *more_hosts)
+        if (rc == 0)
+            rc = add_saved_host(&builder, host, &(struct texts){0}, 0, err);
+    map_free(&builder.indexes);
+    return rc;
+}
+
 void targets_copy_hosts(const struct targets *from, struct targets *to)
 {
     *to = (struct targets){.remote = from->remote, .topology = from->topology};

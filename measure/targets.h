@@ -25,6 +25,10 @@ struct targets {
 int targets_parse(const char *host_list, const struct strlist *words, struct targets *targets,
                   struct error *err);
 
+/* The hosts and paths of a saved run, which are checked as typed ones are. */
+int targets_of_saved(const struct topology *topology, const struct texts *more_hosts, bool remote,
+                     struct targets *targets, struct error *err);
+
 /* The same hosts at the same indexes, with no paths: add those to be measured again. */
 void targets_copy_hosts(const struct targets *from, struct targets *to);
 

@@ -49,6 +49,8 @@ static int load(const char *name, const struct text *raw, int rest,
     }
     if (rc == 0)
         rc = settings_check(read->options, err);
+    EACH(run, read->runs)
+        rc = rc < 0 ? rc : settings_check(run->rest->options, err);
     if (rc == 0)
         rc = result_validate(read, err);
     *result = rc == 0 ? read : NULL;

@@ -46,8 +46,9 @@ static void attach_peers(const struct analysis *analysis)
 
 static void note_quick_profile(struct result *result)
 {
-    bool for_sign_off =
-        text_equal(result->command, "qualify") || text_equal(result->command, "report");
+    bool for_sign_off = text_equal(result->command, "qualify") ||
+                        text_equal(result->command, "report") ||
+                        text_equal(result->command, "retest");
     if (for_sign_off && text_equal(result_options(result).run.profile, "quick"))
         finding_derive(&result->findings, FINDING_QUICK_PROFILE, NULL, NULL,
                        "the quick profile is not for sign-off: its windows can fit in a "
@@ -67,6 +68,7 @@ int report_analyse(struct result *result, const struct options *given, struct er
     result->ceiling = (struct ceiling){0};
     result->no_ceiling = NULL;
     result->what_if = (struct what_if){0};
+    result->sign_off = (struct sign_off){0};
     UNSET(result, verdict);
     findings_drop_derived(result);
     int rc = settings_reconcile(result, given, err);
@@ -91,6 +93,7 @@ int report_analyse(struct result *result, const struct options *given, struct er
     note_quick_profile(result);
     if (text_equal(result->command, "baseline run"))
         soften_peer_findings(result);
+    sign_off_derive(&analysis);
     findings_conclude(result);
     return 0;
 }

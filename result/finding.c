@@ -39,6 +39,38 @@ bool finding_is(const struct finding *finding, enum finding_code code)
     return text_equal(finding->code, finding_catalogue[code].code);
 }
 
+bool finding_is_of_network(const struct finding *finding)
+{
+    for (enum finding_code code = 0; code < FINDING_COUNT; code++) {
+        enum concern concerns = finding_catalogue[code].concerns;
+        if (finding_is(finding, code) && (concerns == CONCERNS_NIC || concerns == CONCERNS_LINK))
+            return true;
+    }
+    return finding->peer || finding->interface || text_equal(finding->probe, "net") ||
+           finding_is(finding, FINDING_FABRIC) || text_equal(finding->option, "require-nic");
+}
+
+bool finding_stopped_a_test(const struct finding *finding)
+{
+    static const enum finding_code codes[] = {
+        FINDING_IO_ERROR,  FINDING_STALLED,     FINDING_UNREACHABLE, FINDING_RESOURCE_LIMIT,
+        FINDING_S3_ERRORS, FINDING_S3_LEFTOVER, FINDING_S3_LOG};
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (finding_is(finding, codes[i]))
+            return true;
+    return false;
+}
+
+const char *finding_subject(const struct finding *finding)
+{
+    const char *names[] = {finding->code,      finding->host,  finding->path,   finding->peer,
+                           finding->direction, finding->probe, finding->option, finding->interface};
+    AUTO_TEXT struct text key = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        text_printf(&key, "%s\n", names[i] ? names[i] : "");
+    return arena_text(key.data);
+}
+
 void finding_add_evidence(struct finding *finding, const char *format, ...)
 {
     va_list args;

@@ -37,6 +37,13 @@ struct finding *finding_add(struct finding_list *findings, enum finding_code cod
 struct finding *finding_mark_derived(struct finding *finding);
 
 bool finding_is(const struct finding *finding, enum finding_code code);
+bool finding_is_of_network(const struct finding *finding);
+
+/* Whether it says why a measurement did not finish. */
+bool finding_stopped_a_test(const struct finding *finding);
+
+/* Its code and its part, as a key: the same fault, found again, has the same subject. */
+const char *finding_subject(const struct finding *finding);
 
 /* Adds a sentence, unless it is there already. */
 void finding_add_evidence(struct finding *finding, const char *format, ...) PRINTF_LIKE(2);

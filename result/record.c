@@ -66,6 +66,11 @@ const struct field *record_field(const struct record_type *type, const char *nam
     return NULL;
 }
 
+void *record_copy(const struct record_type *type, const void *record)
+{
+    return memcpy(arena_alloc(type->bytes), record, type->bytes);
+}
+
 void record_overlay(const struct record_type *type, void *into, const void *from)
 {
     for (const struct field *field = type->fields; field->name; field++) {

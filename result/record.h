@@ -134,6 +134,9 @@ bool record_present(const struct record_type *type, const void *record);
 /* The field with this name, also if it is an inline record's; or NULL. */
 const struct field *record_field(const struct record_type *type, const char *name);
 
+/* In the arena. It shares its strings and the items of its lists. */
+void *record_copy(const struct record_type *type, const void *record);
+
 /* Copies over `into` each field that `from` has. */
 void record_overlay(const struct record_type *type, void *into, const void *from);
 

@@ -109,7 +109,7 @@ static void visit_record(struct redactor *redactor, const struct record_type *ty
 static void *visit_shared(struct redactor *redactor, const struct record_type *type, void *record)
 {
     if (!redactor->learning)
-        record = memcpy(arena_alloc(type->bytes), record, type->bytes);
+        record = record_copy(type, record);
     visit_record(redactor, type, record);
     return record;
 }

@@ -60,26 +60,31 @@ static void combine_loads(struct job *job)
 static const struct stage {
     const char *probe;
     void (*follow_up)(struct job *job); /* in place of a probe: it measures some of them again */
+    const char *of;                     /* the probe that it follows up */
     bool window;                        /* it loads the drives as the JBOD window does */
     double most_seconds;                /* of --duration, or 0 */
 } stages[] = {
     {.probe = "drive"},
     {.probe = "jbod", .window = true},
-    {.follow_up = confirm_drives, .window = true},
+    {.follow_up = confirm_drives, .of = "jbod", .window = true},
     {.probe = "cpu", .most_seconds = 5}, /* its rates settle in a fraction of a second */
     {.probe = "net"},
-    {.follow_up = combine_loads, .window = true},
+    {.follow_up = combine_loads, .of = "jbod", .window = true},
     /* Last, since a filesystem goes on freeing what was removed, and would slow any next test. */
     {.probe = "objects"},
-    {.follow_up = confirm_objects},
+    {.follow_up = confirm_objects, .of = "objects"},
 };
 
-/* The JBOD window sets the ceiling, so that is the one to run until it is steady. */
+/* The JBOD window sets the ceiling, so that is the one to run until it is steady. A stage that is
+ * left out gets no targets. */
 static struct job job_for(const struct stage *stage, const struct job *job)
 {
     struct job part = *job;
     part.options = ARENA_NEW(struct options);
     *part.options = *job->options;
+    struct qualify_scope *scope = job->context;
+    if (scope)
+        part.targets = scope->targets_for(scope, job, stage->probe ? stage->probe : stage->of);
     if (stage->most_seconds > 0)
         part.options->run.duration = fmin(job->options->run.duration, stage->most_seconds);
     if (stage->window) {
@@ -96,7 +101,7 @@ static int check(struct job *job, struct error *err)
     for (const struct stage *stage = stages; stage < stages + COUNT_OF(stages) && !rc; stage++) {
         struct job part = job_for(stage, job);
         double before = job->result->plan.seconds;
-        if (stage->probe)
+        if (stage->probe && part.targets)
             rc = job_probe(job, stage->probe)->check(&part, err);
         if (stage->window)
             window_seconds += job->result->plan.seconds - before;
@@ -118,6 +123,8 @@ static void measure(struct job *job)
     inventory->hold(job);
     for (size_t i = 0; i < COUNT_OF(stages) && !job_interrupted(job); i++) {
         struct job part = job_for(&stages[i], job);
+        if (!part.targets)
+            continue;
         if (stages[i].probe)
             job_probe(job, stages[i].probe)->measure(&part);
         else

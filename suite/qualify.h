@@ -8,3 +8,10 @@ extern const struct probe qualify_probe;
 
 /* --profile. */
 extern const struct opt_row qualify_options[];
+
+/* As the job's context, this narrows the run to some of its probes and paths. */
+struct qualify_scope {
+    /* What `probe` is to measure, given what the job has so far; NULL leaves it out. */
+    const struct targets *(*targets_for)(struct qualify_scope *scope, const struct job *job,
+                                         const char *probe);
+};

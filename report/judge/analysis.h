@@ -90,6 +90,8 @@ void net_findings_derive(const struct analysis *analysis);
 void cpu_findings_derive(const struct analysis *analysis);
 void what_if_derive(struct analysis *analysis);
 void requirements_derive(const struct analysis *analysis);
+/* Comes after every finding, since its verdicts are theirs. */
+void sign_off_derive(const struct analysis *analysis);
 
 /* Holds an S3 result against the ceiling. */
 void achieved_derive(const struct analysis *analysis);

@@ -176,13 +176,24 @@ static void rate_drive(const struct fleet_node *node, struct fleet_drive *drive,
     rating->interval = interval_moved_to(rating->interval, rating->rate);
 }
 
+/* Some drives, measured again since the window, may have been repaired: that is no controller. */
+static bool partly_retested(const struct fleet_node *node)
+{
+    EACH(drive, node->drives)
+        if (drive->single_run != node->drives.items[0]->single_run &&
+            (drive->single_run > node->jbod->run ||
+             node->drives.items[0]->single_run > node->jbod->run))
+            return true;
+    return false;
+}
+
 static void rate_node(struct fleet_node *node, enum io io, double floor, bool trust_single)
 {
     struct controller_rating *controller = &node->controller[io];
     controller->interval = window_total(node, io);
     controller->total = controller->interval.rate;
-    controller->from_single =
-        trust_single && !measured_alone(node, io) && is_like_dd(&node->jbod->method);
+    controller->from_single = trust_single && !measured_alone(node, io) &&
+                              is_like_dd(&node->jbod->method) && !partly_retested(node);
     /* Suspects are not typical, so they count only where there is nothing else. */
     EACH(drive, node->drives)
         if (first_of_its_model(node, drive) && !find_typical(node, drive, io, false))

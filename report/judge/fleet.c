@@ -1,5 +1,6 @@
 #include "report/judge/fleet.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,6 +28,14 @@ bool fleet_on_network(const struct fleet_node *node)
 bool fleet_counts(const struct fleet *fleet, const struct fleet_node *node)
 {
     return fleet->stores ? node->stores : fleet_on_network(node);
+}
+
+size_t fleet_distinct_drives(const struct fleet_node *node)
+{
+    double drives = 0;
+    EACH(drive, node->drives)
+        drives += 1 / (double)drive->sharers;
+    return (size_t)lround(drives);
 }
 
 static int by_host(const void *a, const void *b)
@@ -161,6 +170,7 @@ static void gather_single(struct gathering *all, struct drive_record *record)
 {
     struct fleet_drive *drive = drive_at(all, node_at(all, record->host), record->path);
     take_identity(drive, &record->identity);
+    drive->single_run = record->method.imported ? 0 : record->run;
     for (enum io io = 0; io < IO_COUNT; io++) {
         if (take_figure(drive, &drive->io[io].single, &record->io[io]) && !drive->io[io].jbod) {
             drive->io[io].method = &record->method;

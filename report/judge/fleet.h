@@ -54,6 +54,7 @@ struct fleet_drive {
     const char *error;                     /* why a measurement of it did not finish */
     size_t sharers;                        /* the paths on its device, itself included */
     const struct io_figures_list *repeats; /* of its window, or else its dd-style test; or NULL */
+    uint64_t single_run;                   /* of our own dd-style record, in a merged result */
     struct drive_rating io[IO_COUNT];
     struct stall_rating stalls;
 };
@@ -117,6 +118,9 @@ struct fleet {
 
 struct fleet fleet_gather(const struct result *result);
 struct fleet_node *fleet_find(const struct fleet *fleet, const char *host);
+
+/* Paths on one disk are one drive. */
+size_t fleet_distinct_drives(const struct fleet_node *node);
 
 /* Whether a figure says that the part was tested, gave no error, and moved no bytes. */
 bool figure_moved_nothing(const struct figure *figure);

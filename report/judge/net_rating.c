@@ -28,6 +28,8 @@ static void find_capacities(struct fleet *fleet)
             node->nic[way].interval = figure_interval(rate);
             node->nic[way].retested = rate->retested;
             node->nic[way].duplex = rate->duplex;
+            if (rate->partner)
+                node->nic[way].only_partner = fleet_find(fleet, rate->partner);
         }
     }
     EACH(link, fleet->links) {

@@ -212,16 +212,12 @@ static void require_drives_in(const struct analysis *analysis, const char *host,
     finding->remedy = "Check that every drive is fitted, mounted and among the paths given.";
 }
 
-/* Paths on one disk are one drive. --drives is a what-if: only a plan may meet this with it. */
+/* --drives is a what-if: only a plan may meet this with it. */
 static void require_drive_count(const struct analysis *analysis)
 {
-    EACH(node, analysis->fleet.nodes) {
-        double drives = 0;
-        EACH(drive, node->drives)
-            drives += 1 / (double)drive->sharers;
+    EACH(node, analysis->fleet.nodes)
         if (node->stores)
-            require_drives_in(analysis, node->host, (size_t)lround(drives));
-    }
+            require_drives_in(analysis, node->host, fleet_distinct_drives(node));
     if (!analysis->fleet.stores)
         require_drives_in(analysis, NULL,
                           analysis_is_plan(analysis) ? analysis->settings.drives_per_node : 0);

@@ -7,6 +7,8 @@ static const struct section *const sections[] = {
     &compare_section,          //
     &opening_pictures_section, //
     &findings_section,         //
+    &retest_section,           //
+    &sign_off_section,         //
     &baseline_section,         //
     &ceiling_section,          //
     &by_size_section,          //

@@ -27,7 +27,7 @@ static struct result *merged_with_a_copy(struct result *result)
     REQUIRE(result_from_json(json, copy, &err) == 0);
     copy->started = "2030-01-01T00:00:00Z";
     PUSH(both, result);
-    return result_merge(both, &merged, &err) == 0 ? merged : NULL;
+    return result_merge(both, report_analyse, NULL, &merged, &err) == 0 ? merged : NULL;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

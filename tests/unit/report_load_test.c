@@ -131,7 +131,7 @@ static void the_better_founded_then_the_newer_figure_wins(void)
         {"{'imported': 'dd'}", 100},
         {"{'block_size': 4096}", 100},
         {"{'pattern': 'random'}", 100},
-        {"{'write': {'error': 'stalled'}}", 100},
+        {"{'write': {'error': 'stalled'}}", 50},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         json_auto_t *doc = merge(one_drive(2, 50, rows[i].newer), one_drive(1, 100, "{}"));

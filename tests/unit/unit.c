@@ -8,6 +8,7 @@
 
 #include "core/alloc.h"
 #include "core/doc.h"
+#include "report/report.h"
 #include "result/merge.h"
 
 int unit_run(const char *name, CU_TestInfo *cases)
@@ -76,7 +77,7 @@ json_t *unit_merge(const json_t *docs)
         PUSH(results, unit_result(doc));
     struct result *merged = NULL;
     struct error err = {0};
-    result_merge(results, &merged, &err);
+    result_merge(results, report_analyse, NULL, &merged, &err);
     ASSERT_TEXT(err.text, "");
     return result_to_json(merged);
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/map.h"
-#include "result/merge.h"
+#include "result/merge/evidence.h"
 
 struct names {
     struct map stores; /* the hosts that hold drives */

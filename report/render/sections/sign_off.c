@@ -1,0 +1,143 @@
+/* What a retest changed, each requirement with its margin, and where the figures came from. */
+#include <string.h>
+
+#include "report/render/sections.h"
+
+#define MOST_HOSTS_NAMED 4
+
+static const char *part_name(const char *host, const char *path)
+{
+    return host && path ? arena_printf("%s %s", host, path) : host;
+}
+
+static void add_finding(struct table *table, const struct retested_finding *finding, bool cleared)
+{
+    /* One without figures still needs its row. */
+    for (size_t i = 0; !i || i < finding->rates.count; i++) {
+        struct changed_rate rate =
+            finding->rates.count ? *finding->rates.items[i] : (struct changed_rate){0};
+        table_row(table);
+        table_text(table, "",
+                   i         ? NULL
+                   : cleared ? "cleared"
+                             : "remains")
+            ->tone = cleared ? TONE_GOOD : TONE_BAD;
+        table_text(table, "Finding", i ? NULL : finding->code);
+        table_text(table, "Part", i ? NULL : part_name(finding->host, finding->path));
+        table_text(table, "Figure", rate.direction);
+        table_number(table, "Before", phrase_rate(rate.before_bytes_per_second));
+        table_number(table, "After", phrase_rate(rate.after_bytes_per_second));
+    }
+}
+
+static void draw_retest(struct page *page, const struct result *result)
+{
+    const struct retest_section *retest = &result->retest;
+    if (!retest_section_present(retest))
+        return;
+    struct table table = {0};
+    EACH(finding, retest->cleared)
+        add_finding(&table, finding, true);
+    EACH(finding, retest->remaining)
+        add_finding(&table, finding, false);
+    page_heading(page, "Retest");
+    page_table(page, &table);
+    if (!table.rows.count)
+        page_paragraph(page, TONE_QUIET, "No finding called for a retest.");
+    EACH(part, retest->replaced)
+        page_paragraph(page, TONE_PLAIN, "%s was replaced: serial %s is now %s.",
+                       phrase_or(part_name(part->host, part->path), "A part"),
+                       phrase_or(part->before_serial, "?"), phrase_or(part->after_serial, "?"));
+}
+
+static const char *amount(const struct requirement_check *row, double value)
+{
+    if (text_equal(row->unit, "bytes_per_second"))
+        return arena_text(units_rate(value).text);
+    return text_equal(row->unit, "bytes") ? arena_text(units_decimal(value).text)
+                                          : phrase_number(value);
+}
+
+static void draw_requirements(struct page *page, const struct sign_off *sign_off)
+{
+    struct table table = {0};
+    EACH(row, sign_off->requirements) {
+        table_row(&table);
+        table_text(&table, "Requirement", phrase_after("--", row->option));
+        table_number(&table, "Asked", amount(row, row->asked));
+        table_number(&table, "Measured", HAS(row, measured) ? amount(row, row->measured) : NULL);
+        table_number(&table, "Margin", phrase_if(HAS(row, margin), "%+.1f%%", 100 * row->margin));
+        table_text(&table, "Verdict", row->verdict)->tone =
+            text_equal(row->verdict, "pass") ? TONE_GOOD : TONE_BAD;
+        table_spare_text(&table, "Set by", part_name(row->host, row->path));
+        table_spare_number(&table, "Run", row->run ? phrase_number((double)row->run) : NULL);
+    }
+    page_table(page, &table);
+}
+
+/* "drive, jbod on node2; net on 8 hosts" */
+static const char *describe_contributions(const struct contribution_list *gave)
+{
+    struct texts clauses = {0}, sections = {0};
+    const char *where = NULL, *name = NULL;
+    EACH(part, *gave) {
+        /* The first list of a section speaks for the rest. */
+        const char *list = phrase_or(part->section, "?"), *previous = name;
+        name = arena_printf("%.*s", (int)strcspn(list, "."), list);
+        if (text_equal(name, previous))
+            continue;
+        const char *hosts = part->hosts.count > MOST_HOSTS_NAMED
+                                ? arena_printf("%zu hosts", part->hosts.count)
+                                : phrase_join(", ", part->hosts);
+        if (where && part->hosts.count && !text_equal(where, hosts)) {
+            PUSH(clauses, arena_printf("%s on %s", phrase_join(", ", sections), where));
+            sections = (struct texts){0};
+        }
+        where = part->hosts.count ? hosts : where;
+        PUSH(sections, name);
+    }
+    if (!sections.count)
+        return "none";
+    const char *names = phrase_join(", ", sections);
+    PUSH(clauses, where ? arena_printf("%s on %s", names, where) : names);
+    return phrase_join("; ", clauses);
+}
+
+static void draw_runs(struct page *page, const struct result *result)
+{
+    struct table table = {0};
+    EACH(run, result->runs) {
+        if (run_index == page->most_rows)
+            break;
+        table_row(&table);
+        table_number(&table, "Run", phrase_number((double)run_index + 1));
+        table_text(&table, "Started", run->started);
+        table_text(&table, "Command", run->command);
+        table_text(&table, "Profile", run->profile);
+        table_add(&table, "Its figures that count", COLUMN_NOTE,
+                  describe_contributions(&run->gave));
+    }
+    page_table(page, &table);
+    if (table.rows.count < result->runs.count)
+        page_paragraph(page, TONE_QUIET, "The JSON has all %zu runs.", result->runs.count);
+    const char *profile = result_options(result).run.profile;
+    if (!result->runs.count && result->started && profile)
+        page_paragraph(page, TONE_PLAIN, "Every figure is from the run of %s, with the %s profile.",
+                       result->started, profile);
+}
+
+static void draw(struct page *page, const struct result *result)
+{
+    const struct sign_off *sign_off = &result->sign_off;
+    if (!sign_off_present(sign_off) && !(result->runs.count && page_is_document(page)))
+        return;
+    page_heading(page, sign_off_present(sign_off) ? "Sign-off" : "Runs");
+    draw_requirements(page, sign_off);
+    draw_runs(page, result);
+    if (sign_off->not_checked.count)
+        page_paragraph(page, TONE_PLAIN, "Not checked: %s.",
+                       phrase_join("; ", sign_off->not_checked));
+}
+
+const struct section retest_section = {.draw = draw_retest};
+const struct section sign_off_section = {.draw = draw};
