@@ -23,6 +23,7 @@ build() {
     shallow) LAB_LATENCY=5ms lab_nodes 4 rate=100mbit ;;
     shallow-uplink) LAB_LATENCY=5ms racks ;;
     cpu-quota) lab_nodes 4 rate=500mbit ;;
+    delay) lab_nodes 4 rate=24mbit ;; # a rate that the delaying process keeps up with
     *) lab_nodes 4 rate=100mbit ;;
     esac
     case $1 in

@@ -45,11 +45,11 @@ other_traffic() {
 
 # Every pair runs at the slow hosts' pace, so only sending to two at once shows the fast one.
 slow_majority() {
-    lab_nodes 3 rate=24mbit
-    lab_node_rate node3 64mbit
-    mesh 3
+    lab_nodes 4 rate=24mbit
+    lab_node_rate node4 48mbit
+    mesh 4
     assert_status 0
-    assert_jq '[.findings[] | select(.code == "slow-nic").host] | unique == ["node1", "node2"]'
+    assert_jq '[.findings[] | select(.code == "slow-nic").host] | unique == ["node1", "node2", "node3"]'
 }
 
 @test "noise blames no part, and loss, delay, flapping and a slow majority are named" {
