@@ -1,5 +1,6 @@
 /* The rule of merging: its cases, and what must hold of any runs. */
 #include "core/random.h"
+#include "suite/retest/retest.h"
 #include "tests/unit/report_support.h"
 
 #define SEEDS 150
@@ -180,6 +181,26 @@ static void networks_stay_apart(void)
     ASSERT_TEXT(sample_blame(by_option), "");
 }
 
+static void a_retest_lists_what_it_cleared_and_what_was_swapped(void)
+{
+    json_auto_t *first = window(1, QUICK, RATES(100, 30, 100));
+    json_t *again = window(2, QUICK, RATES(100, 90, 100));
+    doc_set_str(sample_at(first, "jbod.0.drives.1"), "serial", "OLD");
+    doc_set_str(sample_at(again, "jbod.0.drives.1"), "serial", "NEW");
+    struct retest retest;
+    CU_ASSERT(retest_plan(&retest, sample_analyse(first, "{}"), false));
+    CU_ASSERT(map_count(&retest.drives) == 1 && !retest.network && !retest.cpu);
+    json_auto_t *after = MERGE(json_incref(first), again);
+    struct retest_section section = retest_compare(&retest, sample_result(after));
+    retest_free(&retest);
+    json_auto_t *told = retest_section_to_json(&section);
+    ASSERT_TEXT(sample_text(told, "cleared.0.path"), "/d2");
+    ASSERT_NEAR(sample_number(told, "cleared.0.rates.0.before_bytes_per_second"), 30 * MB, 0);
+    ASSERT_NEAR(sample_number(told, "cleared.0.rates.0.after_bytes_per_second"), 90 * MB, 0);
+    ASSERT_TEXT(sample_text(told, "replaced.0.before_serial"), "OLD");
+    CU_ASSERT(!section.remaining.count && section.replaced.count == 1);
+}
+
 /* Runs of one fault each, among enough healthy parts for it to stand out. */
 enum fault { NO_FAULT, SLOW_DRIVE, DEAD_DRIVE, SLOW_NIC, FAULTS };
 
@@ -316,5 +337,6 @@ UNIT_MAIN(CASE(a_later_slow_pair_shows_beside_a_healthy_mesh),
           CASE(a_retest_of_one_drive_invents_no_controller),
           CASE(a_drive_alone_cannot_clear_what_showed_beside_others),
           CASE(a_quick_run_does_not_clear_acceptance), CASE(a_failure_at_small_blocks_stays),
-          CASE(networks_stay_apart), CASE(a_part_fails_exactly_while_its_failure_is_not_replaced),
+          CASE(networks_stay_apart), CASE(a_retest_lists_what_it_cleared_and_what_was_swapped),
+          CASE(a_part_fails_exactly_while_its_failure_is_not_replaced),
           CASE(neither_order_nor_merging_in_steps_matters))
