@@ -71,9 +71,8 @@ void merge_tell_networks_apart(struct merging *merging, struct finding_list *not
     EACH(run, ranked) {
         while (run->network < networks.count && !is_on(run->result, networks.items[run->network]))
             run->network++;
-        if (run->network == networks.count)
-            APPEND(networks);
-        join(networks.items[run->network], run->result);
+        join(run->network < networks.count ? networks.items[run->network] : APPEND(networks),
+             run->result);
         if (run->network != MAIN_NETWORK)
             finding_add(notes, FINDING_SUPERSEDED, NULL, NULL,
                         "run %zu measured another network, so its figures are kept apart from the "

@@ -1,4 +1,5 @@
 /* The runs behind a merged result: their order, their options, and how it keeps them. */
+#include <assert.h>
 #include <string.h>
 
 #include "core/doc.h"
@@ -202,6 +203,7 @@ static void keep_rest(const struct merging *merging, const struct result *merged
         AUTO_FREE char *address = xasprintf("%p", evidence->record);
         if (!map_add(placed, evidence->section->name, address))
             continue;
+        assert(evidence->run->number && evidence->run->number <= merged->runs.count);
         struct result *rest = merged->runs.items[evidence->run->number - 1]->rest;
         struct list left = section_records(evidence->section, rest);
         PUSH(left, evidence->record);

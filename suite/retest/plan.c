@@ -87,9 +87,8 @@ static bool still_fails(const struct retest *retest, const struct result *fresh,
     for (enum io io = 0; now && io < IO_COUNT; io++) {
         if (figure_failed(&now->io[io]))
             return true;
-        double before = was ? figure_rate(&was->io[io]) : 0;
-        if (before > 0 && was_slow_alone(was, io) &&
-            fabs(figure_rate(&now->io[io]) / before - 1) < UNCHANGED_SHARE)
+        if (was && was_slow_alone(was, io) &&
+            fabs(figure_rate(&now->io[io]) / figure_rate(&was->io[io]) - 1) < UNCHANGED_SHARE)
             return true;
     }
     return false;
