@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@
 volatile sig_atomic_t console_signals, console_first_signal;
 
 static bool quiet, line_drawn;
-static uint64_t drawn_ns;
+static uint64_t drawn_ns, usual_end_ns, latest_end_ns;
 static char last_label[128];
 
 static void count_signal(int number)
@@ -87,6 +88,23 @@ void console_status(const char *format, ...)
         print_line("", line);
 }
 
+void console_expect(double usual_seconds, double most_seconds)
+{
+    usual_end_ns = clock_now_ns() + clock_ns(usual_seconds);
+    latest_end_ns = clock_now_ns() + clock_ns(most_seconds);
+}
+
+static void add_time_left(struct text *line)
+{
+    uint64_t now = clock_now_ns();
+    if (now < usual_end_ns)
+        text_printf(line, "  (about %s left)",
+                    units_duration(ceil(clock_seconds(usual_end_ns - now))).text);
+    else if (now < latest_end_ns)
+        text_printf(line, "  (up to %s left)",
+                    units_duration(ceil(clock_seconds(latest_end_ns - now))).text);
+}
+
 static void draw_line(const struct cluster_progress *progress)
 {
     AUTO_TEXT struct text line = {0};
@@ -102,6 +120,7 @@ static void draw_line(const struct cluster_progress *progress)
         text_printf(&line, " on %zu hosts", progress->hosts);
     if (progress->bytes_per_second > 0)
         text_printf(&line, "  %s", units_rate(progress->bytes_per_second).text);
+    add_time_left(&line);
 
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
@@ -124,7 +143,10 @@ void console_progress(const struct cluster_progress *progress)
     } else if (progress->expected_seconds > 0 &&
                strncmp(last_label, progress->label, sizeof last_label - 1) != 0) {
         snprintf(last_label, sizeof last_label, "%s", progress->label);
-        print_line("  ", progress->label);
+        AUTO_TEXT struct text line = {0};
+        text_add(&line, progress->label);
+        add_time_left(&line);
+        print_line("  ", line.data);
     }
 }
 

@@ -21,3 +21,6 @@ void console_line(const char *line);
 
 /* True if the user types "yes". */
 bool console_confirm(const char *question);
+
+/* From now on, progress shows what is left of this time. */
+void console_expect(double usual_seconds, double most_seconds);

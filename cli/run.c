@@ -1,4 +1,6 @@
 /* The course of every command that measures: start, check, ask, measure, end. */
+#include <math.h>
+
 #include "cli/command.h"
 #include "cli/console.h"
 #include "core/clock.h"
@@ -51,10 +53,13 @@ static int check_and_measure(struct invocation *inv, const struct probe *probe, 
     rc = confirm_destruction(inv);
     if (rc < 0)
         return rc;
-    double seconds = inv->result->plan.seconds;
-    if (seconds >= 1)
-        console_status("hwceil %s: this will take about %s", inv->command->name,
-                       units_duration((double)(long)(seconds + 0.5)).text);
+    struct time_range time = job_planned_time(job);
+    if (time.usual >= 1)
+        console_status("hwceil %s: this will take about %s (%s to %s)", inv->command->name,
+                       units_duration(round(time.usual)).text,
+                       units_duration(fmax(1, floor(time.least))).text,
+                       units_duration(ceil(time.most)).text);
+    console_expect(time.usual, time.most);
     /* The plan stays in the result while it is carried out, for a suite that goes by it. */
     probe->measure(job);
     inv->result->plan = (struct plan){0};

@@ -8,6 +8,7 @@
 /* These only shape the estimate that --dry-run gives. */
 #define EDGE_SECONDS 1.5 /* a typical ramp, drain and flush */
 #define TYPICAL_SWEEP_POINTS 5
+#define MOST_SWEEP_POINTS 9
 #define SLOW_NVME_BYTES_PER_SECOND 500e6
 #define SLOW_NVME_LATENCY_SECONDS 200e-6
 
@@ -15,21 +16,23 @@ struct round {
     struct job *job;
     const struct drive_style *style;
     struct drive_settings settings;
-    size_t path_index;
+    const char *turn;
     struct jbod_node **nodes; /* by host */
+    size_t *room;             /* by host: see round_locate */
     bool *active;             /* by host: whether it takes part in the next step */
 };
 
-static struct round round_new(struct job *job, const struct drive_style *style, size_t path_index)
+static struct round round_new(struct job *job, const struct drive_style *style)
 {
-    size_t hosts = job->targets->count, first = path_index == ROUND_ALL_PATHS ? 0 : path_index;
-    struct round round = {.job = job, .style = style, .path_index = path_index};
+    size_t hosts = job->targets->count;
+    struct round round = {.job = job, .style = style, .turn = ""};
     round.nodes = arena_alloc(hosts * sizeof(struct jbod_node *));
+    round.room = arena_alloc(hosts * sizeof(size_t));
     round.active = arena_alloc(hosts * sizeof(bool));
     struct error ignored; /* `check` has refused them already, and each agent would again */
     drive_settings_read(style, job->options, &round.settings, &ignored);
     for (size_t i = 0; i < hosts; i++)
-        round.active[i] = job->targets->hosts[i].paths.count > first;
+        round.active[i] = job->targets->hosts[i].paths.count > 0;
     return round;
 }
 
@@ -48,8 +51,7 @@ static struct step prepare_step(const struct round *round, struct drive_request 
         *request = asked;
         const struct strlist *paths = &round->job->targets->hosts[host].paths;
         for (size_t i = 0; i < paths->count && asked.op <= DRIVE_OPEN; i++)
-            if (round->path_index == ROUND_ALL_PATHS || round->path_index == i)
-                PUSH(request->paths, paths->items[i]);
+            PUSH(request->paths, paths->items[i]);
     }
     return step;
 }
@@ -67,6 +69,8 @@ static void run_step(struct round *round, struct drive_request asked, const char
             round->nodes[host] = reply->node;
             reply->node->host = arena_text(job_host_name(round->job, host));
         }
+        if (reply)
+            round->room[host] = reply->room;
         if (asked.op == DRIVE_OPEN)
             round->active[host] = reply != NULL;
         else if (asked.depth)
@@ -74,24 +78,37 @@ static void run_step(struct round *round, struct drive_request asked, const char
     }
 }
 
-/* A drive that is not NVMe may well need the whole --duration for its count. */
-static double planned_seconds(const struct drive_settings *settings, bool writes, bool all_nvme)
+/* What one round takes. A drive that is not NVMe may well need the whole --duration for its count.
+ */
+static struct time_range planned_time(const struct drive_settings *settings, bool writes,
+                                      bool all_nvme)
 {
-    double window = fmin(settings->longest_seconds, 2 * settings->seconds);
+    double edges = fmin(EDGE_SECONDS, 0.5 + settings->seconds / 2);
+    struct time_range time = {.least = settings->seconds,
+                              .most = settings->longest_seconds + 2 * edges};
+    time.usual = fmin(settings->longest_seconds, 2 * settings->seconds) + edges;
+    if (settings->shortest_seconds > 0) {
+        time.least = settings->shortest_seconds;
+        time.usual = settings->shortest_seconds + edges;
+    }
+    /* A fast drive is through its count or its limit in no time. */
+    if (settings->count || settings->write_limit_bytes)
+        time.least = 0;
     if (settings->count && all_nvme)
-        window = fmin(window, (double)settings->count *
-                                  (settings->block_bytes / SLOW_NVME_BYTES_PER_SECOND +
-                                   SLOW_NVME_LATENCY_SECONDS));
-    double seconds =
-        window + (settings->count ? 0 : fmin(EDGE_SECONDS, 0.5 + settings->seconds / 2));
-    if (settings->sweep)
-        seconds += TYPICAL_SWEEP_POINTS * (settings->sweep_seconds + 0.5);
-    return seconds * (writes ? 2 : 1);
+        time.usual = fmin(time.usual, (double)settings->count *
+                                          (settings->block_bytes / SLOW_NVME_BYTES_PER_SECOND +
+                                           SLOW_NVME_LATENCY_SECONDS));
+    double point = settings->sweep ? settings->sweep_seconds + 0.5 : 0;
+    time = time_range_add(
+        time, (struct time_range){point, TYPICAL_SWEEP_POINTS * point, MOST_SWEEP_POINTS * point},
+        1);
+    return time_range_add((struct time_range){0}, time, writes ? 2 : 1);
 }
 
-int round_check(struct job *job, const struct drive_style *style, struct error *err)
+int round_check(struct job *job, const struct drive_style *style, struct time_range *time,
+                struct error *err)
 {
-    struct round round = round_new(job, style, ROUND_ALL_PATHS);
+    struct round round = round_new(job, style);
     int rc = drive_settings_read(style, job->options, &round.settings, err);
     if (rc)
         return rc;
@@ -114,17 +131,15 @@ int round_check(struct job *job, const struct drive_style *style, struct error *
             all_nvme &= item->identity.device && text_starts(item->identity.device, "/dev/nvme");
         }
     }
-    size_t rounds = targets_most_paths(job->targets);
-    if (style->total && rounds)
-        rounds = 1;
-    job_plan_seconds(job, planned_seconds(&round.settings, writes, all_nvme) * (double)rounds);
+    *time = planned_time(&round.settings, writes, all_nvme);
     return 0;
 }
 
-void round_locate(struct job *job, const struct drive_style *style)
+size_t *round_locate(struct job *job, const struct drive_style *style)
 {
-    struct round round = round_new(job, style, ROUND_ALL_PATHS);
+    struct round round = round_new(job, style);
     run_step(&round, (struct drive_request){.op = DRIVE_LOCATE}, "checking the drives", 0);
+    return round.room;
 }
 
 /* With a depth it is a point of a sweep, and leaves active the hosts that are still gaining. */
@@ -133,11 +148,8 @@ static void run_load(struct round *round, enum io io, unsigned depth)
     const struct drive_settings *settings = &round->settings;
     if (job_interrupted(round->job) || (io == IO_WRITE && settings->read_only))
         return;
-    size_t rounds = targets_most_paths(round->job->targets);
     AUTO_TEXT struct text label = {0};
-    text_printf(&label, "%s %s", round->style->name, io_keys[io]);
-    if (round->path_index != ROUND_ALL_PATHS && rounds > 1)
-        text_printf(&label, " %zu/%zu", round->path_index + 1, rounds);
+    text_printf(&label, "%s %s%s", round->style->name, io_keys[io], round->turn);
     if (depth)
         text_printf(&label, ", depth %u", depth);
     struct drive_request asked = {.op = DRIVE_LOAD, .write = io == IO_WRITE, .depth = depth};
@@ -154,10 +166,10 @@ static void sweep(struct round round, enum io io)
         run_load(&round, io, depth);
 }
 
-struct jbod_node **round_measure(struct job *job, const struct drive_style *style,
-                                 size_t path_index)
+struct jbod_node **round_measure(struct job *job, const struct drive_style *style, const char *turn)
 {
-    struct round round = round_new(job, style, path_index);
+    struct round round = round_new(job, style);
+    round.turn = turn;
     if (job_interrupted(job))
         return round.nodes;
     run_step(&round, (struct drive_request){.op = DRIVE_OPEN}, "opening the drives", 0);

@@ -4,17 +4,17 @@
 #include "drive/messages.h"
 #include "drive/settings.h"
 
-#define ROUND_ALL_PATHS SIZE_MAX
+/* For a probe's `check`. Plans its items, and sets `*time` to what one round would take. */
+int round_check(struct job *job, const struct drive_style *style, struct time_range *time,
+                struct error *err);
 
-/* A probe's `check`. */
-int round_check(struct job *job, const struct drive_style *style, struct error *err);
-
-/* Adds the findings about where the paths are. */
-void round_locate(struct job *job, const struct drive_style *style);
+/* Adds the findings about where the paths are. Returns, by host, for how many drives at once it has
+ * the memory. */
+size_t *round_locate(struct job *job, const struct drive_style *style);
 
 /*
- * Opens each host's path at `path_index`, or all of them; writes, reads, sweeps if that was asked
- * for, and closes. Returns, by host, the latest that its agent reported, or NULL.
+ * Opens all the job's paths; writes, reads, sweeps if that was asked for, and closes. `turn`
+ * follows the steps' labels. Returns, by host, the latest that its agent reported, or NULL.
  */
 struct jbod_node **round_measure(struct job *job, const struct drive_style *style,
-                                 size_t path_index);
+                                 const char *turn);

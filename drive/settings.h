@@ -16,7 +16,8 @@ struct drive_style {
 };
 
 struct drive_settings {
-    bool together;
+    bool together;     /* the drives share one window, and their node has a total */
+    bool side_by_side; /* they are loaded at once, but each as if by itself */
     const char *engine;
     bool random, verify, read_only, destroy, poll, steady, sweep, passthrough;
     uint32_t block_bytes;

@@ -16,13 +16,16 @@ const struct opt_row jbod_options[] = {
 
 static int check(struct job *job, struct error *err)
 {
-    return round_check(job, &style, err);
+    struct time_range time = {0};
+    int rc = round_check(job, &style, &time, err);
+    job_plan_time(job, time);
+    return rc;
 }
 
 static void measure(struct job *job)
 {
     round_locate(job, &style);
-    struct jbod_node **nodes = round_measure(job, &style, ROUND_ALL_PATHS);
+    struct jbod_node **nodes = round_measure(job, &style, "");
     for (size_t host = 0; host < job->targets->count; host++)
         if (nodes[host])
             PUSH(job->result->jbod, nodes[host]);

@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "measure/window.h"
+
 #define RECORDS "measure/probe.def"
 #include "result/record_define.h"
 
@@ -190,9 +192,32 @@ struct plan_item *job_plan_item(struct job *job, const char *probe, const char *
     return item;
 }
 
+struct time_range time_range_add(struct time_range to, struct time_range more, double times)
+{
+    return (struct time_range){to.least + times * more.least, to.usual + times * more.usual,
+                               to.most + times * more.most};
+}
+
+struct time_range job_planned_time(const struct job *job)
+{
+    const struct plan *plan = &job->result->plan;
+    return (struct time_range){plan->low_seconds, plan->seconds, plan->high_seconds};
+}
+
+void job_plan_time(struct job *job, struct time_range time)
+{
+    time = time_range_add(job_planned_time(job), time, 1);
+    job->result->plan.low_seconds = time.least;
+    SET(&job->result->plan, seconds, time.usual);
+    job->result->plan.high_seconds = time.most;
+}
+
 void job_plan_seconds(struct job *job, double seconds)
 {
-    SET(&job->result->plan, seconds, job->result->plan.seconds + seconds);
+    /* A window that may end early needs a fifth of its time at least; a doubt takes one more. */
+    bool early = window_shortest_seconds(job->options, 1) > 0 || job->options->s3.autoterm;
+    job_plan_time(job, (struct time_range){seconds * (early ? 0.2 : 0.5),
+                                           seconds * (early ? 0.6 : 1), seconds * 2});
 }
 
 bool agent_stopping(struct agent *agent)

@@ -138,7 +138,19 @@ void job_notice(const struct job *job, const char *format, ...) PRINTF_LIKE(2);
 /* Appends to the result's plan, and returns the item for more fields. */
 struct plan_item *job_plan_item(struct job *job, const char *probe, const char *host,
                                 const char *path);
+
+/* What a part of a run will take, in seconds. */
+struct time_range {
+    double least, usual, most;
+};
+
+struct time_range time_range_add(struct time_range to, struct time_range more, double times);
+
+/* Add to the time that the plan states: a range, or windows that last this long if they run whole.
+ */
+void job_plan_time(struct job *job, struct time_range time);
 void job_plan_seconds(struct job *job, double seconds);
+struct time_range job_planned_time(const struct job *job);
 
 /* What cluster/ provides to the controller half. */
 struct fleet {

@@ -5,10 +5,12 @@
 #include "drive/objects/objects.h"
 #include "jbod/alone.h"
 #include "measure/confirm.h"
+#include "measure/window.h"
 #include "report/report.h"
 
-/* For the estimate: a sample of each node's drives, and the ones that bind PUT and GET. */
-#define USUAL_CONFIRMING_ROUNDS 4
+/* For the estimate: each node's drives that are measured alone, when none is in doubt. */
+#define SAMPLED_DRIVES 3
+#define SAMPLE_SHARE 0.5 /* of a window that may end early: a sample has no stalls to wait for */
 
 const struct opt_row qualify_options[] = {
     {"profile", OPT_CHOICE,
@@ -64,9 +66,9 @@ static const struct stage {
     bool window;                        /* it loads the drives as the JBOD window does */
     double most_seconds;                /* of --duration, or 0 */
 } stages[] = {
-    {.probe = "drive"},
     {.probe = "jbod", .window = true},
     {.follow_up = confirm_drives, .of = "jbod", .window = true},
+    {.probe = "drive"},                  /* after the window, which shows how many can go at once */
     {.probe = "cpu", .most_seconds = 5}, /* its rates settle in a fraction of a second */
     {.probe = "net"},
     {.follow_up = combine_loads, .of = "jbod", .window = true},
@@ -87,6 +89,7 @@ static struct job job_for(const struct stage *stage, const struct job *job)
         part.targets = scope->targets_for(scope, job, stage->probe ? stage->probe : stage->of);
     if (stage->most_seconds > 0)
         part.options->run.duration = fmin(job->options->run.duration, stage->most_seconds);
+    part.options->drive.side_by_side = !is_acceptance(job) && !job->options->drive.sweep;
     if (stage->window) {
         part.options->drive.steady |= is_acceptance(job);
         part.options->drive.sweep = false;
@@ -94,26 +97,36 @@ static struct job job_for(const struct stage *stage, const struct job *job)
     return part;
 }
 
+/* Doubt repeats the window once and measures a suspect alone; more than that is rare. */
+static void plan_follow_ups(struct job *job, struct time_range window)
+{
+    size_t drives = targets_most_paths(job->targets);
+    double samples = drives > 1 ? fmin((double)drives, SAMPLED_DRIVES) : 0;
+    double share = window_shortest_seconds(job->options, 1) > 0 ? SAMPLE_SHARE : 1;
+    job_plan_time(job, (struct time_range){samples * share * window.least / 2,
+                                           samples * share * window.usual,
+                                           (samples * share + 2) * window.usual});
+    if (is_acceptance(job)) {
+        job_plan_time(job, (struct time_range){0, 0, samples * (window.most - window.usual)});
+        job_plan_time(job, window);
+        job_plan_seconds(job, job->options->run.duration);
+    }
+}
+
 static int check(struct job *job, struct error *err)
 {
-    double window_seconds = 0;
+    struct time_range window = {0};
     int rc = report_check_layout(job->result, job->options, err);
     for (const struct stage *stage = stages; stage < stages + COUNT_OF(stages) && !rc; stage++) {
         struct job part = job_for(stage, job);
-        double before = job->result->plan.seconds;
+        struct time_range before = job_planned_time(job);
         if (stage->probe && part.targets)
             rc = job_probe(job, stage->probe)->check(&part, err);
-        if (stage->window)
-            window_seconds += job->result->plan.seconds - before;
+        if (stage->probe && stage->window)
+            window = time_range_add(job_planned_time(job), before, -1);
     }
-    if (!rc)
-        rc = job_probe(job, "inventory")->check(job, err);
-
-    double rounds = fmin((double)targets_most_paths(job->targets), USUAL_CONFIRMING_ROUNDS);
-    job_plan_seconds(job, rounds * window_seconds);
-    if (is_acceptance(job))
-        job_plan_seconds(job, window_seconds + job->options->run.duration);
-    return rc;
+    plan_follow_ups(job, window);
+    return rc ? rc : job_probe(job, "inventory")->check(job, err);
 }
 
 static void measure(struct job *job)

@@ -69,7 +69,8 @@ struct drive_set *drive_set_new(const struct drive_settings *settings, const str
 
 static size_t drives_at_once(const struct drive_set *set)
 {
-    return set->settings.together && set->members.count ? set->members.count : 1;
+    bool all = set->settings.together || set->settings.side_by_side;
+    return all && set->members.count ? set->members.count : 1;
 }
 
 /* The same for every drive, or those with one more would seek more and look slow. */
@@ -92,7 +93,7 @@ unsigned drive_set_sharers(const struct drive_set *set, const struct volume *vol
     EACH(member, set->members)
         sharers += !member->stuck && volume_shares_space(member->volume, volume);
     assert(sharers > 0); /* it shares with itself */
-    return set->settings.together ? sharers : 1;
+    return drives_at_once(set) > 1 ? sharers : 1;
 }
 
 struct load_plan drive_set_load_plan(const struct drive_set *set, bool write)

@@ -58,7 +58,8 @@ struct figure figures_drive(const struct pass *pass, const struct pass_drive *dr
         .bytes = (double)result->operations * settings->block_bytes,
         .seconds = result->seconds,
         .operations = (double)result->operations,
-        .cpu_seconds = settings->together ? 0 : pass->cost.cpu_seconds, /* the total has it */
+        /* Where there is a total, it has the CPU time. */
+        .cpu_seconds = settings->together ? 0 : pass->cost.cpu_seconds / (double)pass->drives.count,
         .latency = &result->latency,
         .series = &result->series,
     });

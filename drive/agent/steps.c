@@ -6,6 +6,7 @@
 #include "drive/agent/figures.h"
 #include "drive/agent/findings.h"
 #include "drive/agent/preflight.h"
+#include "drive/budget.h"
 
 static const char *const drive_op_names[] = {NULL,   "check", "locate", "open",
                                              "load", "close", NULL};
@@ -114,6 +115,9 @@ static int begin(const struct drive_style *style, struct agent *agent, void **st
     int rc = drive_settings_read(style, agent->options, &settings, err);
     if (rc)
         return rc;
+    /* A check sees all the paths, even if they are to take turns. */
+    settings.side_by_side = request->op == DRIVE_OPEN;
+    reply->room = budget_memory_bytes() / 2 / ((uint64_t)settings.block_bytes * settings.depth);
     struct drive_set *set = drive_set_new(&settings, &request->paths, agent);
     if (request->op == DRIVE_OPEN) {
         *state = set;

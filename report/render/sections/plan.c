@@ -22,7 +22,9 @@ static void add_headlines(struct table *headlines, const struct result *result)
             space = fmax(space, item->space_bytes);
     if (seconds > 0)
         page_headline(headlines, "Would take about", units_duration(seconds).text, TONE_STRONG,
-                      NULL);
+                      phrase_if(result->plan.high_seconds > 0, "%s to %s",
+                                units_duration(fmax(1, floor(result->plan.low_seconds))).text,
+                                units_duration(ceil(result->plan.high_seconds)).text));
     if (space > 0)
         page_headline(headlines, "Would use up to", phrase_binary(space), TONE_STRONG,
                       "in any one place, and give it back afterwards");
