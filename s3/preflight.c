@@ -1,12 +1,16 @@
 #include "s3/preflight.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "core/units.h"
 #include "s3/client/dataset.h"
 #include "s3/steps.h"
 
 #define TYPICAL_ROUNDS 6 /* of a speed test: three each for PUT and GET */
+/* A dry run cannot know the store's speed. These are a 10 Gbit/s link's, and one disk seek. */
+#define GUESSED_UPLOAD_RATE 1e9
+#define GUESSED_PUT_SECONDS 0.01
 
 /*
  * Generators that are on the servers load the servers' NICs differently from outside ones. NULL
@@ -83,8 +87,13 @@ static void plan_load(struct job *job, const struct s3_config *config, bool exis
         objects += s3_dataset_quota(config, lane);
     AUTO_TEXT struct text action = {0};
     text_add(&action, exists ? "" : "make the bucket, ");
-    if (objects)
-        text_printf(&action, "upload %" PRIu64 " objects, ", objects);
+    double bytes = (double)objects * (double)config->most_bytes, upload_seconds = 0;
+    if (objects) {
+        upload_seconds = fmax(bytes / GUESSED_UPLOAD_RATE,
+                              GUESSED_PUT_SECONDS * (double)s3_dataset_quota(config, 0));
+        text_printf(&action, "upload %" PRIu64 " objects (about %s, if the store takes 1 GB/s), ",
+                    objects, units_duration(ceil(upload_seconds)).text);
+    }
     text_printf(&action, "run %s with objects of %s%s%s", options->workload,
                 config->least_bytes < config->most_bytes ? "up to " : "",
                 units_binary((double)config->most_bytes).text,
@@ -94,8 +103,9 @@ static void plan_load(struct job *job, const struct s3_config *config, bool exis
     for (size_t host = 0; host < job->targets->count; host++) {
         struct plan_item *item = plan_action(job, config, host, &action);
         if (objects)
-            SET(item, space_bytes, (double)objects * (double)config->most_bytes);
+            SET(item, space_bytes, bytes);
     }
+    job_plan_seconds(job, ceil(upload_seconds));
     double window = options->warmup + job->options->run.duration;
     job_plan_seconds(job, window * (config->workload == S3_SPEEDTEST ? TYPICAL_ROUNDS : 1));
 }
