@@ -105,12 +105,13 @@ static int take_words(struct s3_options *options, const struct strlist *words, s
         return 0;
     /* A stray word is not quoted: it may be a key whose flag was forgotten. */
     const char *alias = words->items[1], *bucket = strchr(alias, '/');
+    const char *name = arena_printf("%.*s", (int)strcspn(alias, "/"), alias);
     if (words->count > 2 || strcspn(alias, ":@.") < strcspn(alias, "/") || options->alias ||
-        options->endpoint)
+        (options->endpoint && !s3_alias_exists(name)))
         return error_set(err, EINVAL,
                          "stray arguments after the workload; servers go in --endpoint, and a "
                          "range has three dots, as in 'node{1...4}:9000', or the shell expands it");
-    options->alias = arena_printf("%.*s", (int)strcspn(alias, "/"), alias);
+    options->alias = name;
     if (bucket && *++bucket) {
         const char *folder = bucket + strcspn(bucket, "/");
         options->bucket = arena_printf("%.*s", (int)(folder - bucket), bucket);

@@ -8,6 +8,7 @@
 #include "core/file.h"
 #include "core/limits.h"
 #include "s3/client/config.h"
+#include "s3/client/profile.h"
 
 /* Pasted keys come with spaces and line ends. NULL if nothing else is there. */
 static const char *trimmed(const char *value)
@@ -77,6 +78,13 @@ static int from_alias(const char *name, struct s3_credentials *found, struct err
     return 0;
 }
 
+bool s3_alias_exists(const char *name)
+{
+    struct s3_credentials found;
+    struct error err;
+    return from_alias(name, &found, &err) == 0;
+}
+
 static const char *variable(const char *name)
 {
     return name ? trimmed(getenv(name)) : NULL;
@@ -94,6 +102,22 @@ static void fill_gaps(struct s3_options *options, struct s3_credentials offered)
     if (!options->session_token &&
         (!offered.access_key || text_equal(offered.access_key, options->access_key)))
         options->session_token = offered.session_token;
+}
+
+/* The default profile is often for another store, so it is never mixed with other keys. */
+static int fill_from_profile(struct s3_options *options, struct error *err)
+{
+    const char *name = variable("AWS_PROFILE");
+    if (!name)
+        name = variable("AWS_DEFAULT_PROFILE");
+    bool has_keys = options->access_key || options->secret_key;
+    if (has_keys && (options->endpoint || !name))
+        return 0;
+    struct s3_credentials profile = {0};
+    if (s3_profile_read(name, !has_keys, &profile, err) < 0)
+        return -EINVAL;
+    fill_gaps(options, profile);
+    return 0;
 }
 
 const char *s3_warp_list(const char *given)
@@ -147,12 +171,12 @@ int s3_credentials_find(struct s3_options *options, struct error *err)
         fill_gaps(options,
                   (struct s3_credentials){variable(of->endpoint), variable(of->access_key),
                                           variable(of->secret_key), variable(of->session_token)});
-    if (expand_endpoints(options, err) < 0)
+    if (fill_from_profile(options, err) < 0 || expand_endpoints(options, err) < 0)
         return -EINVAL;
     if (!options->access_key || !options->secret_key)
         return error_set(err, EINVAL,
                          "no %s key; set WARP_ACCESS_KEY and WARP_SECRET_KEY, or AWS_ACCESS_KEY_ID "
-                         "and AWS_SECRET_ACCESS_KEY, or name an mc alias",
+                         "and AWS_SECRET_ACCESS_KEY, or name an mc alias or an AWS_PROFILE",
                          options->access_key ? "secret" : "access");
     return 0;
 }

@@ -10,9 +10,12 @@ struct s3_credentials {
 
 /*
  * Sets endpoint, access_key, secret_key and session_token from the first of these that has them:
- * the options, the mc alias, WARP_* and AWS_*. The endpoints become one list of whole URLs.
+ * the options, the mc alias, WARP_*, AWS_* and the AWS profile. The endpoints become one list of
+ * whole URLs.
  */
 int s3_credentials_find(struct s3_options *options, struct error *err);
+
+bool s3_alias_exists(const char *name);
 
 /* Reads an MC_HOST_* value, https://ACCESS:SECRET[:TOKEN]@HOST. False if it is not one. */
 bool s3_credentials_from_url(const char *url, struct s3_credentials *found);

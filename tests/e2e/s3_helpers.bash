@@ -4,6 +4,8 @@
 
 s3_setup() {
     unset "${!AWS_@}" "${!MC_@}"
+    export AWS_CONFIG_FILE=$BATS_TEST_TMPDIR/config
+    export AWS_SHARED_CREDENTIALS_FILE=$BATS_TEST_TMPDIR/credentials
     export WARP_ACCESS_KEY=$LAB_S3_ACCESS_KEY WARP_SECRET_KEY=$LAB_S3_SECRET_KEY
     BUCKET=test-$BATS_TEST_NUMBER
     SMALL=(--bucket "$BUCKET" --obj.size 2KiB --concurrent 2 --duration 0.15s --warmup 0 --json)
