@@ -113,10 +113,12 @@ static void close_run(struct host *self, struct agent *agent, const struct s3_or
                            .count_only = order->count_only};
     struct error why;
     if (s3_purge_objects(&all, &why) < 0 ||
-        (may_have_uploads(config) && s3_purge_uploads(&all, &why) < 0))
+        (may_have_uploads(config) && s3_purge_uploads(&all, &why) < 0)) {
+        s3_purge_tell_left(&all, &why);
         reply->failure = arena_text(why.text);
-    else if (order->owns_bucket)
+    } else if (order->owns_bucket) {
         all.done.bucket_removed = s3_bucket_remove(config, agent, self->run);
+    }
     reply->cleanup = all.done;
 }
 

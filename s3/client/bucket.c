@@ -42,6 +42,21 @@ int s3_bucket_find(struct s3_config *config, struct agent *agent, bool *exists, 
     return 0;
 }
 
+/* For keys that may not ask the bucket. Without this, cleanup would only add delete markers. */
+static bool shows_versions(struct s3_client *client)
+{
+    const struct s3_answer *answer = &client->call.answer;
+    struct s3_request *request = s3_client_begin(client, "GET", NULL);
+    s3_request_query(request, "max-keys", "1");
+    s3_request_query(request, "versions", "");
+    if (s3_client_send(client, "ListVersionsResult"))
+        return true;
+    if (!list_once(client) || !answer->entries)
+        return false;
+    s3_client_begin(client, "HEAD", answer->last_key);
+    return s3_client_send(client, NULL) && client->call.now.has_version;
+}
+
 /* A server may lack these calls, or the keys may not be allowed them. The first PUT tells too. */
 int s3_bucket_inspect(struct s3_config *config, struct agent *agent, struct error *err)
 {
@@ -51,9 +66,15 @@ int s3_bucket_inspect(struct s3_config *config, struct agent *agent, struct erro
     s3_request_query(s3_client_begin(&client, "GET", NULL), "versioning", "");
     config->versioning_known = s3_client_send(&client, "VersioningConfiguration");
     config->versioned = config->versioning_known && *answer->status;
+    if (client.call.now.status == S3_THROTTLED)
+        return s3_diagnose(&client.call, "reading the bucket's versioning", err);
+    if (config->workload == S3_CLEANUP && text_equal(answer->code, "AccessDenied"))
+        config->versioned = shows_versions(&client);
     s3_request_query(s3_client_begin(&client, "GET", NULL), "object-lock", "");
     config->locked = s3_client_send(&client, "ObjectLockConfiguration") && *answer->status;
     config->versioned |= config->locked;
+    if (client.call.now.status == S3_THROTTLED)
+        return s3_diagnose(&client.call, "reading the bucket's object lock settings", err);
 
     if (config->locked && text_equal(answer->mode, "COMPLIANCE") && config->workload != S3_CLEANUP)
         return error_set(err, EPERM,
@@ -122,6 +143,8 @@ static bool has_uploads_of_others(const struct s3_config *config, struct agent *
         client.call.now.visitor = &visitor;
         if (s3_client_send(&client, "ListMultipartUploadsResult"))
             s3_client_renew_patience(&client);
+        else if (client.call.now.status == S3_THROTTLED)
+            return true;
     }
     return search.found;
 }
@@ -163,6 +186,7 @@ int s3_bucket_try(struct s3_config *config, struct agent *agent, const char *run
 
     size_t endpoint = generator % config->endpoint_count;
     int rc = try_operation(&operation, S3_PUT, endpoint, agent, err);
+    bool written = rc == 0;
     /* Garage gives every object a version, but keeps only one and cannot list them. */
     if (!config->versioning_known)
         config->versioned |= operation.call.now.has_version;
@@ -174,8 +198,14 @@ int s3_bucket_try(struct s3_config *config, struct agent *agent, const char *run
         rc = try_operation(&operation, S3_DELETE, endpoint, agent, err);
     /* This proves that the run will be able to remove its versions, too. */
     struct s3_purge purge = {.config = config, .agent = agent, .folder = dataset.folder};
-    if (rc == 0)
-        rc = s3_purge_objects(&purge, err);
+    struct error second;
+    bool answers = operation.call.now.result == CURLE_OK;
+    if (written && answers && s3_purge_objects(&purge, rc == 0 ? err : &second) < 0) {
+        /* These keys may be unable to list what the PUT and the DELETE are known to have made. */
+        if (rc == 0 && config->versioned && purge.unlisted)
+            purge.left = "1 version and 1 delete marker";
+        rc = s3_purge_tell_left(&purge, err);
+    }
     s3_operation_free(&operation);
     return rc;
 }

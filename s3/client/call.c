@@ -7,14 +7,21 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "core/clock.h"
+#include "core/random.h"
 #include "core/units.h"
 
 #define MOST_ANSWER_BYTES (16U << 20) /* a page of 5,000 keys of 1 KiB is under half of this */
 #define SHORTEST_SECRET 8             /* anything shorter would match ordinary words */
 #define UNSENT_BYTES (256 << 10)
+/* Bytes a second. The most streams that a generator has, sharing 100 Mbit/s, get three times it. */
+#define TRICKLE_RATE 1000
+#define LEAST_PAUSE_NS (50 * NS_PER_MS)
+#define MOST_PAUSE_NS (2 * NS_PER_SECOND)
+#define SIGNATURE_SECONDS 600 /* S3 takes a signature for 15 minutes */
 
 static bool succeeded(long status)
 {
@@ -291,7 +298,61 @@ void s3_call_arm(struct s3_call *call)
         curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)call->now.span.length);
     }
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
-    call->now.progress_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE);
+    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 0L);
+    call->now.lap_ns = call->now.progress_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE);
+}
+
+/* Forgets the answer and keeps the signed request, which will be run at `start_ns`. */
+static void rewind_call(struct s3_call *call, uint64_t start_ns)
+{
+    const struct s3_exchange *was = &call->now;
+    call->now = (struct s3_exchange){.endpoint = was->endpoint,
+                                     .document = was->document,
+                                     .span = was->span,
+                                     .sends = was->sends,
+                                     .expects = was->expects,
+                                     .visitor = was->visitor,
+                                     .throttled_ns = was->throttled_ns,
+                                     .progress_ns = start_ns,
+                                     .lap_ns = start_ns};
+    *call->curl_error = '\0';
+    text_drop(&call->body, call->body.length);
+}
+
+/* libcurl does this itself only at times: not when it is a send that fails, as in most uploads. */
+bool s3_call_redial(struct s3_call *call, CURLcode result)
+{
+    bool closed =
+        result == CURLE_SEND_ERROR || result == CURLE_RECV_ERROR || result == CURLE_GOT_NOTHING;
+    if (!closed || call->now.status || call->now.redialled || *call->now.failure)
+        return false;
+    long new_connections = 0;
+    curl_easy_getinfo(call->easy, CURLINFO_NUM_CONNECTS, &new_connections);
+    if (new_connections)
+        return false;
+    rewind_call(call, clock_now_ns());
+    call->now.redialled = true;
+    curl_easy_setopt(call->easy, CURLOPT_FRESH_CONNECT, 1L);
+    return true;
+}
+
+uint64_t s3_call_back_off(struct s3_call *call)
+{
+    if (call->now.status != S3_THROTTLED)
+        return 0;
+    uint64_t now_ns = clock_now_ns(), random = now_ns;
+    if (!call->now.throttled_ns)
+        call->now.throttled_ns = now_ns;
+    uint64_t waited_ns = now_ns - call->now.throttled_ns;
+    uint64_t allowed_ns = clock_ns(MIN(call->config->options.timeout, SIGNATURE_SECONDS));
+    if (waited_ns >= allowed_ns)
+        return 0;
+    /* Pauses grow with the wait, and differ, so that streams do not all come back together. */
+    uint64_t pause_ns = MIN(LEAST_PAUSE_NS + waited_ns, MOST_PAUSE_NS);
+    pause_ns -= random_below(&random, pause_ns / 2);
+    uint64_t resume_ns = now_ns + MIN(pause_ns, allowed_ns - waited_ns);
+    rewind_call(call, resume_ns);
+    return resume_ns;
 }
 
 /* A server may quote what it was sent, and a long message is cut, perhaps inside the secret. */
@@ -344,6 +405,9 @@ bool s3_call_end(struct s3_call *call, CURLcode result)
     bool fine = result == CURLE_OK && succeeded(now->status);
     if (!s3_xml_parse(call->body.data, call->body.length, fine ? now->visitor : NULL, answer))
         *answer->root = '\0';
+    if (now->status == S3_THROTTLED)
+        return s3_call_fail(call, "HTTP %d%s%s: the server is throttling requests", S3_THROTTLED,
+                            *answer->code ? " " : "", answer->code);
     /* An error may also come under "200 OK". */
     if (text_equal(answer->root, "Error") || (fine && answer->failures))
         return s3_call_fail(call, "HTTP %ld %s: %s", now->status, answer->code, answer->message);
@@ -368,11 +432,26 @@ bool s3_call_answered(struct s3_call *call, const char *root)
            s3_call_fail(call, "the answer is not S3's %s", root);
 }
 
+static bool trickles(struct s3_call *call, uint64_t now_ns)
+{
+    struct s3_exchange *now = &call->now;
+    double lap_seconds = S3_PATIENCE_TIMEOUTS * call->config->options.timeout;
+    if (now_ns < now->lap_ns + clock_ns(lap_seconds))
+        return false;
+    uint64_t moved = now->sent + now->received + call->body.length;
+    if ((double)moved < (double)now->lap_bytes + TRICKLE_RATE * lap_seconds)
+        return !s3_call_fail(call, "only a trickle of bytes for %s (three times --timeout)",
+                             units_duration(lap_seconds).text);
+    now->lap_ns = now_ns;
+    now->lap_bytes = moved;
+    return false;
+}
+
 bool s3_call_stalled(struct s3_call *call, uint64_t now_ns)
 {
     double timeout = call->config->options.timeout;
     if (now_ns < call->now.progress_ns + clock_ns(timeout))
-        return false;
+        return trickles(call, now_ns);
     s3_call_fail(call, "no progress for %s (--timeout)", units_duration(timeout).text);
     return true;
 }

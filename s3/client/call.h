@@ -16,6 +16,8 @@
 #include "s3/client/xml.h"
 
 #define S3_FAILURE_BYTES 240
+#define S3_THROTTLED 429       /* HTTP's "Too Many Requests" */
+#define S3_PATIENCE_TIMEOUTS 3 /* how many times --timeout a slow server is borne with */
 
 /* All that belongs to one exchange. */
 struct s3_exchange {
@@ -27,10 +29,13 @@ struct s3_exchange {
     const struct s3_visitor *visitor;
 
     uint64_t first_byte_ns, progress_ns;
+    uint64_t lap_ns, lap_bytes; /* when the pace was last checked, and what had moved by then */
+    uint64_t throttled_ns;      /* when the server first turned this request away; else 0 */
     CURLcode result;
     long status;
     uint64_t content_length;
     time_t server_time;
+    bool redialled;
     bool has_version;
     bool encoded; /* the body is in chunks */
     bool corrupt; /* the length or the bytes are not what was written */
@@ -68,7 +73,15 @@ bool s3_call_fail(struct s3_call *call, const char *format, ...) PRINTF_LIKE(2);
 /* Fails an answer that is not the XML document `root`, such as a web server's page. */
 bool s3_call_answered(struct s3_call *call, const char *root);
 
-/* Whether nothing has moved for --timeout. If so, the failure is recorded. */
+/*
+ * In place of s3_call_end, these two may make the call ready to be run again as it is. The first
+ * does if a kept connection was closed before any reply. The second does if the server has been
+ * throttling the request for less than --timeout, and returns when to run it; else 0.
+ */
+bool s3_call_redial(struct s3_call *call, CURLcode result);
+uint64_t s3_call_back_off(struct s3_call *call);
+
+/* Whether nothing has moved for --timeout, or only a trickle for longer. If so, it has failed. */
 bool s3_call_stalled(struct s3_call *call, uint64_t now_ns);
 /* Whether the server may have all of a request that changes something. */
 bool s3_call_may_take_effect(const struct s3_call *call);

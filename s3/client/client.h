@@ -26,7 +26,7 @@ void s3_client_free(struct s3_client *client);
 void s3_client_renew_patience(struct s3_client *client);
 bool s3_client_has_patience(const struct s3_client *client);
 
-/* Runs an armed call to its end, to --timeout, or to the agent's stop. */
+/* Runs an armed call to its end, to --timeout, or to the agent's stop. It waits out a 429. */
 CURLcode s3_client_transfer(struct s3_call *call, struct agent *agent);
 
 /* Begins a request at the present endpoint, and returns it for its parameters. */

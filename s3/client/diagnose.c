@@ -56,6 +56,16 @@ static const char *refusal_advice(const struct s3_call *call, bool tls)
         {"InvalidStorageClass", "check --storage-class"},
         {"XMinioServerNotInitialized", "wait until the server is ready"},
     };
+    bool denied = text_equal(call->answer.code, "AccessDenied");
+    if (call->answer.locked)
+        return "wait until the locks end, or use keys with s3:BypassGovernanceRetention";
+    if (denied && call->config->locked && call->answer.failures)
+        return "the bucket locks objects: these keys need s3:DeleteObjectVersion and "
+               "s3:BypassGovernanceRetention";
+    if (denied && call->config->versioned && call->answer.failures)
+        return "these keys need s3:DeleteObject and s3:DeleteObjectVersion";
+    if (denied && strstr(text_string(&call->request.query), "versions="))
+        return "these keys need s3:ListBucketVersions";
     for (size_t i = 0; i < COUNT_OF(advice); i++) {
         AUTO_STRLIST struct strlist codes = {0};
         strlist_split(&codes, advice[i][0], " ");
@@ -63,6 +73,13 @@ static const char *refusal_advice(const struct s3_call *call, bool tls)
             return advice[i][1];
     }
     long status = call->now.status;
+    if (status == S3_THROTTLED)
+        return "wait until it is less busy, raise its limit on requests, or raise --timeout";
+    /* AWS asks for it where a new object gets a retention period. */
+    if (status == 400 && !call->config->options.md5 &&
+        (text_equal(call->answer.code, "MissingContentMD5") ||
+         strcasestr(call->answer.message, "Content-MD5")))
+        return "the bucket wants a checksum with each upload: add --md5";
     if (!tls && status == 400 && strstr(text_string(&call->body), "HTTPS"))
         return "the server speaks HTTPS: add --tls, or use https://";
     if (status / 100 == 3)
@@ -88,6 +105,8 @@ static char *advise(const struct s3_call *call, bool tls)
     if (s3_diagnose_region(call))
         return xasprintf("the server's region is %s, not %s: correct --region",
                          s3_diagnose_region(call), call->config->region);
+    if (now->status / 100 == 2 && now->result == CURLE_OPERATION_TIMEDOUT)
+        return xstrdup("check the server and any proxy before it, or raise --timeout");
     const char *advice = now->status ? NULL : transport_advice(call, tls);
     return xstrdup(advice ? advice : refusal_advice(call, tls));
 }

@@ -8,6 +8,8 @@
 #include "core/clock.h"
 #include "core/random.h"
 
+#define JOINING_RATE 10e6 /* bytes a second: a tenth of what one disk copies */
+
 void s3_operation_init(struct s3_operation *operation, struct s3_dataset *dataset,
                        size_t buffer_bytes)
 {
@@ -91,6 +93,9 @@ static void continue_upload(struct s3_operation *operation)
     s3_request_query(request, "uploadId", text_string(&operation->upload_id));
     add_customer_key(request, config);
     s3_call_arm(&operation->call);
+    /* While it joins the parts, a server rightly sends only a space now and then. */
+    if (whole)
+        operation->call.now.lap_ns += clock_ns((double)operation->outcome.bytes / JOINING_RATE);
 }
 
 static void begin_get(struct s3_operation *operation, uint64_t *random)
@@ -294,6 +299,8 @@ bool s3_operation_advance(struct s3_operation *operation, CURLcode result)
     struct s3_call *call = &operation->call;
     if (operation->stage == S3_ABORT)
         return false;
+    if (s3_call_redial(call, result))
+        return true;
     if (!operation->outcome.first_byte_ns)
         operation->outcome.first_byte_ns = call->now.first_byte_ns;
     if (s3_call_end(call, result) && advance(operation))

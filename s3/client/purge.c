@@ -1,5 +1,6 @@
 #include "s3/client/purge.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -18,12 +19,15 @@
 struct page {
     struct s3_purge *purge;
     struct strlist keys, ids;
+    const struct s3_answer *answer; /* that is being read */
+    uint64_t markers;               /* how many of the keys are delete markers */
 };
 
 static void page_clear(struct page *page)
 {
     strlist_free(&page->keys);
     strlist_free(&page->ids);
+    page->markers = 0;
 }
 
 #define AUTO_PAGE __attribute__((cleanup(page_clear)))
@@ -36,6 +40,7 @@ static void take_entry(void *context, const char *key, const char *id)
         return;
     strlist_add(&page->keys, key);
     strlist_add(&page->ids, id);
+    page->markers += page->answer->at_marker;
     AUTO_FREE char *name = xstrndup(run, S3_RUN_DIGITS);
     if (!texts_have(&page->purge->done.runs, name))
         PUSH(page->purge->done.runs, arena_text(name));
@@ -45,6 +50,7 @@ static bool send_listing(struct s3_client *client, struct page *page, const char
 {
     struct s3_visitor visitor = {take_entry, page};
     page_clear(page);
+    page->answer = &client->call.answer;
     client->call.now.visitor = &visitor;
     bool listed = s3_client_send(client, root);
     client->call.now.visitor = NULL;
@@ -52,9 +58,10 @@ static bool send_listing(struct s3_client *client, struct page *page, const char
 }
 
 /* Pages go on from the last key, which works even when that key has just been deleted. */
-static bool list_objects(struct s3_client *client, struct page *page, const char *after)
+static bool list_objects(struct s3_client *client, struct page *page, bool versioned,
+                         const char *after)
 {
-    bool versioned = page->purge->config->versioned, listed = false;
+    bool listed = false;
     do {
         struct s3_request *request = s3_client_begin(client, "GET", NULL);
         if (versioned && *after)
@@ -96,6 +103,7 @@ static int delete_batch(struct s3_client *client, const struct page *page, size_
     } while (s3_client_again(client));
     if (text_equal(call->answer.root, "DeleteResult") && call->answer.failures < count)
         page->purge->done.objects += count - call->answer.failures;
+    page->purge->locked += call->answer.locked;
     return deleted ? 0 : s3_diagnose(call, "removing our objects", err);
 }
 
@@ -106,8 +114,9 @@ static int purge_pass(struct s3_client *client, struct s3_purge *purge, uint64_t
     AUTO_PAGE struct page page = {.purge = purge};
     char after[S3_TOKEN_BYTES] = "";
     int rc = 0;
+    purge->locked = 0;
     for (bool more = true; more;) {
-        if (!list_objects(client, &page, after))
+        if (!list_objects(client, &page, purge->config->versioned, after))
             return s3_diagnose(&client->call, "listing our objects", err);
         more = turn_page(&client->call.answer, after);
         *found += page.keys.count;
@@ -124,6 +133,62 @@ static int purge_pass(struct s3_client *client, struct s3_purge *purge, uint64_t
     return rc;
 }
 
+struct census {
+    uint64_t entries, markers;
+};
+
+static bool take_census(struct s3_client *client, struct s3_purge *purge, bool versioned,
+                        struct census *census)
+{
+    AUTO_PAGE struct page page = {.purge = purge};
+    char after[S3_TOKEN_BYTES] = "";
+    *census = (struct census){0};
+    do {
+        s3_client_renew_patience(client);
+        if (!list_objects(client, &page, versioned, after))
+            return false;
+        census->entries += page.keys.count;
+        census->markers += page.markers;
+    } while (turn_page(&client->call.answer, after));
+    return true;
+}
+
+static void add_count(struct text *out, uint64_t count, const char *noun)
+{
+    text_printf(out, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+/* NULL if the keys may not even list it. */
+static const char *describe_left(struct s3_client *client, struct s3_purge *purge)
+{
+    const struct s3_config *config = purge->config;
+    AUTO_TEXT struct text left = {0};
+    struct census census;
+    purge->unlisted = config->versioned && !take_census(client, purge, true, &census);
+    if (config->versioned && !purge->unlisted) {
+        add_count(&left, census.entries - census.markers, "version");
+        if (purge->locked)
+            text_printf(&left, " (%" PRIu64 " locked)", purge->locked);
+        text_add(&left, " and ");
+        add_count(&left, census.markers, "delete marker");
+    } else if (take_census(client, purge, false, &census)) {
+        add_count(&left, census.entries, "object");
+        if (config->versioned)
+            text_add(&left, ", and versions and delete markers that these keys cannot list");
+    } else {
+        return NULL;
+    }
+    return arena_text(left.data);
+}
+
+int s3_purge_tell_left(const struct s3_purge *purge, struct error *err)
+{
+    if (!purge->left)
+        return -EIO;
+    return error_set(err, EIO, "left under %s/%s: %s; %s", purge->config->options.bucket,
+                     purge->folder, purge->left, err->text);
+}
+
 int s3_purge_objects(struct s3_purge *purge, struct error *err)
 {
     AUTO_S3_CLIENT struct s3_client client;
@@ -135,6 +200,11 @@ int s3_purge_objects(struct s3_purge *purge, struct error *err)
         int rc = purge_pass(&client, purge, &found, err);
         if (purge->count_only)
             purge->done.objects += found;
+        /* A server that is silent, failing or throttling would not give a listing either. */
+        long status = client.call.now.status;
+        bool refused = client.call.now.result == CURLE_OK && status < 500 && status != S3_THROTTLED;
+        if (rc < 0 && refused && !purge->count_only)
+            purge->left = describe_left(&client, purge);
         if (rc < 0 || !found || purge->count_only)
             return rc;
         if (found < fewest) {
@@ -194,6 +264,21 @@ int s3_purge_dataset(struct s3_purge *purge, const struct s3_dataset *dataset, s
     return s3_purge_objects(purge, err);
 }
 
+/* Any endpoint can abort an upload, but the listing has to go on at the one that it began at. */
+static bool abort_upload(struct s3_client *client, const char *key, const char *id)
+{
+    size_t lister = client->endpoint;
+    bool aborted = false;
+    do {
+        s3_request_query(s3_client_begin(client, "DELETE", key), "uploadId", id);
+        aborted = s3_client_send(client, NULL);
+    } while (s3_client_again(client));
+    client->endpoint = lister;
+    if (aborted)
+        s3_client_renew_patience(client);
+    return aborted;
+}
+
 static bool abort_uploads(struct s3_client *client, const struct page *page, struct map *seen)
 {
     for (size_t i = 0; i < page->keys.count; i++) {
@@ -201,11 +286,8 @@ static bool abort_uploads(struct s3_client *client, const struct page *page, str
         if (!*id || map_get(seen, id, NULL))
             continue;
         bool aborted = page->purge->count_only;
-        if (!aborted) {
-            s3_request_query(s3_client_begin(client, "DELETE", page->keys.items[i]), "uploadId",
-                             id);
-            aborted = s3_client_send(client, NULL);
-        }
+        if (!aborted)
+            aborted = abort_upload(client, page->keys.items[i], id);
         if (!aborted && client->call.now.status != 404)
             return false;
         page->purge->done.uploads += aborted;
@@ -243,12 +325,20 @@ int s3_purge_uploads(struct s3_purge *purge, struct error *err)
     AUTO_S3_CLIENT struct s3_client client;
     s3_client_init(&client, purge->config, purge->agent);
     AUTO_MAP struct map seen = {0}; /* uploads, by their ids */
+    const char *doing = "aborting our multipart uploads";
     bool swept = false;
+    int rc = 0;
+    const struct s3_call *call = &client.call;
     for (; client.endpoint < purge->config->endpoint_count; client.endpoint++) {
-        if (!purge_uploads_under(&client, purge, purge->folder, &seen))
-            continue;
-        swept = true;
-        purge_uploads_under(&client, purge, "", &seen);
+        bool done = purge_uploads_under(&client, purge, purge->folder, &seen);
+        swept |= done;
+        done = done && purge_uploads_under(&client, purge, "", &seen);
+        /* A node that is down is passed over. One that throttles or refuses an abort keeps them. */
+        if (!done &&
+            (call->now.status == S3_THROTTLED || text_equal(call->request.method, "DELETE")))
+            rc = s3_diagnose(call, doing, err);
+        if (rc < 0 && !s3_client_has_patience(&client))
+            break;
     }
-    return swept ? 0 : s3_diagnose(&client.call, "aborting our multipart uploads", err);
+    return swept || rc < 0 ? rc : s3_diagnose(call, doing, err);
 }

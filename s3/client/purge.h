@@ -13,12 +13,19 @@ struct s3_purge {
     const char *folder;  /* what the keys begin with */
     bool count_only;
     struct s3_cleanup done; /* what was removed, or with count_only found */
+    uint64_t locked;        /* versions that the server kept, in the last pass, for their locks */
+    bool unlisted;          /* the keys may not list versions */
+    const char *left;       /* after a refusal: what is still there, in words; NULL if not known */
 };
 
 /* Objects, with all their versions and delete markers. */
 int s3_purge_objects(struct s3_purge *purge, struct error *err);
 
-/* The same for a generator's dataset, several lanes at a time when it holds many objects. */
+/* After that has failed: puts what is left, if it is known, before `err`. Returns -EIO. */
+int s3_purge_tell_left(const struct s3_purge *purge, struct error *err);
+
+/* s3_purge_objects for a generator's dataset, several lanes at a time when it holds many objects.
+ */
 int s3_purge_dataset(struct s3_purge *purge, const struct s3_dataset *dataset, struct error *err);
 
 /* Multipart uploads that were never completed. */

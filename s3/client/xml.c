@@ -59,6 +59,7 @@ static void end_section(struct reader *reader, const char *name)
     if (text_equal(name, "Contents") || text_equal(name, "Version") ||
         text_equal(name, "DeleteMarker") || text_equal(name, "Upload")) {
         answer->entries++;
+        answer->at_marker = text_equal(name, "DeleteMarker");
         memcpy(answer->last_key, reader->key, strlen(reader->key) + 1);
         if (reader->visitor)
             reader->visitor->visit(reader->visitor->context, reader->key, reader->id);
@@ -83,6 +84,9 @@ static void on_end(void *context, const char *name)
     struct s3_answer *answer = reader->answer;
     unsigned depth = reader->depth--;
     reader->text[reader->length] = '\0';
+    /* Only the words tell a lock from another refusal: MinIO's first, then AWS's. */
+    if (depth == 3 && text_equal(name, "Message"))
+        answer->locked += strstr(reader->text, "WORM") || strcasestr(reader->text, "object lock");
     if (text_equal(name, "Code") && !*answer->code)
         KEEP(answer->code, reader->text);
     else if (text_equal(name, "Message") && !*answer->message)

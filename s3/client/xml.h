@@ -20,6 +20,8 @@ struct s3_answer {
     bool truncated;
     uint64_t entries;  /* objects, versions, delete markers or uploads listed */
     uint64_t failures; /* keys that a batch could not delete */
+    uint64_t locked;   /* those of them that the server says are under object lock */
+    bool at_marker;    /* the entry being visited is a delete marker */
 };
 
 /* Gets each entry of a listing. `id` is its version or its upload, or empty. */

@@ -4,11 +4,12 @@
 #include <math.h>
 
 #include "core/clock.h"
+#include "s3/client/call.h"
 #include "s3/load/autoterm.h"
 #include "s3/steps.h"
 
-/* A transfer that moves at all may take this long after a short window: 5 GiB at 10 MB/s. */
-#define LEAST_DRAIN_SECONDS 600
+#define LONG_DRAIN_SECONDS 600 /* 5 GiB at 10 MB/s */
+#define LEAST_STORE_RATE 1e6   /* bytes a second in all: less than 10 Mbit/s Ethernet carries */
 
 /* What the generators' events bear on. */
 struct listener {
@@ -110,6 +111,18 @@ static void run_order(struct listener *listener, struct s3_order order, const ch
     }
 }
 
+/* How long the operations in flight at the window's end may take, however they trickle. */
+static double drain_seconds(const struct s3_run *run, const struct s3_phase *phase)
+{
+    double streams = (double)(phase->slots * run->job->targets->count);
+    double seconds = S3_PATIENCE_TIMEOUTS * run->config.options.timeout +
+                     streams * (double)run->config.most_bytes / LEAST_STORE_RATE;
+    /* A listing takes as long as it has pages, whatever the objects' size. */
+    if (phase->workload == S3_LIST || seconds > LONG_DRAIN_SECONDS)
+        seconds = LONG_DRAIN_SECONDS;
+    return fmax(seconds, run->job->options->run.duration);
+}
+
 void s3_phase_run(struct s3_run *run, struct s3_phase *phase)
 {
     const struct s3_options *options = &run->config.options;
@@ -133,7 +146,7 @@ void s3_phase_run(struct s3_run *run, struct s3_phase *phase)
      * The load stays on everywhere until the last transfer of the window has ended. Without it
      * those transfers would speed up, and be credited with more than they moved inside the window.
      */
-    struct s3_order drain = {.step = S3_DRAIN, .seconds = fmax(LEAST_DRAIN_SECONDS, duration)};
+    struct s3_order drain = {.step = S3_DRAIN, .seconds = drain_seconds(run, phase)};
     if (timed && !run->over && !listener.failed)
         run_order(&listener, drain, "s3 finishing transfers", S3_UNKNOWN_TIME);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -19,6 +20,7 @@ struct s3_slot {
     struct s3_operation operation;
     struct s3_turn turn;
     bool busy, spent;
+    bool throttled; /* its request is to be sent again at resume_ns */
     uint64_t resume_ns;
     int curl_fd;    /* the socket that libcurl last asked us to watch for it */
     int discard_fd; /* the connection, once it has been taken from libcurl; else -1 */
@@ -67,6 +69,7 @@ static int on_timer(CURLM *multi, long milliseconds, void *context)
 static void launch(struct s3_worker *worker, struct s3_slot *slot)
 {
     slot->busy = true;
+    slot->throttled = false;
     worker->busy_count++;
     curl_multi_add_handle(worker->multi, slot->operation.call.easy);
 }
@@ -94,6 +97,14 @@ static void begin_next(struct s3_worker *worker, struct s3_slot *slot)
     s3_operation_begin(&slot->operation, choice.op, choice.endpoint, choice.object,
                        schedule->task == S3_TIMED ? &slot->turn.random : NULL);
     launch(worker, slot);
+}
+
+static void resume(struct s3_worker *worker, struct s3_slot *slot)
+{
+    if (slot->throttled)
+        launch(worker, slot);
+    else
+        begin_next(worker, slot);
 }
 
 static void pass_on(struct s3_worker *worker, const struct s3_outcome *outcome)
@@ -141,6 +152,13 @@ static void complete(struct s3_worker *worker, struct s3_slot *slot, CURLcode re
     struct s3_operation *operation = &slot->operation;
     uint64_t now_ns = clock_now_ns();
     recall(worker, slot);
+    /* Under a timed load a 429 is an error: waiting it out would pass for the store's speed. */
+    if (worker->course->schedule.task != S3_TIMED && !worker->stop_ns) {
+        slot->resume_ns = s3_call_back_off(&operation->call);
+        slot->throttled = slot->resume_ns != 0;
+        if (slot->throttled)
+            return;
+    }
     if (s3_operation_advance(operation, result)) {
         if (!worker->stop_ns || operation->stage == S3_ABORT || s3_operation_abandon(operation))
             launch(worker, slot);
@@ -200,17 +218,20 @@ static void patrol(struct s3_worker *worker)
     bool was_away = now_ns > worker->patrol_ns + NS_PER_SECOND;
     worker->patrol_ns = now_ns;
     for (struct s3_slot *slot = worker->slots; slot < worker->slots + worker->slot_count; slot++) {
-        if (was_away)
-            slot->operation.call.now.progress_ns = now_ns;
+        struct s3_exchange *exchange = &slot->operation.call.now;
+        if (was_away) {
+            exchange->progress_ns = now_ns;
+            exchange->lap_ns = MAX(exchange->lap_ns, now_ns);
+        }
         /* A trickle too thin to wake us is still progress. */
-        if (slot->discard_fd >= 0 && now_ns > slot->operation.call.now.progress_ns + BACK_OFF_NS)
+        if (slot->discard_fd >= 0 && now_ns > exchange->progress_ns + BACK_OFF_NS)
             discard(worker, slot);
         if (slot->busy && worker->stop_ns)
             wind_down(worker, slot, now_ns);
         else if (slot->busy && s3_call_stalled(&slot->operation.call, now_ns))
             complete(worker, slot, CURLE_OPERATION_TIMEDOUT);
         else if (!slot->busy && !slot->spent && !worker->stop_ns && now_ns >= slot->resume_ns)
-            begin_next(worker, slot);
+            resume(worker, slot);
         owed += slot->busy && slot->operation.outcome.start_ns < end_ns;
     }
     worker->owed = owed;

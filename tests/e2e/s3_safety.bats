@@ -182,7 +182,63 @@ frozen_in_upload() {
 @test "--dry-run writes nothing" {
     s3 get --objects 10 --obj.size 1M --dry-run
     assert_jq '.exit_status == 0 and .plan.items[0].space_bytes == 10e6'
+    s3 get --objects 100 --obj.size 1G --dry-run
+    assert_jq '.plan.seconds > 100 and (.plan.items[0].action | contains("1 GB/s"))'
     no_bucket
+}
+
+@test "an alias gives the keys and the bucket when --endpoint gives the servers" {
+    unset WARP_ACCESS_KEY WARP_SECRET_KEY
+    MC_HOST_here=http://$LAB_S3_ACCESS_KEY:$LAB_S3_SECRET_KEY@127.0.0.1:$(lab_free_port)
+    export MC_HOST_here
+    s3 put "here/$BUCKET-other" --dry-run
+    assert_jq ".exit_status == 0 and .s3.endpoints == [\"$LAB_S3\"] and .s3.bucket == \"$BUCKET-other\""
+    s3 put hunter2
+    assert_refused "three dots"
+    refute_contains "$stderr" hunter2
+}
+
+@test "AWS profiles are read as data" {
+    unset WARP_ACCESS_KEY WARP_SECRET_KEY
+    printf '%s\r\n' '# mine' '[default]' "aws_access_key_id=$LAB_S3_ACCESS_KEY" \
+        "AWS_SECRET_ACCESS_KEY = $LAB_S3_SECRET_KEY" '[lab] ; the same' \
+        "aws_access_key_id = $LAB_S3_ACCESS_KEY" "aws_secret_access_key = $LAB_S3_SECRET_KEY" \
+        >"$AWS_SHARED_CREDENTIALS_FILE"
+    printf '%s\n' '[profile  lab]' 'services = near' '[services near]' 's3 =' \
+        "  endpoint_url = $LAB_S3" '[profile fetched]' \
+        "credential_process = touch $BATS_TEST_TMPDIR/ran" >"$AWS_CONFIG_FILE"
+    s3 put --dry-run
+    assert_status 0
+    AWS_PROFILE=lab hw s3 put --dry-run
+    assert_status 0
+    AWS_PROFILE=absent s3 put
+    assert_refused "no AWS profile 'absent'"
+    AWS_PROFILE=fetched s3 put
+    assert_refused credential_process "never fetches"
+    refute test -e "$BATS_TEST_TMPDIR/ran"
+    WARP_ACCESS_KEY=$LAB_S3_ACCESS_KEY s3 put
+    assert_refused "no secret key"
+}
+
+# restrict ACTION...: from here on, the keys are a new user's, who may do only that in the bucket.
+restrict() {
+    jq -n --arg bucket "arn:aws:s3:::$BUCKET" '{Version: "2012-10-17", Statement: [{Effect: "Allow",
+        Action: $ARGS.positional, Resource: [$bucket, $bucket + "/*"]}]}' --args "${@/#/s3:}" \
+        >"$BATS_TEST_TMPDIR/policy"
+    lab_mc admin user add lab "$BUCKET" restricted
+    lab_mc admin policy create lab "$BUCKET" "$BATS_TEST_TMPDIR/policy"
+    lab_mc admin policy attach lab "$BUCKET" --user "$BUCKET"
+    export WARP_ACCESS_KEY=$BUCKET WARP_SECRET_KEY=restricted
+}
+
+@test "keys that may not delete are told what they leave" {
+    lab_mc mb --with-versioning "lab/$BUCKET"
+    restrict ListBucket PutObject GetObject
+    s3 put
+    assert_refused "left under $BUCKET/hwceil-" "1 version and 0 delete markers"
+    s3 cleanup
+    assert_jq '.findings[0].message | contains("1 version and 0 delete markers")'
+    assert_equal "$(keys | wc -l)" 1
 }
 
 @test "--verify notices changed bytes, which then count as errors and not as throughput" {
