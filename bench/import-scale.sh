@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # bench/import-scale.sh: the CPU time and memory that `report` takes for each tool's text, at one
-# size and at ten times that, and for warp's log on standard input.
+# size and at ten times that, for warp's log on standard input, and for MinIO's settings in `plan`.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "$(dirname "$(readlink -f "$0")")/lib.sh"
@@ -31,9 +31,19 @@ warp_log() {
     }'
 }
 
+# minio_settings FORM COUNT: as many nodes, with 16 endpoints each, listed one by one.
+minio_settings() {
+    awk -v form="$1" -v count="$2" 'BEGIN {
+        printf form == "yaml" ? "version: v2\npools:\n- args:\n" : "MINIO_VOLUMES=\""
+        for (i = 0; i < 16 * count; i++)
+            printf "  %s http://node%d:9000/mnt/disk%d\n", form == "yaml" ? "-" : "", i / 16, i % 16
+        print form == "yaml" ? "" : "\""
+    }'
+}
+
 # cost COMMAND...: the CPU seconds and the peak MB of reading what COMMAND prints.
 cost() {
-    "$@" | command time -q -o "$scratch/cost" -f '%U %S %M' hwceil report --json - >/dev/null ||
+    "$@" | command time -q -o "$scratch/cost" -f '%U %S %M' hwceil "${reader[@]}" --json >/dev/null ||
         (($? == 1)) || bench_fail "$* was not read"
     awk '{ printf "%.2f %.1f\n", $1 + $2, $3 / 1000 }' "$scratch/cost"
 }
@@ -49,8 +59,13 @@ row() {
 }
 
 bench_header input "runs or rows" "CPU seconds, at that and ten times" "peak MB"
+reader=(report -)
 for sample in iperf3-parallel iperf2 fio-text warp-mixed mc-perf iozone elbencho; do
     row "$sample" 10 "$runs" repeated "$sample.txt"
 done
 row "warp's log" 1.2 "$rows" warp_log
+reader=(plan --drive-read 2GB/s --drive-write 1GB/s --minio-config -)
+for form in env yaml; do
+    row "MinIO's $form" 10 "$runs" minio_settings "$form"
+done
 bench_finish

@@ -112,7 +112,7 @@ static int run(struct invocation *inv)
         rc = file_check_writable(metrics_path(inv), &inv->err);
     inv->context = &baseline;
     if (rc == 0)
-        rc = cli_run_probe(inv, &baseline_probe, PATHS_REQUIRED);
+        rc = cli_run_probe(inv, &baseline_probe, PATHS_IN_USE);
     inv->context = NULL;
     if (rc == 0)
         rc = cli_analyse(inv);

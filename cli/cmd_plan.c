@@ -1,5 +1,6 @@
 /* `plan`: the report for hardware that is known only by its figures. */
 #include "cli/command.h"
+#include "cli/minio_config.h"
 #include "report/report.h"
 
 static int run(struct invocation *inv)
@@ -9,15 +10,23 @@ static int run(struct invocation *inv)
         return error_set(&inv->err, EINVAL,
                          "plan takes only options, not '%s'; for measured results, use report",
                          inv->words.items[0]);
+    bool configured = inv->options->files.minio_config != NULL;
+    if (configured) {
+        AUTO_TARGETS struct targets targets = {0};
+        if (cli_minio_targets(inv, &targets) < 0)
+            return -EINVAL;
+        inv->result->topology = targets.topology;
+        inv->result->topology.planned = true;
+    }
     const char *lacking = NULL;
     bool rate_required = given->require_put > 0 || given->require_get > 0;
-    if (!given->nodes && !rate_required && given->require_usable <= 0)
+    if (!configured && !given->nodes && !rate_required && given->require_usable <= 0)
         lacking = "--nodes N, or a --require-usable, --require-put or --require-get to find it by";
-    else if (!given->drives)
+    else if (!configured && !given->drives)
         lacking = "--drives N, the drives in each node";
     else if (given->drive_read <= 0 && given->drive_write <= 0)
         lacking = "--drive-read RATE and --drive-write RATE";
-    else if (!given->nodes && rate_required && given->nic <= 0)
+    else if (!configured && !given->nodes && rate_required && given->nic <= 0)
         lacking = "--nic RATE to find the nodes for a required rate";
     else if (given->require_usable > 0 && given->drive_capacity <= 0)
         lacking = "--drive-capacity SIZE for --require-usable";
@@ -30,11 +39,17 @@ static int run(struct invocation *inv)
 }
 
 static const struct opt_group groups[] = {
-    {"Figures", report_plan_options},         {"Drives", report_size_options},
-    {"Cluster", report_layout_options},       {"Store", report_store_options},
-    {"Workload", report_object_size_options}, {"Workload", report_workload_options},
-    {"Verdict", report_capacity_options},     {"Verdict", report_verdict_options},
-    {"Output", cli_output_options},           {0},
+    {"Figures", report_plan_options},
+    {"Drives", report_size_options},
+    {"Cluster", cli_minio_options},
+    {"Cluster", report_layout_options},
+    {"Store", report_store_options},
+    {"Workload", report_object_size_options},
+    {"Workload", report_workload_options},
+    {"Verdict", report_capacity_options},
+    {"Verdict", report_verdict_options},
+    {"Output", cli_output_options},
+    {0},
 };
 
 const struct command cmd_plan = {

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/minio_config.h"
 #include "cluster/cluster.h"
 #include "drive/drive.h"
 #include "host/inventory/inventory.h"
@@ -10,6 +11,7 @@
 static const struct opt_group groups[] = {
     {"Run", qualify_options},
     {"Run", probe_options},
+    {"Cluster", cli_minio_options},
     {"Cluster", report_layout_options},
     {"Store", report_store_options},
     {"Workload", report_object_size_options},
@@ -29,7 +31,14 @@ static const struct opt_group groups[] = {
 
 static int run(struct invocation *inv)
 {
-    return cli_run_probe(inv, &qualify_probe, PATHS_REQUIRED);
+    if (!inv->options->files.minio_config)
+        return cli_run_probe(inv, &qualify_probe, PATHS_REQUIRED);
+    if (inv->words.count || inv->options->cluster.hosts)
+        return error_set(&inv->err, EINVAL,
+                         "--minio-config names the hosts and paths, so give no PATH or --hosts");
+    AUTO_TARGETS struct targets targets = {0};
+    int rc = cli_minio_targets(inv, &targets);
+    return rc < 0 ? rc : cli_run_targets(inv, &qualify_probe, &targets);
 }
 
 const struct command cmd_qualify = {

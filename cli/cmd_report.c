@@ -1,5 +1,6 @@
 /* `report`: the ceiling and the findings of results that are already in files. */
 #include "cli/command.h"
+#include "cli/minio_config.h"
 #include "report/import/import.h"
 #include "report/load.h"
 #include "report/report.h"
@@ -76,13 +77,35 @@ static int compare_files(struct invocation *inv)
     return 0;
 }
 
+static int take_minio_config(struct invocation *inv)
+{
+    AUTO_TARGETS struct targets targets = {0};
+    int rc = cli_minio_targets(inv, &targets);
+    if (rc < 0)
+        return rc;
+    const struct deployment deployment = {targets.topology, .local = !targets.remote};
+    const char *notice = NULL;
+    rc = report_take_pools(inv->result, &deployment, inv->options, &notice, &inv->err);
+    if (notice && !inv->options->files.redact)
+        cli_notice("%s", notice);
+    return rc;
+}
+
 static int run(struct invocation *inv)
 {
+    const struct file_options *files = &inv->options->files;
     if (!inv->words.count)
         return error_set(&inv->err, EINVAL,
                          "report needs a FILE, or - for standard input; save one with `hwceil "
                          "qualify -o FILE.json`");
-    return inv->options->files.compare ? compare_files(inv) : merge_files(inv);
+    if (files->compare && files->minio_config)
+        return error_set(&inv->err, EINVAL,
+                         "--compare takes no --minio-config; first save each side with `hwceil "
+                         "report FILE... --minio-config FILE -o SIDE.json`");
+    if (files->compare)
+        return compare_files(inv);
+    int rc = merge_files(inv);
+    return rc == 0 && files->minio_config ? take_minio_config(inv) : rc;
 }
 
 static const struct opt_row own_options[] = {
@@ -94,6 +117,7 @@ static const struct opt_row own_options[] = {
 static const struct opt_group groups[] = {
     {"Files", own_options},
     {"Other tools' output", import_options},
+    {"Cluster", cli_minio_options},
     {"Cluster", report_layout_options},
     {"Store", report_store_options},
     {"Workload", report_object_size_options},

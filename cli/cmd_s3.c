@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/minio_config.h"
 #include "cluster/cluster.h"
 #include "core/expand.h"
 #include "core/limits.h"
@@ -36,11 +37,15 @@ static int adopt_warp_clients(struct invocation *inv)
 static int run(struct invocation *inv)
 {
     struct texts notices = {0};
+    if (inv->options->files.minio_config && cli_minio_servers(inv) < 0)
+        return -EINVAL;
     if (s3_complete_options(inv->options, &inv->words, &notices, &inv->err) < 0 ||
         adopt_warp_clients(inv) < 0)
         return -EINVAL;
     EACH(notice, notices)
         cli_notice("%s", notice);
+    if (inv->options->s3.analyze_out)
+        cli_notice("--analyze.* has no effect; --json holds the percentiles, series and endpoints");
     cli_echo_options(inv);
     strlist_free(&inv->words);
     return cli_run_probe(inv, &s3_probe, PATHS_NONE);
@@ -48,6 +53,7 @@ static int run(struct invocation *inv)
 
 static const struct opt_group groups[] = {
     {"Server", s3_connection_options},
+    {"Server", cli_minio_options},
     {"Load", s3_load_options},
     {"Load", probe_options},
     {"Objects", s3_object_options},

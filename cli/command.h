@@ -32,7 +32,12 @@ extern const struct probe *const cli_probes[];
 /* --json and -o, which every command takes. */
 extern const struct opt_row cli_output_options[];
 
-enum cli_paths { PATHS_NONE, PATHS_OPTIONAL, PATHS_REQUIRED };
+enum cli_paths {
+    PATHS_NONE,
+    PATHS_OPTIONAL,
+    PATHS_REQUIRED,
+    PATHS_IN_USE, /* required, and a missing one is a fault: its parent never stands in */
+};
 
 /* Reads --hosts and inv->words, and runs the probe on those targets. */
 int cli_run_probe(struct invocation *inv, const struct probe *probe, enum cli_paths paths);
@@ -41,8 +46,7 @@ int cli_run_probe(struct invocation *inv, const struct probe *probe, enum cli_pa
  * Starts the agents, checks, stops there for --dry-run, asks before destroying data, says how long
  * it will take, measures, and ends the agents.
  */
-int cli_run_targets(struct invocation *inv, const struct probe *probe,
-                    const struct targets *targets);
+int cli_run_targets(struct invocation *inv, const struct probe *probe, struct targets *targets);
 
 /* Derives the ceiling, the findings and the verdict, once. */
 int cli_analyse(struct invocation *inv);

@@ -3,6 +3,7 @@
 #include "cpu/cpu.h"
 #include "drive/drive.h"
 #include "drive/objects/objects.h"
+#include "host/folders.h"
 #include "host/inventory/inventory.h"
 #include "jbod/jbod.h"
 #include "netperf/netperf.h"
@@ -20,6 +21,6 @@ const struct command *const cli_commands[] = {
 };
 
 const struct probe *const cli_probes[] = {
-    &drive_probe,     &jbod_probe, &objects_probe, &cpu_probe,
-    &inventory_probe, &net_probe,  &s3_probe,      NULL,
+    &drive_probe, &jbod_probe, &objects_probe, &cpu_probe, &inventory_probe,
+    &net_probe,   &s3_probe,   &folders_probe, NULL,
 };

@@ -22,7 +22,7 @@ static bool has_flag(char *const *argv, const char *flag)
 
 static bool wants_help(char *const *argv)
 {
-    return has_flag(argv, "--help") || has_flag(argv, "-h");
+    return has_flag(argv, "--help") || has_flag(argv, "-help") || has_flag(argv, "-h");
 }
 
 static bool is_family(const char *word)

@@ -6,6 +6,7 @@
 #include "core/clock.h"
 #include "core/map.h"
 #include "core/units.h"
+#include "host/folders.h"
 #include "result/file.h"
 
 static size_t list_destroyed(const struct plan *plan)
@@ -41,11 +42,16 @@ static void check_replies(struct result *result)
     cli_notice("a host's reply makes no sense, so these results cannot be trusted: %s", why.text);
 }
 
-static int check_and_measure(struct invocation *inv, const struct probe *probe, struct job *job)
+static int check_and_measure(struct invocation *inv, const struct probe *probe, struct job *job,
+                             struct targets *targets)
 {
-    int rc = probe->check(job, &inv->err);
+    int in_parents = folders_use_parents(job, targets, &inv->err);
+    int rc = in_parents < 0 ? in_parents : probe->check(job, &inv->err);
     if (rc < 0)
         return rc;
+    if (in_parents)
+        cli_notice("%d of the paths do not exist yet, so their parent folders stand in",
+                   in_parents);
     if (inv->options->run.dry_run) {
         job_plan_seconds(job, 0);
         return 0;
@@ -70,8 +76,7 @@ static int check_and_measure(struct invocation *inv, const struct probe *probe, 
     return 0;
 }
 
-int cli_run_targets(struct invocation *inv, const struct probe *probe,
-                    const struct targets *targets)
+int cli_run_targets(struct invocation *inv, const struct probe *probe, struct targets *targets)
 {
     struct cluster_setup setup = {
         .targets = targets,
@@ -91,7 +96,7 @@ int cli_run_targets(struct invocation *inv, const struct probe *probe,
     inv->result->topology = targets->topology;
     int rc = cluster_open(&setup, &job.fleet, &inv->err);
     if (rc == 0)
-        rc = check_and_measure(inv, probe, &job);
+        rc = check_and_measure(inv, probe, &job, targets);
     cluster_close(job.fleet);
     inv->result->seconds = clock_seconds(clock_now_ns() - started_ns);
     return rc;
@@ -104,7 +109,7 @@ int cli_run_probe(struct invocation *inv, const struct probe *probe, enum cli_pa
     int rc = targets_parse(inv->options->cluster.hosts, &inv->words, &targets, &inv->err);
     if (rc < 0)
         return rc;
-    if (paths == PATHS_REQUIRED && !inv->words.count)
+    if (paths >= PATHS_REQUIRED && !inv->words.count)
         return error_set(&inv->err, EINVAL,
                          "%s needs a PATH on each drive, such as '/mnt/drive{1...4}'", name);
     /* A MINIO_VOLUMES value still serves to name the hosts. */
@@ -113,5 +118,7 @@ int cli_run_probe(struct invocation *inv, const struct probe *probe, enum cli_pa
                          inv->words.items[0], name);
     if (paths == PATHS_NONE)
         targets.topology = (struct topology){0};
+    if (paths == PATHS_NONE || paths == PATHS_IN_USE)
+        map_free(&targets.subfolders);
     return cli_run_targets(inv, probe, &targets);
 }

@@ -58,3 +58,36 @@ int encoding_normalise(struct text *text, struct error *err)
                          "as UTF-8, or convert it with iconv -f ENCODING -t UTF-8");
     return rc;
 }
+
+/* The length of the escape sequence at `at`. It never runs past the end of a line. */
+static size_t escape_length(const char *at)
+{
+    size_t length = 2;
+    if (at[1] == ']') { /* a window title */
+        length += strcspn(at + 2, "\a\033\n");
+        return length + (at[length] == '\a');
+    }
+    if (at[1] == '[')
+        length += strspn(at + 2, "0123456789:;<=>? ");
+    else if (at[1] != '(')
+        length = 1;
+    return length + (at[length] && at[length] != '\n');
+}
+
+void encoding_drop_styling(struct text *text)
+{
+    text_add(text, "");
+    size_t kept = 0;
+    for (size_t i = 0; i < text->length; i++) {
+        if (text->data[i] == '\033') {
+            i += escape_length(text->data + i) - 1;
+        } else if (text->data[i] == '\xc2' && text->data[i + 1] == '\xa0') {
+            text->data[kept++] = ' ';
+            i++;
+        } else {
+            text->data[kept++] = text->data[i];
+        }
+    }
+    text->length = kept;
+    text->data[kept] = '\0';
+}

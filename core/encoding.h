@@ -11,3 +11,6 @@
  * Anything else gives -EILSEQ, and stays in `text` undecoded but with plain line ends.
  */
 int encoding_normalise(struct text *text, struct error *err);
+
+/* Takes out a terminal's colour codes, and makes a mail program's no-break spaces plain. */
+void encoding_drop_styling(struct text *text);

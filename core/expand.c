@@ -63,6 +63,14 @@ static int parse_range(const char *open, const char *pattern, struct range *rang
     return 0;
 }
 
+size_t expand_leftmost_count(const char *pattern)
+{
+    const char *open = find_range(pattern);
+    struct range range = {0};
+    struct error ignored;
+    return open && parse_range(open, pattern, &range, &ignored) == 0 ? range.count : 0;
+}
+
 static void add_expansion(const char *pattern, const struct range *ranges, size_t count,
                           size_t index, struct strlist *out)
 {

@@ -17,3 +17,6 @@ int expand_pattern(const char *pattern, size_t most, struct strlist *out, struct
 int expand_list(const char *list, size_t most, struct strlist *out, struct error *err);
 
 bool expand_has_range(const char *pattern);
+
+/* How many names the first range stands for, or 0 if there is no well-formed one. */
+size_t expand_leftmost_count(const char *pattern);

@@ -157,6 +157,8 @@ static int take_flag(const struct opt_group *groups, char *const **argv, json_t 
         row = opt_find(groups, flag + 2);
     else if (length == 2)
         row = find_letter(groups, flag[1]);
+    else /* as programs in Go, such as warp, take them */
+        row = opt_find(groups, flag + 1);
     if (!row)
         return unknown_flag(groups, flag, err);
 

@@ -59,7 +59,8 @@ struct opt_group {
 
 /*
  * Parses flags, then variables, then defaults, the first to give a value winning. Long flags are
- * never abbreviated. Words that are not flags, and all words after "--", go to `words`.
+ * never abbreviated, and may have one dash. Words that are not flags, and all words after "--",
+ * go to `words`.
  */
 int opt_parse(const struct opt_group *groups, char *const *argv, json_t *options,
               struct strlist *words, struct error *err);

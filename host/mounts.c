@@ -154,3 +154,15 @@ struct texts mounts_of_devices(const char *root)
     mnt_unref_table(table);
     return points;
 }
+
+bool mounts_lacks_one(const char *path, const char *point)
+{
+    struct libmnt_table *table = mnt_new_table();
+    bool read = table && mnt_table_parse_fstab(table, NULL) == 0, lacks = false;
+    struct libmnt_iter *iter = read ? mnt_new_iter(MNT_ITER_FORWARD) : NULL;
+    for (struct libmnt_fs *fs; iter && mnt_table_next_fs(table, iter, &fs) == 0;)
+        lacks |= covers(fs, path) && point_length(fs) > strlen(point);
+    mnt_free_iter(iter);
+    mnt_unref_table(table);
+    return lacks;
+}

@@ -15,3 +15,6 @@ bool mounts_find(const char *root, const char *path, struct mount_entry *entry);
 
 /* The mount points whose source is under /dev, in the table's order. */
 struct texts mounts_of_devices(const char *root);
+
+/* Whether /etc/fstab has a mount on the way to `path`, below the `point` that it is on now. */
+bool mounts_lacks_one(const char *path, const char *point);

@@ -1,1 +1,1 @@
-hwceil_folder(measure USES core result)
+hwceil_folder(measure USES core result PACKAGES yaml-0.1)

@@ -68,8 +68,18 @@ static void drop_trailing_slashes(char *path)
         path[--length] = '\0';
 }
 
+/* /mnt/disk{1...4}/minio does, but in http://node{1...4}/mnt/disk the range is not the path's. */
+static bool ends_in_subfolder(const char *pattern)
+{
+    const char *scheme = strstr(pattern, "://");
+    AUTO_FREE char *path = xstrdup(scheme ? strchrnul(scheme + strlen("://"), '/') : pattern);
+    drop_trailing_slashes(path);
+    const char *last = strrchr(path, '/');
+    return last && expand_has_range(path) && !expand_has_range(last);
+}
+
 static int add_path(struct builder *builder, struct target_host *host, const char *path,
-                    struct error *err)
+                    bool subfolder, struct error *err)
 {
     if (host->paths.count == LIMIT_DRIVES_PER_HOST)
         return error_set(err, E2BIG, "more drives on %s than the limit of %d a host", host->name,
@@ -79,6 +89,8 @@ static int add_path(struct builder *builder, struct target_host *host, const cha
     if (strlist_has(&host->paths, path))
         return error_set(err, EINVAL, "%s is given twice for %s", path, host->name);
     strlist_add(&host->paths, path);
+    if (subfolder)
+        map_add(&builder->targets->subfolders, host->name, path);
     return 0;
 }
 
@@ -106,22 +118,34 @@ static bool same_texts(const struct texts *a, const struct texts *b)
     return a->count == b->count;
 }
 
+static void set_paths(struct pool *pool, struct host_paths_list members)
+{
+    bool alike = true;
+    EACH(member, members)
+        alike = alike && same_texts(&member->paths, &members.items[0]->paths);
+    pool->paths = alike && members.count ? members.items[0]->paths : (struct texts){0};
+    pool->paths_by_host = alike ? (struct host_paths_list){0} : members;
+}
+
 /* Makes a pool of the endpoints that were added since the last one. */
-static void close_pool(struct builder *builder, bool listed)
+static struct pool *close_pool(struct builder *builder)
 {
     struct pool *pool = APPEND(builder->targets->topology.pools);
-    pool->listed = listed;
-    bool alike = true;
-    EACH(member, builder->members) {
+    EACH(member, builder->members)
         PUSH(pool->hosts, member->host);
-        alike = alike && same_texts(&member->paths, &builder->members.items[0]->paths);
-    }
-    if (!alike)
-        pool->paths_by_host = builder->members;
-    else if (builder->members.count)
-        pool->paths = builder->members.items[0]->paths;
+    set_paths(pool, builder->members);
     builder->members = (struct host_paths_list){0};
     map_free(&builder->members_by_host);
+    return pool;
+}
+
+/* With one range of hosts, or one of drives on a single host, the number of hosts says as much. */
+static void note_leftmost_range(struct pool *pool, const char *pattern)
+{
+    size_t count = expand_leftmost_count(pattern);
+    bool all_drives = pool->hosts.count == 1 && count == pool->paths.count;
+    if (count != pool->hosts.count && !all_drives)
+        pool->leftmost_range = count;
 }
 
 static void add_to_pool(struct builder *builder, const char *host, const char *path)
@@ -139,6 +163,7 @@ static int add_endpoints(struct builder *builder, const char *pattern, struct er
 {
     AUTO_STRLIST struct strlist urls = {0};
     int rc = expand_pattern(pattern, LIMIT_DRIVES, &urls, err);
+    bool subfolder = ends_in_subfolder(pattern);
     for (size_t i = 0; i < urls.count && rc == 0; i++) {
         AUTO_FREE char *name = NULL;
         char *path = NULL;
@@ -148,14 +173,14 @@ static int add_endpoints(struct builder *builder, const char *pattern, struct er
         struct target_host *host = find_or_add_host(builder, name, err);
         if (!host)
             return -EINVAL;
-        rc = add_path(builder, host, path, err);
+        rc = add_path(builder, host, path, subfolder, err);
         add_to_pool(builder, name, path);
     }
     return rc;
 }
 
-/* As in MinIO, each value with a range is a pool, and values without any are one pool together. */
-static int parse_volumes(struct builder *builder, const struct strlist *values, struct error *err)
+int targets_group_volumes(const struct strlist *values, struct pool_values_list *pools,
+                          struct error *err)
 {
     bool listed = !expand_has_range(values->items[0]);
     for (size_t i = 0; i < values->count; i++) {
@@ -163,11 +188,9 @@ static int parse_volumes(struct builder *builder, const struct strlist *values, 
             return error_set(err, EINVAL,
                              "'%s' and '%s': MinIO needs a {1...N} range in every value or in none",
                              values->items[0], values->items[i]);
-        int rc = add_endpoints(builder, values->items[i], err);
-        if (rc < 0)
-            return rc;
-        if (!listed || i + 1 == values->count)
-            close_pool(builder, listed);
+        if (!listed || !i)
+            APPEND(*pools)->listed = listed;
+        PUSH(pools->items[pools->count - 1]->values, arena_text(values->items[i]));
     }
     return 0;
 }
@@ -224,31 +247,84 @@ static void add_this_host(struct targets *targets)
     append_host(targets, *name ? name : "localhost", 0);
 }
 
-static int parse_paths(struct builder *builder, const char *host_list,
-                       const struct strlist *patterns, struct error *err)
+/* Gives every host these paths. `host_list` is --hosts, or NULL. */
+static int add_paths(struct builder *builder, const char *host_list, const char *pattern,
+                     struct error *err)
 {
     struct targets *targets = builder->targets;
     AUTO_STRLIST struct strlist paths = {0};
+    int rc = expand_pattern(pattern, LIMIT_DRIVES_PER_HOST, &paths, err);
+    bool subfolder = ends_in_subfolder(pattern);
+    for (size_t i = 0; i < paths.count && rc == 0; i++) {
+        drop_trailing_slashes(paths.items[i]);
+        rc = host_list ? check_remote_path(host_list, paths.items[i], err) : 0;
+        for (size_t host = 0; host < targets->count && rc == 0; host++) {
+            rc = add_path(builder, &targets->hosts[host], paths.items[i], subfolder, err);
+            add_to_pool(builder, targets->hosts[host].name, paths.items[i]);
+        }
+    }
+    return rc;
+}
+
+/* Paths that are not in one of MinIO's forms are one pool. */
+static int parse_paths(struct builder *builder, const char *host_list,
+                       const struct strlist *patterns, struct error *err)
+{
     int rc = 0;
     if (host_list)
         rc = add_named_hosts(builder, host_list, err);
     else
-        add_this_host(targets);
+        add_this_host(builder->targets);
     for (size_t i = 0; i < patterns->count && rc == 0; i++)
-        rc = expand_pattern(patterns->items[i], LIMIT_DRIVES_PER_HOST, &paths, err);
-    for (size_t i = 0; i < paths.count && rc == 0; i++) {
-        drop_trailing_slashes(paths.items[i]);
-        rc = host_list ? check_remote_path(host_list, paths.items[i], err) : 0;
-        for (size_t host = 0; host < targets->count && rc == 0; host++)
-            rc = add_path(builder, &targets->hosts[host], paths.items[i], err);
-    }
-    if (rc < 0 || !paths.count)
+        rc = add_paths(builder, host_list, patterns->items[i], err);
+    if (rc < 0 || !patterns->count)
         return rc;
-    for (size_t host = 0; host < targets->count; host++)
-        for (size_t i = 0; i < paths.count; i++)
-            add_to_pool(builder, targets->hosts[host].name, paths.items[i]);
-    close_pool(builder, false);
+    struct pool *pool = close_pool(builder);
+    if (host_list && !strpbrk(host_list, ", \t\n") && *host_list != '@')
+        note_leftmost_range(pool, host_list);
     return 0;
+}
+
+static int add_pool(struct builder *builder, const struct pool_values *from, struct error *err)
+{
+    bool remote = builder->targets->remote;
+    EACH(value, from->values) {
+        if (remote != (strstr(value, "://") != NULL))
+            return error_set(err, EINVAL, "'%s': endpoints cannot be mixed with plain paths",
+                             value);
+        int rc = remote ? add_endpoints(builder, value, err) : add_paths(builder, NULL, value, err);
+        if (rc < 0)
+            return rc;
+    }
+    struct pool *pool = close_pool(builder);
+    pool->listed = from->listed;
+    pool->interleaved = from->interleaved;
+    pool->set_size = from->set_size;
+    if (!from->listed)
+        note_leftmost_range(pool, from->values.items[0]);
+    return 0;
+}
+
+static void builder_free(struct builder *builder)
+{
+    map_free(&builder->members_by_host);
+    map_free(&builder->indexes);
+}
+
+int targets_of_pools(const struct pool_values_list *pools, struct targets *targets,
+                     struct error *err)
+{
+    *targets = (struct targets){.remote = strstr(pools->items[0]->values.items[0], "://") != NULL};
+    if (pools->count > LIMIT_HOSTS)
+        return error_set(err, E2BIG, "more pools than the limit of %d", LIMIT_HOSTS);
+    if (!targets->remote)
+        add_this_host(targets);
+    struct builder builder = {.targets = targets};
+    int rc = 0;
+    for (size_t i = 0; i < pools->count && rc == 0; i++)
+        rc = add_pool(&builder, pools->items[i], err);
+    builder_free(&builder);
+    return rc;
 }
 
 /* Adds a word, or the values in it if it is a pasted MINIO_VOLUMES setting. */
@@ -282,21 +358,26 @@ int targets_parse(const char *host_list, const struct strlist *words, struct tar
                              *words->items[i] ? "not valid UTF-8" : "empty");
         add_values(words->items[i], &values);
     }
-    size_t urls = 0;
-    for (size_t i = 0; i < values.count; i++)
+    size_t urls = 0, ranged = 0;
+    for (size_t i = 0; i < values.count; i++) {
         urls += strstr(values.items[i], "://") != NULL;
+        ranged += expand_has_range(values.items[i]);
+    }
     if (urls && (urls < values.count || host_list))
         return error_set(err, EINVAL,
                          "an endpoint like http://node1/mnt/drive1 names its host, so it cannot be "
                          "mixed with %s",
                          host_list ? "--hosts" : "plain paths");
 
+    if (urls || (!host_list && ranged && ranged == values.count)) {
+        struct pool_values_list pools = {0};
+        int rc = targets_group_volumes(&values, &pools, err);
+        return rc < 0 ? rc : targets_of_pools(&pools, targets, err);
+    }
     struct builder builder = {.targets = targets};
-    targets->remote = urls || host_list;
-    int rc = urls ? parse_volumes(&builder, &values, err)
-                  : parse_paths(&builder, host_list, &values, err);
-    map_free(&builder.members_by_host);
-    map_free(&builder.indexes);
+    targets->remote = host_list != NULL;
+    int rc = parse_paths(&builder, host_list, &values, err);
+    builder_free(&builder);
     return rc;
 }
 
@@ -311,7 +392,7 @@ static int add_saved_host(struct builder *builder, const char *name, const struc
     EACH(path, *paths) {
         if (!*path || (builder->targets->remote && *path != '/'))
             return error_set(err, EINVAL, "'%s' on %s is not a full path", path, name);
-        int rc = add_path(builder, host, path, err);
+        int rc = add_path(builder, host, path, false, err);
         if (rc < 0)
             return rc;
     }
@@ -333,6 +414,23 @@ int targets_of_saved(const struct topology *topology, const struct texts *more_h
             rc = add_saved_host(&builder, host, &(struct texts){0}, 0, err);
     map_free(&builder.indexes);
     return rc;
+}
+
+void targets_follow_moves(struct targets *targets, const struct map *moved)
+{
+    EACH(pool, targets->topology.pools) {
+        struct host_paths_list members = {0};
+        EACH(host, pool->hosts) {
+            struct host_paths *member = APPEND(members);
+            member->host = host;
+            const struct texts *paths = pool_paths(pool, host_index);
+            EACH(path, *paths) {
+                const char *to = map_get(moved, host, path);
+                PUSH(member->paths, to ? to : path);
+            }
+        }
+        set_paths(pool, members);
+    }
 }
 
 void targets_copy_hosts(const struct targets *from, struct targets *to)
@@ -371,6 +469,7 @@ void targets_free(struct targets *targets)
         strlist_free(&targets->hosts[i].paths);
     }
     free(targets->hosts);
+    map_free(&targets->subfolders);
     *targets = (struct targets){0};
 }
 

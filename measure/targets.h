@@ -1,6 +1,7 @@
 /* The hosts and paths that a run covers, from --hosts and the PATH arguments. */
 #pragma once
 
+#include "core/map.h"
 #include "result/result.h"
 
 struct target_host {
@@ -14,7 +15,17 @@ struct targets {
     size_t count;
     bool remote; /* the hosts are reached through the launcher */
     struct topology topology;
+    struct map subfolders; /* the hosts and paths whose last folder comes after the range */
 };
+
+/* The volumes of one pool, with their ranges not yet expanded. The rest is as in `struct pool`. */
+struct pool_values {
+    struct texts values;
+    bool listed, interleaved;
+    uint64_t set_size;
+};
+
+struct pool_values_list LIST_OF(struct pool_values);
 
 #define AUTO_TARGETS __attribute__((cleanup(targets_free)))
 
@@ -28,6 +39,17 @@ int targets_parse(const char *host_list, const struct strlist *words, struct tar
 /* The hosts and paths of a saved run, which are checked as typed ones are. */
 int targets_of_saved(const struct topology *topology, const struct texts *more_hosts, bool remote,
                      struct targets *targets, struct error *err);
+
+/* As in MinIO, each value with a range is a pool, and values without any are one pool together. */
+int targets_group_volumes(const struct strlist *values, struct pool_values_list *pools,
+                          struct error *err);
+
+/* The values are all endpoints, or all paths on this host. */
+int targets_of_pools(const struct pool_values_list *pools, struct targets *targets,
+                     struct error *err);
+
+/* Makes the topology follow, after paths have been replaced. `moved` is by host and old path. */
+void targets_follow_moves(struct targets *targets, const struct map *moved);
 
 /* The same hosts at the same indexes, with no paths: add those to be measured again. */
 void targets_copy_hosts(const struct targets *from, struct targets *to);

@@ -22,6 +22,18 @@ extern const struct opt_row report_plan_options[];
 /* The --require-* options, --tolerance and --fail-on. */
 extern const struct opt_row report_verdict_options[];
 
+struct deployment {
+    struct topology topology;
+    bool local; /* its settings name no host */
+};
+
+/*
+ * Puts the measured drives in the deployment's pools. If they are other drives, it sets the options
+ * that project them to it, and a `notice` that says so.
+ */
+int report_take_pools(struct result *result, const struct deployment *named, struct options *given,
+                      const char **notice, struct error *err);
+
 /* Refuses layout options that the result's topology cannot have, before anything is measured. */
 int report_check_layout(struct result *result, const struct options *given, struct error *err);
 

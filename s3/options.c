@@ -137,15 +137,18 @@ const struct opt_row s3_object_options[] = {
     {0},
 };
 
-#define TAKEN(flag, kind) {flag, kind, "as in warp", .flags = OPT_HIDDEN | OPT_NO_ENV | OPT_LOCAL}
+#define TAKEN(flag, kind, ...) \
+    {flag, kind, "as in warp", .flags = OPT_HIDDEN | OPT_NO_ENV | OPT_LOCAL, __VA_ARGS__}
 #define LACKING(flag, others, why) {flag, OPT_FLAG, why, .aliases = (others), .flags = OPT_REFUSED}
 
 const struct opt_row s3_warp_options[] = {
     TAKEN("warp-client", OPT_TEXT),
     TAKEN("disable-multipart", OPT_FLAG),
     TAKEN("disable-sha256-payload", OPT_FLAG),
-    TAKEN("no-color", OPT_FLAG),
+    TAKEN("no-color", OPT_FLAG, .aliases = "debug analyze.v"),
     TAKEN("full", OPT_FLAG),
+    TAKEN("analyze.out", OPT_TEXT, .aliases = "analyze.dur analyze.op analyze.host analyze.skip "
+          "analyze.limit analyze.offset"),
     {"signature", OPT_CHOICE, "as in warp", .choices = "S3V4 s3v4 S3v4", .flags = OPT_HIDDEN},
     {"obj.generator", OPT_CHOICE, "as in warp", .choices = "random", .flags = OPT_HIDDEN},
     LACKING("list-existing", "list-flat", "hwceil uses only objects that it made"),
@@ -161,10 +164,8 @@ const struct opt_row s3_warp_options[] = {
     LACKING("rps-limit", NULL, "set the load with --concurrent"),
     LACKING("syncstart", NULL, "the generators in --hosts start together by themselves"),
     LACKING("influxdb", "stdout stress serve web", "use --json, -o FILE or --benchdata FILE"),
-    LACKING("analyze.v", "analyze.dur analyze.out analyze.op analyze.host analyze.skip "
-            "analyze.limit analyze.offset", "--json holds the percentiles, series and endpoints"),
-    LACKING("serverprof", "debug pprofdir cpu mem block mutex threads trace autocompletion",
-            "it serves warp's own profiling, debugging or set-up"),
+    LACKING("serverprof", "pprofdir cpu mem block mutex threads trace autocompletion",
+            "it serves warp's own profiling or set-up"),
     {0},
 };
 // clang-format on

@@ -52,6 +52,13 @@ int net_address_resolve(const char *name, unsigned port, union net_address *addr
     if (rc != 0)
         return error_set(err, ENOENT, "cannot resolve '%s': %s; check the name, or give an address",
                          name, gai_strerror(rc));
+    /* The kernel would say only "Invalid argument". */
+    if (count == 1 && is_v6(addresses) && net_address_is_link_local(addresses) &&
+        !addresses->v6.sin6_scope_id)
+        return error_set(err, EINVAL,
+                         "'%s' is a link-local address, so it needs this host's interface on that "
+                         "link, as in %s%%eth0",
+                         name, net_address_format(addresses).text);
     return count;
 }
 

@@ -3,40 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/encoding.h"
 #include "report/import/source.h"
 
 #define PROMPT_MARKS "#$%>"
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
-/* The length of the escape sequence at `at`. It never runs past the end of a line. */
-static size_t escape_length(const char *at)
-{
-    size_t length = 2;
-    if (at[1] == ']') { /* a window title */
-        length += strcspn(at + 2, "\a\033\n");
-        return length + (at[length] == '\a');
-    }
-    if (at[1] == '[')
-        length += strspn(at + 2, "0123456789:;<=>? ");
-    else if (at[1] != '(')
-        length = 1;
-    return length + (at[length] && at[length] != '\n');
-}
-
 void pasted_clean(struct text *text)
 {
+    encoding_drop_styling(text);
     size_t kept = 0;
     for (size_t i = 0; i < text->length; i++) {
         char byte = text->data[i];
-        if (byte == '\033') {
-            i += escape_length(text->data + i) - 1;
-            continue;
-        }
-        if (byte == '\xc2' &&
-            text->data[i + 1] == '\xa0') { /* a space, as mail programs paste it */
-            byte = ' ';
-            i++;
-        }
         bool line_start = kept == 0 || text->data[kept - 1] == '\n';
         if (!line_start || !byte || !strchr(" \t>|", byte))
             text->data[kept++] = byte;

@@ -173,12 +173,17 @@ static void index_records(struct builder *builder)
 
 static void add_nodes_and_pools(const struct analysis *analysis, bool repaired, struct model *model)
 {
-    const struct fleet *fleet = &analysis->fleet;
+    const struct fleet planned = fleet_of_plan(analysis->result);
+    const struct fleet *fleet =
+        planned.stores && analysis_is_plan(analysis) ? &planned : &analysis->fleet;
     struct weighed_pool *pools = arena_alloc(fleet->pool_count * sizeof *pools);
     struct builder builder = {analysis, repaired, .pools = pools, .model = model};
     index_records(&builder);
     EACH(named, analysis->result->topology.pools)
-        pools[named_index].pool.listed = named->listed;
+        pools[named_index].pool = (struct model_pool){.listed = named->listed,
+                                                      .interleaved = named->interleaved,
+                                                      .leftmost_range = named->leftmost_range,
+                                                      .set_size = named->set_size};
     EACH(node, fleet->nodes)
         if (fleet_counts(fleet, node))
             add_node(&builder, node);
@@ -216,11 +221,14 @@ static int project(const struct settings *settings, struct model *model, struct 
     bool same_drives = !settings->drives_per_node || (alike && drives == drives_per_node);
     if (nodes == model->node_count && same_drives)
         return 0;
-    if (model->pools.count > 1)
+    /* One server stands for each of the new ones, with all its drives. */
+    if (model->node_count == 1 && !settings->drives_per_node)
+        drives_per_node = model_total_drives(model);
+    if (model->pools.count > 1 && model->node_count > 1)
         return error_set(err, EINVAL,
                          "--nodes and --drives cannot project %zu pools; report one pool at a time",
                          model->pools.count);
-    if (!alike && !settings->drives_per_node)
+    if (!alike && !settings->drives_per_node && model->node_count > 1)
         return error_set(err, EINVAL,
                          "--nodes cannot project nodes that have different numbers of drives; "
                          "give `hwceil report` --drives as well");

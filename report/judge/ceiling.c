@@ -314,12 +314,13 @@ int ceiling_derive(struct analysis *analysis, struct error *err)
         !analysis->settings.store->has_object_costs)
         return error_set(err, EINVAL, "%s; leave out --obj.size", why_size_is_unknown(analysis));
     if (plan && !analysis->settings.nodes && !analysis->fleet.nodes.count &&
-        settings_require_of_cluster(&analysis->settings) && size_plan(analysis, err) < 0)
+        !analysis->result->topology.planned && settings_require_of_cluster(&analysis->settings) &&
+        size_plan(analysis, err) < 0)
         return -EINVAL;
     struct error why;
     int rc = find_bounds(analysis, &why);
     bool refused = rc == -EINVAL && !needs_more_nodes(analysis);
-    if (refused && analysis->settings.layout_asked)
+    if (refused && (analysis->settings.layout_asked || analysis->result->topology.planned))
         return error_set(err, EINVAL, "%s", why.text);
     if (refused)
         analysis_finding(analysis, FINDING_LAYOUT, NULL, NULL, "%s", why.text);

@@ -255,7 +255,7 @@ static void gather_net(struct gathering *all, const struct net_section *net)
 struct fleet fleet_gather(const struct result *result)
 {
     struct gathering all = {.fleet.result = result};
-    gather_pools(&all, &result->topology.pools);
+    gather_pools(&all, result->topology.planned ? &(struct pool_list){0} : &result->topology.pools);
     EACH(window, result->jbod)
         gather_window(&all, window);
     EACH(record, result->drive)
@@ -277,4 +277,13 @@ struct fleet fleet_gather(const struct result *result)
             count_sharers(node, drive);
     }
     return all.fleet;
+}
+
+struct fleet fleet_of_plan(const struct result *result)
+{
+    if (!result->topology.planned)
+        return (struct fleet){0};
+    struct result *named = ARENA_NEW(struct result);
+    named->topology.pools = result->topology.pools;
+    return fleet_gather(named);
 }

@@ -117,6 +117,8 @@ struct fleet {
 };
 
 struct fleet fleet_gather(const struct result *result);
+/* The nodes and drives that a plan names, which have no figures. Most plans name none. */
+struct fleet fleet_of_plan(const struct result *result);
 struct fleet_node *fleet_find(const struct fleet *fleet, const char *host);
 
 /* Paths on one disk are one drive. */

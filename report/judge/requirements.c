@@ -215,10 +215,13 @@ static void require_drives_in(const struct analysis *analysis, const char *host,
 /* --drives is a what-if: only a plan may meet this with it. */
 static void require_drive_count(const struct analysis *analysis)
 {
-    EACH(node, analysis->fleet.nodes)
+    struct fleet fleet = fleet_of_plan(analysis->result);
+    if (!fleet.stores || analysis->settings.drives_per_node)
+        fleet = analysis->fleet;
+    EACH(node, fleet.nodes)
         if (node->stores)
             require_drives_in(analysis, node->host, fleet_distinct_drives(node));
-    if (!analysis->fleet.stores)
+    if (!fleet.stores)
         require_drives_in(analysis, NULL,
                           analysis_is_plan(analysis) ? analysis->settings.drives_per_node : 0);
 }

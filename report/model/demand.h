@@ -55,6 +55,7 @@ struct layout_request {
     size_t drives; /* in the whole pool */
     bool listed;   /* endpoints are given one by one, so sets need not be even over hosts */
     struct layout_choice choice;
+    size_t leftmost_range; /* its length, or 0 where that is `nodes` */
 };
 
 /*

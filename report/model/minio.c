@@ -12,13 +12,17 @@
 #define CHECKSUM_BYTES 32U
 #define INLINE_SHARD_BYTES (128 << 10)
 
-/* The largest size that cuts the pool into whole sets, each spread evenly over the nodes. */
+/*
+ * The largest size that cuts the pool into whole sets, each spread evenly over the leftmost range.
+ * That is the nodes, unless their names have several ranges: MinIO looks at no other.
+ */
 static unsigned natural_set_size(const struct layout_request *request)
 {
     if (request->drives == 1)
         return 1;
+    size_t range = request->leftmost_range ? request->leftmost_range : request->nodes;
     for (unsigned size = LAYOUT_MAX_SET; size >= 2; size--) {
-        bool even = request->nodes % size == 0 || size % request->nodes == 0;
+        bool even = range % size == 0 || size % range == 0;
         if (request->drives % size == 0 && (even || request->listed))
             return size;
     }

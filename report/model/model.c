@@ -11,8 +11,10 @@ const char *const resource_names[] = {"drive",   "controller", "nic",    "fabric
 int model_lay_out(struct model *model, struct layout_choice choice, struct error *err)
 {
     EACH(pool, model->pools) {
-        struct layout_request request = {model->store, pool->nodes, pool->drives, pool->listed,
-                                         choice};
+        struct layout_request request = {model->store, pool->nodes, pool->drives,
+                                         pool->listed, choice,      pool->leftmost_range};
+        if (!choice.set_size && !model->store->scatters)
+            request.choice.set_size = (unsigned)pool->set_size;
         int rc = model->store->lay_out(&request, &pool->layout, err);
         if (rc < 0 && model->pools.count > 1)
             error_prefix(err, "pool %zu", pool_index + 1);
@@ -74,6 +76,8 @@ void model_resize(struct model *projection, size_t nodes)
 {
     assert(projection->nodes.count == 1 && projection->pools.count == 1);
     struct model_pool *pool = projection->pools.items[0];
+    if (nodes != pool->nodes)
+        pool->leftmost_range = 0;
     projection->node_count = pool->nodes = nodes;
     pool->drives = nodes * pool->most_drives_on_a_node;
 }
@@ -99,6 +103,11 @@ struct model model_project(const struct model *from, size_t nodes, size_t drives
     drives->pool = APPEND(to.pools);
     drives->count = drives->pool->most_drives_on_a_node = drives_per_node;
     drives->pool->share = 1;
+    /* A YAML file deals out any number of nodes by the same rules. */
+    drives->pool->listed = drives->pool->interleaved = from->pools.items[0]->interleaved;
+    drives->pool->set_size = from->pools.items[0]->set_size;
+    drives->pool->nodes = from->node_count;
+    drives->pool->leftmost_range = from->pools.items[0]->leftmost_range;
     drives->pool->drive_capacity_bytes = from->pools.items[0]->drive_capacity_bytes;
     EACH(node, from->nodes) {
         for (size_t io = 0; io < IO_COUNT; io++) {

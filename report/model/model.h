@@ -24,7 +24,8 @@ struct object_source {
 struct model_pool {
     size_t nodes, drives;
     size_t most_drives_on_a_node;
-    bool listed;
+    bool listed, interleaved; /* these four are as in the topology */
+    size_t leftmost_range, set_size;
     double share;                /* of client bytes */
     double drive_capacity_bytes; /* of its smallest drive, or 0 */
     struct layout layout;

@@ -12,7 +12,8 @@ size_t outage_shards_on_a_node(const struct model *model, const struct model_poo
     size_t set_size = pool->layout.set_size;
     if (model->store->scatters)
         return 1;
-    if (pool->listed)
+    bool alike = pool->drives == pool->nodes * pool->most_drives_on_a_node;
+    if (pool->listed && !(pool->interleaved && alike))
         return least(set_size, pool->most_drives_on_a_node);
     /* Ranges deal drives with the host varying fastest. */
     return (set_size + pool->nodes - 1) / pool->nodes;

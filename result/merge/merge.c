@@ -5,10 +5,11 @@
 
 static size_t hosts_in(const struct topology *topology)
 {
-    size_t count = 0;
+    AUTO_MAP struct map hosts = {0};
     EACH(pool, topology->pools)
-        count += pool->hosts.count;
-    return count;
+        EACH(host, pool->hosts)
+            map_add(&hosts, host, NULL);
+    return map_count(&hosts);
 }
 
 static size_t drives_in(const struct topology *topology)
@@ -29,13 +30,16 @@ static bool is_as_wide(const struct topology *a, const struct topology *b)
 
 /*
  * Runs on single nodes add up to one pool, not to a pool each. So only a run that named several
- * pools, or one that covered every host, can speak for the cluster.
+ * pools and hosts, or one that covered every host, can speak for the cluster. A plan's topology
+ * stands where no drive was measured.
  */
 static struct topology merged_topology(const struct result_list *results)
 {
-    struct topology best = {0}, none = {0};
+    struct topology best = {0}, none = {0}, planned = {0};
     AUTO_MAP struct map hosts = {0};
     EACH(result, *results) {
+        if (result->topology.planned)
+            planned = result->topology;
         const struct topology *own =
             result->drive.count || result->jbod.count ? &result->topology : &none;
         if (is_as_wide(own, &best))
@@ -45,7 +49,10 @@ static struct topology merged_topology(const struct result_list *results)
         EACH(node, result->jbod)
             map_add(&hosts, node->host, NULL);
     }
-    return best.pools.count > 1 || hosts_in(&best) >= map_count(&hosts) ? best : none;
+    if (!map_count(&hosts))
+        return planned;
+    size_t named = hosts_in(&best);
+    return (best.pools.count > 1 && named > 1) || named >= map_count(&hosts) ? best : none;
 }
 
 /* Operations from different runs end up in one list, so each takes its run's particulars along. */

@@ -156,13 +156,22 @@ static int expand_endpoints(struct s3_options *options, struct error *err)
     return 0;
 }
 
+static const struct s3_credentials families[] = {
+    {"WARP_HOST", "WARP_ACCESS_KEY", "WARP_SECRET_KEY", "WARP_SESSION_TOKEN"},
+    {"AWS_ENDPOINT_URL_S3", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"},
+    {"AWS_ENDPOINT_URL", "AWS_ACCESS_KEY", "AWS_SECRET_KEY", NULL},
+};
+
+bool s3_environment_has_keys(void)
+{
+    for (const struct s3_credentials *of = families; of < families + COUNT_OF(families); of++)
+        if (variable(of->access_key) || variable(of->secret_key))
+            return true;
+    return false;
+}
+
 int s3_credentials_find(struct s3_options *options, struct error *err)
 {
-    static const struct s3_credentials families[] = {
-        {"WARP_HOST", "WARP_ACCESS_KEY", "WARP_SECRET_KEY", "WARP_SESSION_TOKEN"},
-        {"AWS_ENDPOINT_URL_S3", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"},
-        {"AWS_ENDPOINT_URL", "AWS_ACCESS_KEY", "AWS_SECRET_KEY", NULL},
-    };
     struct s3_credentials alias = {0};
     if (options->alias && from_alias(options->alias, &alias, err) < 0)
         return -EINVAL;

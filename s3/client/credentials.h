@@ -22,3 +22,5 @@ bool s3_credentials_from_url(const char *url, struct s3_credentials *found);
 
 /* A list in core/expand.h's form, from one that may name a file in warp's way: file:PATH. */
 const char *s3_warp_list(const char *given);
+
+bool s3_environment_has_keys(void);

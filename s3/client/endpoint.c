@@ -42,6 +42,11 @@ int s3_endpoint_parse(const char *text, bool tls, struct s3_endpoint *endpoint, 
 
     unsigned usual_port = tls ? 443 : 80;
     *endpoint = (struct s3_endpoint){.tls = tls, .port = usual_port};
+    if (text_starts(rest, "[fe80:"))
+        return error_set(err, EINVAL,
+                         "endpoint '%.80s' is a link-local address, which needs an interface that "
+                         "S3 requests cannot name; give another address of that server",
+                         text);
     if (!take_host(&rest, endpoint) || !strchr(":/", *rest))
         return error_set(err, EINVAL, "endpoint '%.80s' is not HOST:PORT or [IPv6]:PORT", text);
     if (*rest == ':') {

@@ -83,7 +83,7 @@ completions() {
     assert_contains "$output" "/usr/bin/hwceil " "/etc/sysconfig/hwceil cn" \
         /usr/lib/systemd/system/hwceil-baseline.{service,timer} /usr/share/man/man1/hwceil.1.gz
     refute_contains "$output" /var/lib /etc/default /tmp
-    assert_contains "$(rpm --query --package --requires hwceil-*.rpm)" libjansson.so liburing.so
+    assert_contains "$(rpm --query --package --requires hwceil-*.rpm)" libjansson.so liburing.so libyaml
     refute_contains "$(rpm --query --package --scripts hwceil-*.rpm)" " enable "
 }
 

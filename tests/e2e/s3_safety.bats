@@ -300,7 +300,7 @@ restrict() {
     done <<EOT
 --list-existing is not supported|--list-existing
 --rps-limit is not supported|--rps-limit 5
---analyze.dur is not supported|--analyze.dur=1s
+--serverprof is not supported|--serverprof=cpu
 histograms|--obj.size 4096:10,8192:5
 1.5MiB|--obj.size 1,5MiB
 backwards|--obj.size 2MiB,1MiB

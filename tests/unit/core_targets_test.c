@@ -1,5 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include <string.h>
+
 #include "core/expand.h"
 #include "measure/targets.h"
 
@@ -65,6 +67,14 @@ static void each_volumes_value_is_a_pool(void)
                 "[{'hosts':['a','b'],'paths':['/my drive','/d1','/d2']}]");
 }
 
+static void sets_go_by_the_leftmost_range(void)
+{
+    ASSERT_CONTAINS(outcome(NULL, "http://r{1...2}-n{1...3}/d{1...8}"), "'leftmost_range':2");
+    ASSERT_CONTAINS(outcome("r{1...2}-n{1...3}", "/d{1...8}"), "'leftmost_range':2");
+    ASSERT_CONTAINS(outcome(NULL, "/c{1...3}/d{1...16}"), "'leftmost_range':3");
+    CU_ASSERT(!strstr(outcome(NULL, "/d{1...16}"), "leftmost_range"));
+}
+
 static void mistakes_are_named(void)
 {
     ASSERT_CONTAINS(outcome("node1", "node2|node3|/d"), "the shell expanded");
@@ -92,4 +102,5 @@ static void the_limits_are_reached_and_not_passed(void)
 }
 
 UNIT_MAIN(CASE(ranges_expand_as_in_minio), CASE(each_volumes_value_is_a_pool),
-          CASE(mistakes_are_named), CASE(the_limits_are_reached_and_not_passed))
+          CASE(sets_go_by_the_leftmost_range), CASE(mistakes_are_named),
+          CASE(the_limits_are_reached_and_not_passed))

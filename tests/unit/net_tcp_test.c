@@ -68,6 +68,15 @@ static void subnets_hold_their_addresses(void)
     CU_ASSERT(within("10.0.0.1", "10.0.0.1") && !within("10.1/16", "10.0.0.1"));
 }
 
+static void a_link_local_address_needs_its_interface(void)
+{
+    union net_address address;
+    struct error err;
+    CU_ASSERT(net_address_resolve("fe80::1", 1, &address, 1, &err) < 0);
+    ASSERT_CONTAINS(err.text, "as in fe80::1%eth0");
+    CU_ASSERT(net_address_resolve("fe80::1%lo", 1, &address, 1, &err) == 1);
+}
+
 static struct net_listener *open_listener(void)
 {
     struct net_listener_config config = {.token = dialer.token, .self = 7, .expected = 4};
@@ -246,7 +255,7 @@ static void a_sender_that_is_denied_vmsplice_copies(void)
 
 UNIT_MAIN(CASE(endpoints_are_read_as_people_type_them), CASE(subnets_hold_their_addresses),
           CASE(the_port_admits_only_this_run_and_one_client),
-          CASE(another_version_or_program_is_named),
+          CASE(a_link_local_address_needs_its_interface), CASE(another_version_or_program_is_named),
           CASE(both_modes_carry_every_byte_past_a_blocked_stream),
           CASE(in_lock_step_a_blocked_stream_holds_the_other_back),
           CASE(a_sender_that_is_denied_vmsplice_copies))

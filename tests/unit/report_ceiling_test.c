@@ -13,7 +13,7 @@
 
 static const char *layout_of(size_t nodes, size_t drives, bool listed, struct layout_choice choice)
 {
-    struct layout_request request = {&minio_store, nodes, drives, listed, choice};
+    struct layout_request request = {&minio_store, nodes, drives, listed, choice, 0};
     static struct error err;
     struct layout layout;
     if (minio_store.lay_out(&request, &layout, &err) == 0)
