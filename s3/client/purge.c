@@ -185,7 +185,7 @@ int s3_purge_tell_left(const struct s3_purge *purge, struct error *err)
 {
     if (!purge->left)
         return -EIO;
-    return error_set(err, EIO, "left under %s/%s: %s; %s", purge->config->options.bucket,
+    return error_set(err, EIO, "%s/%s* still holds %s; %s", purge->config->options.bucket,
                      purge->folder, purge->left, err->text);
 }
 

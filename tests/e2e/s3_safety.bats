@@ -231,11 +231,20 @@ restrict() {
     export WARP_ACCESS_KEY=$BUCKET WARP_SECRET_KEY=restricted
 }
 
+@test "keys that may not bypass a lock are told what they leave" {
+    lab_mc mb --with-lock "lab/$BUCKET"
+    lab_mc retention set --default governance 1d "lab/$BUCKET"
+    restrict 'List*' 'Get*' PutObject PutObjectRetention DeleteObject DeleteObjectVersion
+    s3 put
+    assert_refused "still holds 1 version" "and 0 delete markers" s3:BypassGovernanceRetention
+    assert_equal "$(keys | wc -l)" 1
+}
+
 @test "keys that may not delete are told what they leave" {
     lab_mc mb --with-versioning "lab/$BUCKET"
     restrict ListBucket PutObject GetObject
     s3 put
-    assert_refused "left under $BUCKET/hwceil-" "1 version and 0 delete markers"
+    assert_refused "$BUCKET/hwceil-" "still holds 1 version and 0 delete markers"
     s3 cleanup
     assert_jq '.findings[0].message | contains("1 version and 0 delete markers")'
     assert_equal "$(keys | wc -l)" 1

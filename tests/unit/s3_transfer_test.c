@@ -337,7 +337,7 @@ static void what_a_refusal_leaves_is_counted(void)
     CU_ASSERT(s3_purge_objects(&purge, &err) < 0);
     s3_purge_tell_left(&purge, &err);
     ASSERT_CONTAINS(err.text,
-                    "left under test/hwceil-: 2 versions (1 locked) and 1 delete marker;");
+                    "test/hwceil-* still holds 2 versions (1 locked) and 1 delete marker;");
     script_stop(&script);
 }
 
