@@ -97,13 +97,13 @@ void job_run(struct job *job, struct step *step)
     AUTO_FREE char *explained = job->purpose ? xasprintf("%s (%s)", label, job->purpose) : NULL;
     step->label = explained ? explained : label;
     for (struct call *call = step->calls; call < step->calls + step->count; call++)
-        if (call->request)
+        if (step->probe && call->request) /* a pause has no probe */
             call->sent = record_to_json(step->probe->request(), call->request);
     json_auto_t *options = options_to_json(job->options);
     job->fleet->run(job->fleet, step, options);
     step->label = label;
     for (struct call *call = step->calls; call < step->calls + step->count; call++)
-        if (call->request && call->received)
+        if (step->probe && call->received)
             decode_reply(step->probe, call);
     take_notes(job, &step->losses, NULL);
 }

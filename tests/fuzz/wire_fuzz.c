@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
         struct hist latency = {0};
         if (hist_merge_packed(&latency, doc_get(message, "body")))
-            json_decref(hist_summary(&latency));
+            hist_latency(&latency);
     }
     return 0;
 }

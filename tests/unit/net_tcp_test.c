@@ -229,7 +229,7 @@ static void in_lock_step_a_blocked_stream_holds_the_other_back(void)
 {
     const uint64_t step = 64 << 10, limit = 64 << 20;
     struct rig rig = {0};
-    rig_start(&rig, (struct net_pump_config){.step_bytes = step}, limit);
+    rig_start(&rig, (struct net_pump_config){.step_bytes = step, .bundle = 1}, limit);
     clock_sleep_until(clock_now_ns() + 200 * NS_PER_MS);
     uint64_t ahead = meter_read(&rig.out[0].bytes);
     CU_ASSERT(ahead <= meter_read(&rig.out[1].bytes) + step && ahead < limit);

@@ -182,10 +182,11 @@ static void a_thread_is_cpu_bound_when_it_seldom_sleeps(void)
 {
     struct busy_mark zero = {0};
     CU_ASSERT(
-        busy_is_cpu_bound(busy_share(zero, (struct busy_mark){NS_PER_SECOND, 950 * NS_PER_MS})));
+        busy_is_cpu_bound(busy_share(zero, (struct busy_mark){NS_PER_SECOND, 950 * NS_PER_MS, 0})));
     CU_ASSERT_FALSE(
-        busy_is_cpu_bound(busy_share(zero, (struct busy_mark){NS_PER_SECOND, 800 * NS_PER_MS})));
-    CU_ASSERT_FALSE(busy_is_cpu_bound(busy_share(zero, (struct busy_mark){NS_PER_MS, NS_PER_MS})));
+        busy_is_cpu_bound(busy_share(zero, (struct busy_mark){NS_PER_SECOND, 800 * NS_PER_MS, 0})));
+    CU_ASSERT_FALSE(
+        busy_is_cpu_bound(busy_share(zero, (struct busy_mark){NS_PER_MS, NS_PER_MS, 0})));
 
     struct busy_mark before = busy_mark_self();
     for (double until = clock_thread_cpu_seconds() + 0.01; clock_thread_cpu_seconds() < until;)
