@@ -114,7 +114,10 @@ static void leave_out_slow(struct net_mesh *mesh, bool *out)
 {
     net_mesh_find_slow(mesh, net_mesh_slow_share(mesh));
     for (size_t i = 0; i < mesh->count; i++) {
-        if (net_mesh_capacity(mesh, i, WAY_TX) <= 0 || net_mesh_capacity(mesh, i, WAY_RX) <= 0)
+        double tx = net_mesh_capacity(mesh, i, WAY_TX), rx = net_mesh_capacity(mesh, i, WAY_RX);
+        /* Loss explains a failed transfer, but a host that moved nothing was not measured. */
+        mesh->job->result->incomplete |= tx <= 0 && rx <= 0;
+        if (tx <= 0 || rx <= 0)
             leave_out(mesh, out, i, "its NIC could not be measured");
         else if (mesh->nodes[i].lossy || mesh->nodes[i].delayed || mesh->nodes[i].flapping)
             leave_out(mesh, out, i, "its link is at fault and would set the pace for all");

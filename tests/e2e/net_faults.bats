@@ -16,9 +16,11 @@ teardown() {
 # start_mesh ARG...: returns when node2 is receiving its first transfer.
 start_mesh() {
     lab_spawn "$HW" net --json --rsh "$LAB_RSH" --hosts 'node{1...3}' --duration 0.4 "$@" \
-        >"$LAB/mesh.json"
+        >"$LAB/mesh.json" 2>"$LAB/progress"
     controller=$!
-    lab_wait 20 has_received node2 200000
+    lab_wait 20 grep -qs 'net round 1' "$LAB/progress"
+    received_before=$(received_bytes node3)
+    lab_wait 20 has_received node2 $(($(received_bytes node2) + 200000))
 }
 
 # A blocked pair is named as timed out, and the rest is measured.
@@ -47,11 +49,24 @@ partition() {
     # As if the cut had come late in a window: a low figure that cannot be measured again.
     lab_node_rate node2 16mbit 48mbit
     start_mesh --duration 0.7
-    lab_wait 20 has_received node3 100000
+    lab_wait 20 has_received node3 $((received_before + 100000))
     lab_block any node2
     wait "$controller" || assert_equal $? 3
     assert_blames '["stalled node2"]' "$LAB/mesh.json"
     assert_jq '.incomplete and ([.net.nodes[] | select(.tx and .rx).host] - ["node2"] == ["node1", "node3"])' \
+        "$LAB/mesh.json"
+}
+
+# A host that is cut off while loss is being counted has no figures, so the run is not whole.
+early_partition() {
+    lab_nodes 3 rate=48mbit
+    lab_spawn "$HW" net --json --rsh "$LAB_RSH" --hosts 'node{1...3}' --duration 0.4 \
+        >"$LAB/mesh.json" 2>"$LAB/progress"
+    controller=$!
+    lab_wait 20 grep -qs 'net loss' "$LAB/progress"
+    lab_block any node2
+    wait "$controller" || assert_equal $? 3
+    assert_jq '.incomplete and ([.findings[] | select(.severity == "fail") | .host, .peer] | index("node2"))' \
         "$LAB/mesh.json"
 }
 
@@ -67,7 +82,7 @@ stopped_peer() {
 }
 
 @test "a broken pair or host is named, and no other" {
-    side_by_side blocked_pair blocked_pair_and_slow_nic partition stopped_peer
+    side_by_side blocked_pair blocked_pair_and_slow_nic partition early_partition stopped_peer
 }
 
 @test "an interrupt gives a document without blame, and closes every port" {
