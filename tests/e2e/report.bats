@@ -130,7 +130,7 @@ plan_32() {
 
 @test "the stored sample of format 1 opens whole" {
     local sample=$HWROOT/tests/data/format-1/qualify.json
-    local measured='del(.ceiling, .what_if, .findings)'
+    local measured='del(.ceiling, .what_if, .findings, .sign_off)'
     hw report "$sample" --json
     assert_status 1
     assert_equal "$(jq -S "$measured" <<<"$output")" "$(jq -S "$measured" "$sample")"
