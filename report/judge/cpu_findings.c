@@ -49,10 +49,12 @@ static struct finding *blame(const struct analysis *analysis, const struct cpu_n
 {
     struct finding *finding =
         analysis_finding(analysis, code, node->host, NULL, "%s %s", verb, describe_lag(peers));
-    if (peers_only_warn(peers, &(struct sides){.confirmed = node->retested}))
+    if (!node->retested || peers_only_warn(peers, &(struct sides){.confirmed = true}))
         finding->severity = SEVERITY_WARN;
     if (node->retested)
         finding_add_evidence(finding, "it was measured twice, and this is the better figure");
+    else
+        finding->remedy = "Confirm it with `hwceil cpu --hosts`, in one run with its peers.";
     return finding;
 }
 

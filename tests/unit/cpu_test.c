@@ -65,8 +65,16 @@ static void a_shared_node_is_blamed_only_for_a_quota(void)
     struct result *result = healthy(4);
     add_node(result, 16, 4, 0.6);
     ASSERT_TEXT(findings_of(result), "info cpu-shared n5;");
-    add_node(result, 4, 2, 1);
+    add_node(result, 4, 2, 1)->retested = true;
     ASSERT_TEXT(findings_of(result), "fail slow-cpu n6;info cpu-shared n5;info cpu-shared n6;");
+}
+
+/* As between merged files, each of one node. */
+static void a_lag_that_was_measured_once_only_warns(void)
+{
+    struct result *result = healthy(3);
+    add_node(result, 16, 16, 0.5);
+    ASSERT_TEXT(findings_of(result), "warn slow-cpu n4;");
 }
 
 static void only_like_nodes_are_compared(void)
@@ -84,6 +92,8 @@ static void shared_nodes_set_no_standard_for_memory(void)
     add_node(result, 16, 4, 1)->memory = worked(10 * GB, 4);
     ASSERT_TEXT(findings_of(result), "info cpu-shared n2;");
     add_node(result, 16, 16, 1)->memory = worked(2 * GB, 16);
+    ASSERT_TEXT(findings_of(result), "warn slow-memory n3;info cpu-shared n2;");
+    result->cpu.items[2]->retested = true;
     ASSERT_TEXT(findings_of(result), "fail slow-memory n3;info cpu-shared n2;");
 }
 
@@ -148,7 +158,8 @@ static void an_estimate_is_under_a_gigabyte_a_cpu(void)
 }
 
 UNIT_MAIN(CASE(neighbours_do_not_lower_a_rate_but_a_quota_does),
-          CASE(a_shared_node_is_blamed_only_for_a_quota), CASE(only_like_nodes_are_compared),
+          CASE(a_shared_node_is_blamed_only_for_a_quota),
+          CASE(a_lag_that_was_measured_once_only_warns), CASE(only_like_nodes_are_compared),
           CASE(shared_nodes_set_no_standard_for_memory),
           CASE(a_slow_majority_fails_against_two_fast_nodes),
           CASE(an_interrupted_run_blames_only_what_it_confirmed), CASE(costs_add_up),
