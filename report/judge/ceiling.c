@@ -178,6 +178,8 @@ static void describe_basis(const struct analysis *analysis, struct ceiling *ceil
             for (enum io io = 0; io < IO_COUNT; io++)
                 note_drive_method(&drive->io[io], causes);
     }
+    for (enum io io = 0; io < IO_COUNT; io++)
+        causes->objects_cpu_bound |= analysis->bounds[io].tightest[0].part.short_of_cpu;
     causes->drive_iops = analysis->settings.planned_iops > 0 && ceiling->by_size.count;
     causes->cores = analysis->settings.planned_cores > 0;
     ceiling->estimate = estimate_causes_present(causes);
@@ -285,6 +287,9 @@ static size_t size_afresh(struct analysis *analysis)
 /* A plan with no --nodes is for the fewest that will do. */
 static int size_plan(struct analysis *analysis, struct error *err)
 {
+    const char *host = analysis->settings.workloads[IO_WRITE].down.host;
+    if (host)
+        return outage_refuse_name(host, err);
     struct analysis trial = *analysis;
     analysis->settings.nodes = size_afresh(&trial);
     if (analysis->settings.nodes)

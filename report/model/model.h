@@ -13,6 +13,7 @@ struct capacity {
     double rate;             /* bytes a second; 0 is no known limit */
     const char *host, *path; /* NULL for a figure that was given, not measured */
     double below, above;     /* how far the true rate may lie from `rate`, if that is known */
+    bool short_of_cpu;       /* it is for one size of object, whose test ran out of CPU */
 };
 
 /* One drive's record from the `objects` probe. */

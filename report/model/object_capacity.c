@@ -58,7 +58,9 @@ static struct capacity find_slowest(const struct model *model, const struct driv
         if (rate <= 0)
             return (struct capacity){0};
         const struct figure *figure = nearest_figure(drive->record, io, demand->shard_bytes);
-        capacity_keep_slower(&slowest, capacity_measured(rate, figure, drive->host, drive->path));
+        struct capacity capacity = capacity_measured(rate, figure, drive->host, drive->path);
+        capacity.short_of_cpu = figure->cpu_bound;
+        capacity_keep_slower(&slowest, capacity);
     }
     return slowest;
 }

@@ -61,13 +61,18 @@ const char *outage_words(const struct down *down)
     return arena_printf("%zu %s%s", count, down->nodes ? "node" : "drive", count == 1 ? "" : "s");
 }
 
+int outage_refuse_name(const char *host, struct error *err)
+{
+    return error_set(err, EINVAL,
+                     "--down %s: the nodes of a plan or a projection have no names; give a "
+                     "number, like 1node or 2drives",
+                     host);
+}
+
 int outage_check(const struct model *model, const struct down *down, struct error *err)
 {
     if (down->host && !model->nodes.items[0]->host)
-        return error_set(err, EINVAL,
-                         "--down %s: the nodes of a plan or a projection have no names; give a "
-                         "number, like 1node or 2drives",
-                         down->host);
+        return outage_refuse_name(down->host, err);
     if (down->host && !find_node(model, down->host))
         return error_set(err, EINVAL,
                          "--down %s: no node has that name; give one such as %s, or a number, like "
@@ -97,8 +102,11 @@ static double rebuild_seconds(const struct model *model, const struct model_node
     double bytes = pool->drive_capacity_bytes * (whole_node ? (double)group->count : 1);
     /* In a fixed set, the new drive's node reads the shards and works the lost one out itself. */
     double received = model->store->scatters ? 1 : pool->layout.data;
-    if (!whole_node)
-        received = fmax(0, received - (double)(outage_shards_on_a_node(model, pool) - 1));
+    double own_shards = (double)outage_shards_on_a_node(model, pool);
+    if (whole_node)
+        received /= own_shards; /* one reading of an object gives all the shards that it lacks */
+    else
+        received = fmax(0, received - (own_shards - 1));
     if (group->fastest_write <= 0)
         return 0;
     return fmax(pool->drive_capacity_bytes / group->fastest_write,

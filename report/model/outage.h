@@ -21,6 +21,9 @@ bool outage_serves(const struct model *model, const struct down *down, enum io i
 /* Refuses parts that the model does not have, and a state in which the store does nothing. */
 int outage_check(const struct model *model, const struct down *down, struct error *err);
 
+/* For a --down that names a host, where the nodes are not real ones. */
+int outage_refuse_name(const char *host, struct error *err);
+
 /* The least time to fill one new drive, or one new node, as full as it can be; 0 if unknown. */
 double outage_rebuild_seconds(const struct model *model, bool whole_node);
 

@@ -97,6 +97,16 @@ static void a_size_without_measurements_has_no_ceiling(void)
     }
 }
 
+static void a_size_measured_short_of_cpu_is_an_estimate(void)
+{
+    json_t *doc = with_objects();
+    json_object_set_new(sample_at(doc, "objects.0.drives.0.sizes.0.put"), "cpu_bound", json_true());
+    struct ceiling small = sample_analyse(doc, "{'obj_size':8192}")->ceiling;
+    CU_ASSERT(small.estimate && small.estimate_causes.objects_cpu_bound);
+    CU_ASSERT(!sample_analyse(doc, "{'obj_size':4194304}")->ceiling.estimate);
+    CU_ASSERT(!sample_analyse(doc, "{}")->ceiling.estimate);
+}
+
 static void a_live_run_is_held_to_its_own_size(void)
 {
     json_t *doc = with_objects();
@@ -173,6 +183,11 @@ static void a_rebuild_waits_for_the_drive_or_the_nic(void)
         plan("'nodes':16,'drives':8,'drive_capacity':1e13,'nic':3.125e9")->what_if;
     ASSERT_NEAR(what_if.down.items[0]->least_rebuild_seconds, 1e13 / 1e8, CLOSE);
     ASSERT_NEAR(what_if.down.items[1]->least_rebuild_seconds, 8e13 * 12 / 3.125e9, CLOSE);
+
+    /* Each node has 4 shards of 12+4. A drive needs 9 from others, and a node 12 for all four. */
+    what_if = plan("'nodes':4,'drives':4,'drive_capacity':1e13,'nic':1e8")->what_if;
+    ASSERT_NEAR(what_if.down.items[0]->least_rebuild_seconds, 1e13 * 9 / 1e8, CLOSE);
+    ASSERT_NEAR(what_if.down.items[1]->least_rebuild_seconds, 1e13 * 12 / 1e8, CLOSE);
 }
 
 static void each_store_has_its_own_row(void)
@@ -267,6 +282,7 @@ static void an_interval_takes_the_least_of_each_end(void)
 }
 
 UNIT_MAIN(CASE(each_size_has_its_own_ceiling), CASE(a_size_without_measurements_has_no_ceiling),
+          CASE(a_size_measured_short_of_cpu_is_an_estimate),
           CASE(a_live_run_is_held_to_its_own_size), CASE(a_plan_estimates_objects_and_cpus),
           CASE(a_mix_shares_drives_but_not_directions), CASE(a_mix_needs_the_drives_both_ways),
           CASE(parts_down_by_hand), CASE(a_named_node_takes_its_slow_parts_with_it),

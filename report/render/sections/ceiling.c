@@ -126,6 +126,10 @@ static void draw_estimate(struct page *page, const struct estimate_causes *cause
             page, TONE_QUIET,
             "Estimate: the drive figures are from blocks of %s. Larger ones can beat them.",
             phrase_binary(causes->small_block_size));
+    if (causes->objects_cpu_bound)
+        page_paragraph(page, TONE_QUIET,
+                       "Estimate: the CPUs ran short in the test of objects of this size. The "
+                       "drives alone can beat it.");
     if (causes->drive_iops)
         page_paragraph(page, TONE_QUIET,
                        "Estimate: each size of object is worked out from --drive-iops, without the "
