@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(hwceil VERSION 1.0.0 LANGUAGES C
+project(hwceil VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "Finds the PUT and GET throughput that object-store hardware allows")
 
 option(HWCEIL_WERROR "Treat compiler warnings as errors" OFF)

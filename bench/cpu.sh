@@ -8,18 +8,13 @@ set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "${0%/*}/lib.sh"
 
-# Status 1 is a finding.
-findings_allowed() {
-    "$@" --quiet >/dev/null || (($? == 1))
-}
-
 ceiling() {
     local op bound ceiling live share core
     lab_node node1
     lab_node client
     for drive in drive{1..4}; do lab_node_drive node1 "$drive" size=3G; done
     taskset --pid --cpu-list 0 "$BASHPID" >/dev/null
-    findings_allowed lab_on node1 hwceil qualify "$LAB/data/drive{1...4}" --parity 2 --threads 4 \
+    bench_findings_allowed lab_on node1 hwceil qualify "$LAB/data/drive{1...4}" --parity 2 --threads 4 \
         --count 8 --size 128MiB --duration 3s -o "$LAB/hardware.json"
     lab_spawn_on node1 env MINIO_ROOT_USER="$LAB_S3_ACCESS_KEY" MINIO_ROOT_PASSWORD="$LAB_S3_SECRET_KEY" \
         MINIO_CI_CD=1 MINIO_UPDATE=off MINIO_BROWSER=off HOME="$LAB" "$(lab_tool minio)" server \
@@ -34,7 +29,7 @@ ceiling() {
         local objects=()
         if [[ $op == get ]]; then objects=(--objects 4); fi
         WARP_ACCESS_KEY=$LAB_S3_ACCESS_KEY WARP_SECRET_KEY=$LAB_S3_SECRET_KEY \
-            findings_allowed lab_on client hwceil s3 "$op" --endpoint node1:9000 --obj.size 64MiB \
+            bench_findings_allowed lab_on client hwceil s3 "$op" --endpoint node1:9000 --obj.size 64MiB \
             --concurrent 4 "${objects[@]}" --warmup 1 --duration 8 -o "$LAB/$op.json" &
         local client=$!
         # Well under 1, something else had the core, and the live rate says little.
@@ -42,7 +37,7 @@ ceiling() {
         BENCH_ALSO=$server bench_measure sleep 4
         core=$(bench_calc "$BENCH_CPU / $BENCH_WALL" 2)
         wait "$client"
-        findings_allowed hwceil report "$LAB"/{hardware,"$op"}.json -o "$LAB/report.json"
+        bench_findings_allowed hwceil report "$LAB"/{hardware,"$op"}.json -o "$LAB/report.json"
         read -r bound ceiling live share < <(jq -r ".ceiling.$op | [.bound_by.resource,
             .bytes_per_second / 1e6, .achieved_bytes_per_second / 1e6, .achieved_fraction] | @tsv" \
             "$LAB/report.json")
@@ -62,7 +57,7 @@ blame_row() {
     local run runs=$((BENCH_QUICK ? 1 : 10)) right=0 node=0 percent named
     for percent in "${@:3}"; do lab_cpu "node$((++node))" "$percent"; done
     for ((run = 0; run < runs; run++)); do
-        findings_allowed hwceil cpu --hosts 'node{1...4}' --rsh "$LAB_RSH" --duration 1s \
+        bench_findings_allowed hwceil cpu --hosts 'node{1...4}' --rsh "$LAB_RSH" --duration 1s \
             -o "$LAB/cpu.json"
         named=$(jq -r '[.findings[]? | select(.severity != "info") | "\(.code) \(.host)"] | join(", ")' \
             "$LAB/cpu.json")

@@ -14,14 +14,10 @@ source "${0%/*}/lib.sh"
 # The size, the operations in flight, and the objects that GET chooses from.
 LOADS=('64KiB 32 600' '1MiB 32 256' '4MiB 16 96' '32MiB 8 48')
 
-findings_allowed() {
-    "$@" --quiet >/dev/null || (($? == 1))
-}
-
 # live DISKS WORKLOAD SIZE CONCURRENCY [OBJECTS]
 live() {
     WARP_ACCESS_KEY=$LAB_S3_ACCESS_KEY WARP_SECRET_KEY=$LAB_S3_SECRET_KEY \
-        findings_allowed hwceil s3 "$2" --endpoint "$LAB_S3" --obj.size "$3" --concurrent "$4" \
+        bench_findings_allowed hwceil s3 "$2" --endpoint "$LAB_S3" --obj.size "$3" --concurrent "$4" \
         ${5:+--objects "$5"} --warmup 4 --duration $((BENCH_QUICK ? 3 : 10)) --keep-data \
         --bucket "$2-$4-${5:-0}" -o "$results/$1-$2-$3.json"
 }
@@ -33,7 +29,7 @@ measure() {
     trap lab_down EXIT
     for ((number = 1; number <= $1; number++)); do lab_disk "d$number" size=4G; done
     [[ -e $results/$1-hardware.json ]] ||
-        findings_allowed hwceil qualify "$LAB/mnt/d{1...$1}" --parity 2 --count 4 --threads $(($1 * 4)) \
+        bench_findings_allowed hwceil qualify "$LAB/mnt/d{1...$1}" --parity 2 --count 4 --threads $(($1 * 4)) \
             -o "$results/$1-hardware.json"
     lab_minio_drives 2 "$LAB/mnt/d{1...$1}"
     for load in "${LOADS[@]}"; do
@@ -49,7 +45,7 @@ measure() {
 
 row() {
     local op ceiling live cells=("$(($1 - 2))+2" "$2")
-    findings_allowed hwceil report "$results/$1-hardware.json" --obj.size "$2" -o "$results/report.json"
+    bench_findings_allowed hwceil report "$results/$1-hardware.json" --obj.size "$2" -o "$results/report.json"
     for op in put get; do
         [[ -e $results/$1-$op-$2.json ]] || { cells+=("" "" "") && continue; }
         ceiling=$(jq -e ".ceiling.$op.bytes_per_second / 1e6" "$results/report.json")

@@ -77,6 +77,8 @@ static bool take_retest(struct confirmation *round)
     const struct retest *retest = round->context;
     EACH(again, round->side.result->cpu) {
         struct cpu_node *first = map_get(&retest->suspects, again->host, NULL);
+        if (again->md5.error || again->memory.error)
+            continue; /* it confirms nothing */
         if (cpu_rate(again, &first->md5) > cpu_rate(again, &again->md5))
             again->md5 = first->md5;
         if (first->memory_peers.rate > cpu_even_memory_rate(again)) {

@@ -216,8 +216,7 @@ void job_plan_seconds(struct job *job, double seconds)
 {
     /* A window that may end early needs a fifth of its time at least; a doubt takes one more. */
     bool early = window_shortest_seconds(job->options, 1) > 0 || job->options->s3.autoterm;
-    job_plan_time(job, (struct time_range){seconds * (early ? 0.2 : 0.5),
-                                           seconds * (early ? 0.6 : 1), seconds * 2});
+    job_plan_time(job, (struct time_range){seconds * (early ? 0.2 : 0.5), seconds, seconds * 2});
 }
 
 bool agent_stopping(struct agent *agent)
