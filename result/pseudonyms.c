@@ -176,7 +176,14 @@ static size_t match_address(const char *word)
     return 0;
 }
 
-/* login@host, or a name of three labels or more whose last is a word. */
+/* node7:9000 in a tool's message. Fewer digits are a line number, and hex is a PCI id. */
+static bool is_host_with_port(const char *word, size_t length)
+{
+    return strspn(word, LETTERS) && strspn(word, HEX) < length && word[length] == ':' &&
+           strspn(word + length + 1, DIGITS) >= 4 && !text_starts(word, "localhost:");
+}
+
+/* login@host, host:port, or a name of three labels or more whose last is a word. */
 static size_t match_host(const char *word)
 {
     size_t length = without_ending(word, strspn(word, LETTERS DIGITS "-.@")), dots = 0, last = 0;
@@ -186,6 +193,8 @@ static size_t match_host(const char *word)
         dots += word[i] == '.';
         last = word[i] == '.' ? i + 1 : last;
     }
+    if (is_host_with_port(word, length))
+        return length;
     bool named = length > last + 1 && strspn(word + last, LETTERS) == length - last;
     return dots >= 2 && named && word[length] != '_' && in_word(*word) ? length : 0;
 }

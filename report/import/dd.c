@@ -222,7 +222,9 @@ static int finish_run(struct source *source, struct run *run)
                                      "in a file of its own");
     /* A line kept with grep or tail. Progress lines come in numbers, and count whole seconds. */
     bool alone = run->bare_lines == 1 && !run->record_lines && run->seconds != floor(run->seconds);
-    if (run->summaries || alone)
+    /* A file system that has shut down fails the open already. That is the drive's fault. */
+    bool drive_failed = run->failure && text_ends(run->failure, "Input/output error");
+    if (run->summaries || alone || drive_failed)
         return add_run(source, run);
     if (run->failure)
         return source_refuse(source, "dd failed, so there is no figure: %.300s", run->failure);
