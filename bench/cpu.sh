@@ -2,7 +2,7 @@
 # bench/cpu.sh [ceiling] [blame]: the CPU probe against a live MinIO, and against planted quotas.
 #
 #   ceiling   `qualify` and then MinIO on one core, with four drives in memory; the client has
-#             another core. It needs 8 GB of memory and an idle machine, for about a minute.
+#             another core. It needs 13 GB of memory and an idle machine, for two minutes.
 #   blame     four nodes, ten runs each: with no quotas, with equal ones, and with one smaller.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
@@ -13,6 +13,11 @@ ceiling() {
     lab_node node1
     lab_node client
     for drive in drive{1..4}; do lab_node_drive node1 "$drive" size=3G; done
+    # A virtual machine is slow to touch memory for the first time, and that would set the pace.
+    for drive in drive{1..4}; do
+        lab_on node1 dd if=/dev/zero of="$LAB/data/$drive/fill" bs=4M count=700 oflag=direct status=none
+        lab_on node1 rm "$LAB/data/$drive/fill"
+    done
     taskset --pid --cpu-list 0 "$BASHPID" >/dev/null
     bench_findings_allowed lab_on node1 hwceil qualify "$LAB/data/drive{1...4}" --parity 2 --threads 4 \
         --count 8 --size 128MiB --duration 3s -o "$LAB/hardware.json"

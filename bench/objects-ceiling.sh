@@ -37,7 +37,9 @@ measure() {
         echo "$1 disks: $size" >&2
         if [[ $ops == *put* ]]; then live "$1" put "$size" "$concurrency"; fi
         [[ $ops == *get* ]] || continue
-        lab_spawn uncache --all "$LAB"/mnt/d*/"get-$concurrency-$objects" &>/dev/null
+        # The bucket is not there yet, so no pattern can find it.
+        local drives=("$LAB"/mnt/d*)
+        lab_spawn uncache --all "${drives[@]/%//get-$concurrency-$objects}" &>/dev/null
         live "$1" get "$size" "$concurrency" "$objects"
         kill "$!"
     done
