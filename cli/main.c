@@ -8,7 +8,6 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cluster/agent.h"
-#include "core/file.h"
 #include "result/file.h"
 #include "result/redact.h"
 
@@ -70,11 +69,8 @@ static int refuse(const struct invocation *inv, bool json)
     int status = cli_record_status(result, STATUS_REFUSED);
     if (inv->options->files.redact)
         result_redact(result, inv->options, &inv->words);
-    if (json) {
-        AUTO_TEXT struct text text = {0};
-        result_dump(result, true, &text);
-        file_write_all(STDOUT_FILENO, text.data, text.length);
-    }
+    if (json)
+        result_print(result, STDOUT_FILENO);
     return status;
 }
 

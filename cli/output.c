@@ -7,6 +7,7 @@
 
 #include "core/file.h"
 #include "report/render/render.h"
+#include "result/file.h"
 
 const struct opt_row cli_output_options[] = {
     {"json", OPT_FLAG, "print exactly one JSON document, also after an error or an interrupt",
@@ -82,8 +83,9 @@ int output_write_files(struct invocation *inv)
 
 int output_print(struct invocation *inv)
 {
+    if (inv->options->files.json)
+        return result_print(inv->result, STDOUT_FILENO);
     AUTO_TEXT struct text text = {0};
-    render_result(inv->result, inv->options->files.json ? RENDER_JSON : RENDER_TERMINAL,
-                  style_of(inv), &text);
+    render_result(inv->result, RENDER_TERMINAL, style_of(inv), &text);
     return file_write_all(STDOUT_FILENO, text.data, text.length);
 }

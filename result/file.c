@@ -8,11 +8,13 @@
 #include <string.h>
 
 #include "core/doc.h"
+#include "core/file.h"
 
 /* About twice what full records of the most drives allowed come to. */
 #define MOST_CONTAINERS 4000000
 #define MOST_VALUES 80000000
 #define MOST_PREAMBLE_BYTES 65536
+#define PASS_ON_BYTES (1 << 20)
 #define SPACES " \t\r\n"
 #define PARSE_FLAGS (JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK)
 
@@ -181,6 +183,8 @@ struct dump {
     struct text *out;
     bool indent;
     size_t depth;
+    int fd; /* takes the text as it grows, unless it is negative */
+    int rc;
 };
 
 static void new_line(const struct dump *dump)
@@ -210,6 +214,13 @@ static void dump_value(struct dump *dump, json_t *value)
     json_decref(value);
 }
 
+static void pass_on(struct dump *dump)
+{
+    if (dump->rc == 0)
+        dump->rc = file_write_all(dump->fd, dump->out->data, dump->out->length);
+    text_drop(dump->out, dump->out->length);
+}
+
 static void dump_records(struct dump *dump, const struct record_type *type, const struct list *list)
 {
     dump->depth++;
@@ -217,13 +228,15 @@ static void dump_records(struct dump *dump, const struct record_type *type, cons
         text_add(dump->out, record_index ? "," : "[");
         new_line(dump);
         dump_value(dump, record_to_json(type, record));
+        if (dump->fd >= 0 && dump->out->length >= PASS_ON_BYTES)
+            pass_on(dump);
     }
     dump->depth--;
     new_line(dump);
     text_add(dump->out, "]");
 }
 
-void result_dump(const struct result *result, bool indent, struct text *out)
+static void dump_result(struct dump *dump, const struct result *result)
 {
     /* One record holds the place of each long list. */
     struct result outline = *result;
@@ -231,21 +244,34 @@ void result_dump(const struct result *result, bool indent, struct text *out)
         if (field->kind == KIND_LIST && ((struct list *)field_in(field, result))->count)
             ((struct list *)field_in(field, &outline))->count = 1;
     json_auto_t *members = result_to_json(&outline);
-    struct dump dump = {out, indent, .depth = 1};
     const char *key, *separator = "";
     json_t *value;
-    text_add(out, "{");
+    text_add(dump->out, "{");
     json_object_foreach(members, key, value) {
         const struct field *field = record_field(result_type(), key);
-        text_add(out, separator);
+        text_add(dump->out, separator);
         separator = ",";
-        new_line(&dump);
-        dump_value(&dump, json_string(key));
-        text_add(out, indent ? ": " : ":");
+        new_line(dump);
+        dump_value(dump, json_string(key));
+        text_add(dump->out, dump->indent ? ": " : ":");
         if (field && field->kind == KIND_LIST && json_array_size(value))
-            dump_records(&dump, field->type(), field_in(field, result));
+            dump_records(dump, field->type(), field_in(field, result));
         else
-            dump_value(&dump, json_incref(value));
+            dump_value(dump, json_incref(value));
     }
-    text_add(out, indent ? "\n}\n" : "}\n");
+    text_add(dump->out, dump->indent ? "\n}\n" : "}\n");
+}
+
+void result_dump(const struct result *result, bool indent, struct text *out)
+{
+    dump_result(&(struct dump){out, indent, .depth = 1, .fd = -1}, result);
+}
+
+int result_print(const struct result *result, int fd)
+{
+    AUTO_TEXT struct text text = {0};
+    struct dump dump = {&text, .indent = true, .depth = 1, .fd = fd};
+    dump_result(&dump, result);
+    pass_on(&dump);
+    return dump.rc;
 }

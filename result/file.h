@@ -14,3 +14,6 @@ int result_validate(struct result *result, struct error *err);
 
 /* Appends strict JSON and a line end: indented for people, or on one line. */
 void result_dump(const struct result *result, bool indent, struct text *out);
+
+/* Writes the same, indented, without holding all of it. Returns 0 or a negative errno. */
+int result_print(const struct result *result, int fd);
