@@ -81,9 +81,9 @@ struct alone_requests jbod_choose(const struct standings *standings)
     struct alone_requests chosen = {0};
     EACH(node, standings->nodes) {
         /* Suspects wait for the samples: behind a slow controller, every drive looks like one. */
-        if (node->drives.count > 1 && !any_was_alone(node))
+        if (!any_was_alone(node))
             choose_samples(&chosen, node);
-        else if (node->drives.count > 1)
+        else
             choose_suspects(&chosen, node);
     }
     return chosen;

@@ -100,8 +100,7 @@ static struct job job_for(const struct stage *stage, const struct job *job)
 /* Doubt repeats the window once and measures a suspect alone; more than that is rare. */
 static void plan_follow_ups(struct job *job, struct time_range window)
 {
-    size_t drives = targets_most_paths(job->targets);
-    double samples = drives > 1 ? fmin((double)drives, SAMPLED_DRIVES) : 0;
+    double samples = fmin((double)targets_most_paths(job->targets), SAMPLED_DRIVES);
     double share = window_shortest_seconds(job->options, 1) > 0 ? SAMPLE_SHARE : 1;
     job_plan_time(job, (struct time_range){samples * share * window.least / 2,
                                            samples * share * window.usual,

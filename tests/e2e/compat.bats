@@ -157,14 +157,9 @@ spell_flags() {
     lab_up
     lab_nodes 2 rate=100mbit
     local node
-    # Two drives each: only one that has neighbours is also measured `alone`.
-    for node in node{1..2}; do
-        lab_node_drive "$node" d1 rate=20M size=400M
-        lab_node_drive "$node" d2 rate=20M size=400M
-    done
+    for node in node{1..2}; do lab_node_drive "$node" d1 rate=20M size=400M; done
     hw qualify --json --profile acceptance --rsh "$LAB_RSH" --hosts 'node{1...2}' --duration 0.3s \
-        --steady-limit 0.6s --block-size 64KiB --threads 2 --count 0 --bidir --tolerance 99 \
-        "$LAB/data/d{1...2}"
+        --steady-limit 0.6s --block-size 64KiB --threads 2 --count 0 --bidir --tolerance 99 "$LAB/data/d1"
     assert_writes acceptance
 }
 
