@@ -27,7 +27,8 @@ struct job {
     struct fleet *fleet;
     const struct probe *const *probes; /* every probe, ending with NULL */
     const char *purpose;               /* shown beside each step's label, or NULL */
-    void *context; /* from the command, for a probe that needs more than options */
+    void *context;       /* from the command, for a probe that needs more than options */
+    struct job *watched; /* the servers to sample during an S3 load (s3/watch/watch.h), or NULL */
 };
 
 struct probe {

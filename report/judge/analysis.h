@@ -95,3 +95,6 @@ void sign_off_derive(const struct analysis *analysis);
 
 /* Holds an S3 result against the ceiling. */
 void achieved_derive(const struct analysis *analysis);
+
+/* Names what was full in a window of a watched load, and fills in its judged fields. */
+void watch_judge(const struct analysis *analysis, struct watch_window *window);

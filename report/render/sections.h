@@ -53,3 +53,6 @@ void inventory_draw_tables(struct page *page, const struct result *result);
 
 /* The operation of this name that is held against the ceiling, or NULL. */
 const struct s3_op_record *s3_first_operation(const struct result *result, const char *name);
+
+/* A judged window of a watched load, without a heading. */
+void watch_draw(struct page *page, const struct watch_window *window);
