@@ -127,6 +127,8 @@ static int store(const struct opt_row *row, const char *source, const char *text
         json_decref(value);
         return 0;
     }
+    if (row->repeat_key && doc_get(options, key))
+        doc_set(options, row->repeat_key, json_true());
     if (row->flags & OPT_REPEATS)
         json_array_append_new(doc_array(options, key), value);
     else

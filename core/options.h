@@ -41,6 +41,7 @@ struct opt_row {
     const char *value;        /* the placeholder in the help, if not the type's own */
     const char *fallback;     /* the default, as a user would type it */
     const char *fallback_key; /* is set to true when the default is used */
+    const char *repeat_key;   /* is set to true when a value takes the place of an earlier one */
     double min, max;          /* a max of 0 means none */
     const char *choices;      /* separated by spaces */
     const char *aliases;      /* other long flags, separated by spaces */

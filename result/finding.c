@@ -46,8 +46,24 @@ bool finding_is_of_network(const struct finding *finding)
         if (finding_is(finding, code) && (concerns == CONCERNS_NIC || concerns == CONCERNS_LINK))
             return true;
     }
-    return finding->peer || finding->interface || text_equal(finding->probe, "net") ||
-           finding_is(finding, FINDING_FABRIC) || text_equal(finding->option, "require-nic");
+    return finding->network || finding->peer || finding->interface ||
+           text_equal(finding->probe, "net") || finding_is(finding, FINDING_FABRIC) ||
+           text_equal(finding->option, "require-nic");
+}
+
+void finding_set_network(struct finding *finding, enum network network)
+{
+    if (finding->network)
+        return;
+    finding->network = network_names[network];
+    finding->message = arena_printf("on the %s network, %s", finding->network,
+                                    finding->message ? finding->message : "");
+}
+
+enum network finding_network(const struct finding *finding)
+{
+    bool of_clients = text_equal(finding->network, network_names[NETWORK_CLIENT]);
+    return of_clients ? NETWORK_CLIENT : NETWORK_DATA;
 }
 
 bool finding_stopped_a_test(const struct finding *finding)
@@ -68,6 +84,7 @@ const char *finding_subject(const struct finding *finding)
     AUTO_TEXT struct text key = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         text_printf(&key, "%s\n", names[i] ? names[i] : "");
+    text_add(&key, network_names[finding_network(finding)]);
     return arena_text(key.data);
 }
 

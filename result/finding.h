@@ -39,6 +39,11 @@ struct finding *finding_mark_derived(struct finding *finding);
 bool finding_is(const struct finding *finding, enum finding_code code);
 bool finding_is_of_network(const struct finding *finding);
 
+/* For a result with two networks: says which, in a field and in the message. */
+void finding_set_network(struct finding *finding, enum network network);
+/* The data network, unless it says otherwise. */
+enum network finding_network(const struct finding *finding);
+
 /* Whether it says why a measurement did not finish. */
 bool finding_stopped_a_test(const struct finding *finding);
 

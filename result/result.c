@@ -2,11 +2,13 @@
 
 #include "core/clock.h"
 #include "core/limits.h"
+#include "result/finding.h"
 
 const char *const io_keys[] = {"write", "read"};
 const char *const operation_keys[] = {"put", "get"};
 const char *const operation_names[] = {"PUT", "GET"};
 const char *const way_keys[] = {"tx", "rx"};
+const char *const network_names[] = {"data", "client"};
 const char *const severity_names[] = {"info", "warn", "fail", NULL};
 const char *const verdict_names[] = {NULL, "pass", "warn", "fail", "incomplete", NULL};
 
@@ -93,6 +95,17 @@ bool figure_failed(const struct figure *figure)
 static bool names_this_host(const char *host)
 {
     return text_equal(host, "localhost") || text_equal(host, "::1") || text_starts(host, "127.");
+}
+
+const struct result *result_on_network(const struct result *result, enum network network)
+{
+    struct result *view = record_copy(result_type(), result);
+    view->net = result->networks[network];
+    view->findings = (struct finding_list){0};
+    EACH(finding, result->findings)
+        if (finding_network(finding) == network)
+            PUSH(view->findings, finding);
+    return view;
 }
 
 bool net_link_is_loopback(const struct net_link *link)

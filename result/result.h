@@ -8,6 +8,8 @@
 /* A PUT writes and a GET reads, so one index serves drives and operations alike. */
 enum io { IO_WRITE, IO_READ, IO_COUNT };
 enum way { WAY_TX, WAY_RX, WAY_COUNT };
+/* Between the nodes; and, where there is a second one, between them and their clients. */
+enum network { NETWORK_DATA, NETWORK_CLIENT, NETWORK_COUNT };
 enum severity { SEVERITY_INFO, SEVERITY_WARN, SEVERITY_FAIL, SEVERITY_COUNT };
 enum verdict { VERDICT_NONE, VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_INCOMPLETE };
 
@@ -20,10 +22,11 @@ enum {
     HEALTH_BACKUP_FAILED = 16,
 };
 
-extern const char *const io_keys[IO_COUNT];         /* write, read */
-extern const char *const operation_keys[IO_COUNT];  /* put, get */
-extern const char *const operation_names[IO_COUNT]; /* PUT, GET */
-extern const char *const way_keys[WAY_COUNT];       /* tx, rx */
+extern const char *const io_keys[IO_COUNT];            /* write, read */
+extern const char *const operation_keys[IO_COUNT];     /* put, get */
+extern const char *const operation_names[IO_COUNT];    /* PUT, GET */
+extern const char *const way_keys[WAY_COUNT];          /* tx, rx */
+extern const char *const network_names[NETWORK_COUNT]; /* data, client */
 extern const char *const severity_names[];
 extern const char *const verdict_names[];
 
@@ -61,6 +64,9 @@ double figure_mean(const struct figure *figure);
 bool figure_failed(const struct figure *figure);
 
 bool net_link_is_loopback(const struct net_link *link);
+
+/* For code that reads `net`: a copy that has this network there, and no finding of the other. */
+const struct result *result_on_network(const struct result *result, enum network network);
 
 /* The paths of one of the pool's hosts, by its index in `hosts`. */
 const struct texts *pool_paths(const struct pool *pool, size_t host);

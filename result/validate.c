@@ -67,11 +67,13 @@ static void count_parts(struct census *census, const struct result *result)
             count_part(census, node->host, drive->path);
     EACH(node, result->cpu)
         count_part(census, node->host, NULL);
-    EACH(node, result->net.nodes)
-        count_part(census, node->host, NULL);
-    EACH(link, result->net.links) {
-        count_part(census, link->from, NULL);
-        count_part(census, link->to, NULL);
+    for (enum network network = 0; network < NETWORK_COUNT; network++) {
+        EACH(node, result->networks[network].nodes)
+            count_part(census, node->host, NULL);
+        EACH(link, result->networks[network].links) {
+            count_part(census, link->from, NULL);
+            count_part(census, link->to, NULL);
+        }
     }
 }
 
@@ -109,6 +111,10 @@ static int check_once_each(const struct result *result, struct error *err)
     EACH(node, result->net.nodes)
         if (!map_add(&seen, "net", node->host))
             return error_set(err, EINVAL, "net.nodes has two records for %s; keep one", node->host);
+    EACH(node, result->client_net.nodes)
+        if (!map_add(&seen, "client_net", node->host))
+            return error_set(err, EINVAL, "client_net.nodes has two records for %s; keep one",
+                             node->host);
     return 0;
 }
 

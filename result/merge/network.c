@@ -8,7 +8,7 @@
 /* The default tolerance: two figures that are nearer than this are of the same state. */
 #define ALIKE_SHARE 0.8
 
-struct network {
+struct known_network {
     const char *data_net;
     struct map nodes; /* by host */
 };
@@ -24,7 +24,7 @@ static bool same_place(const struct net_node *a, const struct net_node *b)
 }
 
 /* Addresses know best, since one network can be named by its subnet, its interface or neither. */
-static bool is_on(const struct result *result, const struct network *network)
+static bool is_on(const struct result *result, const struct known_network *network)
 {
     EACH(node, result->net.nodes) {
         const struct net_node *known = map_get(&network->nodes, node->host, NULL);
@@ -35,7 +35,7 @@ static bool is_on(const struct result *result, const struct network *network)
     return !data_net || !network->data_net || text_equal(data_net, network->data_net);
 }
 
-static void join(struct network *network, const struct result *result)
+static void join(struct known_network *network, const struct result *result)
 {
     if (!network->data_net)
         network->data_net = result_options(result).net.data_net;
@@ -63,7 +63,7 @@ static int main_first(const void *a, const void *b)
 void merge_tell_networks_apart(struct merging *merging, struct finding_list *notes)
 {
     struct LIST_OF(struct run) ranked = {0};
-    struct LIST_OF(struct network) networks = {0};
+    struct LIST_OF(struct known_network) networks = {0};
     EACH(run, merging->runs)
         if (net_section_present(&run->result->net))
             PUSH(ranked, run);
