@@ -10,6 +10,7 @@ static int run(struct invocation *inv)
 
 static const struct opt_group groups[] = {
     {"Network", net_options},
+    {"Network", net_client_options},
     {"Two hosts without ssh", net_pair_options},
     {"Run", probe_options},
     {"Hosts", cluster_options},

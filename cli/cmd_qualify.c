@@ -23,6 +23,7 @@ static const struct opt_group groups[] = {
     {"Drives", jbod_options},
     {"Raw devices", drive_destroy_options},
     {"Network", net_options},
+    {"Network", net_client_options},
     {"Inventory", inventory_options},
     {"Hosts", cluster_options},
     {"Output", cli_output_options},

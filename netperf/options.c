@@ -6,7 +6,7 @@
 #define WORDS_OF(number) #number
 #define IN_WORDS(number) WORDS_OF(number)
 
-static json_t *parse_data_net(const char *text, struct error *err)
+static json_t *parse_network(const char *text, struct error *err)
 {
     struct net_subnet subnet;
     size_t length = strlen(text);
@@ -49,9 +49,15 @@ const struct opt_row net_options[] = {
      .max = 65535},
     {"data-net", OPT_TEXT,
      "the network to test, when it is not the one that the hosts' names lead to",
-     .value = "CIDR|IFACE", .parse = parse_data_net},
+     .value = "CIDR|IFACE", .repeat_key = "data_net_repeated", .parse = parse_network},
     {"net-budget", OPT_SIZE,
      "be gentle: one pair at a time, and no more than this in each transfer", .min = 1 << 20},
+    {0},
+};
+
+const struct opt_row net_client_options[] = {
+    {"client-net", OPT_TEXT, "a second network to test, which carries the clients' traffic",
+     .value = "CIDR|IFACE", .parse = parse_network},
     {0},
 };
 

@@ -125,7 +125,7 @@ static void credit_node(struct job *job, struct net_end end, enum way way,
         if (text_equal(known->host, end.host))
             node = known;
     if (!node)
-        node = net_add_node(job, end.host, &end.outcome->traffic);
+        node = net_add_node(job, NETWORK_DATA, end.host, &end.outcome->traffic);
     if (!rate->duplex && rate->bytes_per_second > node->way[way].bytes_per_second)
         node->way[way] = *rate;
 }

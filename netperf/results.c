@@ -71,11 +71,14 @@ void net_figure_add(struct figure *total, const struct figure *part)
     total->contended = contended;
 }
 
-struct net_node *net_add_node(struct job *job, const char *host, const struct net_traffic *traffic)
+struct net_node *net_add_node(struct job *job, enum network network, const char *host,
+                              const struct net_traffic *traffic)
 {
     struct net_node *node = APPEND(job->result->net.nodes);
-    *node = (struct net_node){
-        .host = host, .interface = traffic->interface, .address = traffic->address};
+    *node = (struct net_node){.host = host,
+                              .interface = traffic->interface,
+                              .address = traffic->address,
+                              .adapters = traffic->adapters};
     EACH(member, traffic->members) {
         struct net_member *copy = APPEND(node->members);
         copy->interface = member->interface ? member->interface : "?";
@@ -90,7 +93,7 @@ struct net_node *net_add_node(struct job *job, const char *host, const struct ne
                                          traffic->address_interface, traffic->interface);
     finding->interface = traffic->interface;
     /* It is normal where addresses sit on a dummy interface, so it warns only against a wish. */
-    if (job->options->net.data_net)
+    if (net_option_for(&job->options->net, network))
         finding->severity = SEVERITY_WARN;
     return node;
 }

@@ -20,7 +20,8 @@ struct net_link *net_link_of(struct net_end sender, struct net_end receiver, uin
 void net_figure_add(struct figure *total, const struct figure *part);
 
 /* Appends the host to net.nodes, with what its agent said of its interfaces. */
-struct net_node *net_add_node(struct job *job, const char *host, const struct net_traffic *traffic);
+struct net_node *net_add_node(struct job *job, enum network network, const char *host,
+                              const struct net_traffic *traffic);
 
 /* Raises `cpu-bound` if the figure was, once for each host. */
 void net_report_cpu_bound(struct job *job, const struct figure *figure);

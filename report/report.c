@@ -24,6 +24,13 @@ static void attach(struct figure *figure, const struct peer_view *peers, bool ju
     figure->peers.judged = judged;
 }
 
+static void attach_nic_peers(const struct fleet *fleet, const struct net_section *net)
+{
+    EACH(record, net->nodes)
+        for (size_t way = 0; !record->loopback && way < WAY_COUNT; way++)
+            attach(&record->way[way], &fleet_find(fleet, record->host)->nic[way].peers, true);
+}
+
 /* Leaves each comparison on the figure that it is about, so that tables say what findings do. */
 static void attach_peers(const struct analysis *analysis)
 {
@@ -39,9 +46,8 @@ static void attach_peers(const struct analysis *analysis)
     EACH(window, analysis->result->jbod)
         for (size_t io = 0; io < IO_COUNT; io++)
             attach(&window->io[io], &fleet_find(fleet, window->host)->controller[io].peers, true);
-    EACH(record, analysis->result->net.nodes)
-        for (size_t way = 0; !record->loopback && way < WAY_COUNT; way++)
-            attach(&record->way[way], &fleet_find(fleet, record->host)->nic[way].peers, true);
+    attach_nic_peers(fleet, &analysis->result->net);
+    attach_nic_peers(&analysis->client_fleet, &analysis->result->client_net);
 }
 
 static void note_quick_profile(struct result *result)

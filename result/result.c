@@ -97,6 +97,11 @@ static bool names_this_host(const char *host)
     return text_equal(host, "localhost") || text_equal(host, "::1") || text_starts(host, "127.");
 }
 
+const char *net_option_for(const struct net_options *options, enum network network)
+{
+    return network == NETWORK_CLIENT ? options->client_net : options->data_net;
+}
+
 const struct result *result_on_network(const struct result *result, enum network network)
 {
     struct result *view = record_copy(result_type(), result);

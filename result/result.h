@@ -65,6 +65,9 @@ bool figure_failed(const struct figure *figure);
 
 bool net_link_is_loopback(const struct net_link *link);
 
+/* --data-net or --client-net, or NULL. */
+const char *net_option_for(const struct net_options *options, enum network network);
+
 /* For code that reads `net`: a copy that has this network there, and no finding of the other. */
 const struct result *result_on_network(const struct result *result, enum network network);
 

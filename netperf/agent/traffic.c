@@ -74,5 +74,10 @@ struct net_traffic net_traffic_since(const struct net_member_list *mark,
         *APPEND(traffic.members) = (struct net_member){.interface = arena_text(*name),
                                                        .tx_bytes = moved(&counts, *name, WAY_TX),
                                                        .rx_bytes = moved(&counts, *name, WAY_RX)};
+    /* Where no adapter is at the bottom, as in a container, what it stands on takes that place. */
+    const struct strlist *below = nic.ports.count ? &nic.ports : &nic.lowers;
+    for (size_t i = 0; i < below->count; i++)
+        if (!text_equal(below->items[i], used))
+            PUSH(traffic.adapters, arena_text(below->items[i]));
     return traffic;
 }

@@ -38,14 +38,14 @@ static void count_in(struct map *tallies, const char *key, const struct net_host
     tally->last = host;
 }
 
-static bool is_asked_for(const struct net_host_address *entry, const char *data_net)
+static bool is_asked_for(const struct net_host_address *entry, const char *wanted)
 {
     union net_address address;
     struct net_subnet subnet;
-    if (!data_net)
+    if (!wanted)
         return true;
-    if (!net_subnet_parse(data_net, &subnet))
-        return text_equal(entry->interface, data_net);
+    if (!net_subnet_parse(wanted, &subnet))
+        return text_equal(entry->interface, wanted);
     return net_address_parse(entry->address, 0, &address) && net_subnet_has(&subnet, &address);
 }
 
@@ -104,24 +104,26 @@ static void choose_best(struct net_host *host, const struct map *subnets)
     }
 }
 
-static int refuse_host(const struct net_host *host, const char *data_net, struct error *err)
+static int refuse_host(const struct net_host *host, enum network network, const char *wanted,
+                       struct error *err)
 {
     AUTO_TEXT struct text has = {0};
     bool matched = false;
     EACH(entry, host->addresses) {
-        matched |= is_asked_for(entry, data_net);
+        matched |= is_asked_for(entry, wanted);
         if (!entry->loopback && has.length < 300)
             text_printf(&has, "%s%.50s on %.15s", has.length ? ", " : "", entry->address,
                         entry->interface);
     }
     const char *list = has.length ? has.data : "only loopback";
-    if (data_net && !matched)
-        return error_set(err, ENOENT, "%s: --data-net %s matches none of its addresses; it has %s",
-                         host->name, data_net, list);
+    const char *option = wanted ? arena_printf("--%s-net %s", network_names[network], wanted) : "";
+    if (wanted && !matched)
+        return error_set(err, ENOENT, "%s: %s matches none of its addresses; it has %s", host->name,
+                         option, list);
     return error_set(err, ENOENT,
                      "%s: it has no address%s%s that is its own alone, so no other host could "
                      "reach it; it has %s",
-                     host->name, data_net ? " in --data-net " : "", data_net ? data_net : "", list);
+                     host->name, wanted ? " in " : "", option, list);
 }
 
 /* Gives the entry its `subnet` if other hosts could reach it there. */
@@ -138,7 +140,8 @@ static void nominate(struct net_host_address *entry, const struct tally *owners,
         arena_printf("%s/%u", net_address_format(&subnet.base).text, subnet.prefix_bits);
 }
 
-int net_choose_addresses(const struct net_host_list *hosts, const char *data_net, struct error *err)
+int net_choose_addresses(const struct net_host_list *hosts, enum network network,
+                         const char *wanted, struct error *err)
 {
     AUTO_MAP struct map owners = {0}, subnets = {0};
     EACH(host, *hosts) {
@@ -152,7 +155,7 @@ int net_choose_addresses(const struct net_host_list *hosts, const char *data_net
     }
     EACH(host, *hosts) {
         EACH(entry, host->addresses) {
-            if (is_asked_for(entry, data_net))
+            if (is_asked_for(entry, wanted))
                 nominate(entry, map_get(&owners, entry->address, NULL), hosts->count == 1);
             if (entry->subnet)
                 count_in(&subnets, entry->subnet, host, entry);
@@ -162,7 +165,7 @@ int net_choose_addresses(const struct net_host_list *hosts, const char *data_net
     EACH(host, *hosts) {
         choose_best(host, &subnets);
         if (rc == 0 && host->name && !host->chosen)
-            rc = refuse_host(host, data_net, err);
+            rc = refuse_host(host, network, wanted, err);
     }
     return rc;
 }

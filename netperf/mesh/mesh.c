@@ -167,11 +167,11 @@ struct net_mesh net_mesh_of(struct job *job)
 static int choose_addresses(struct net_mesh *mesh, bool strict, struct error *err)
 {
     struct job *job = mesh->job;
-    const char *data_net = job->options->net.data_net;
+    const char *wanted = net_option_for(&job->options->net, mesh->network);
     AUTO_STEP struct step step = step_new(job, "net", "listing addresses", 0);
     for (size_t i = 0; i < mesh->count; i++) {
         struct net_request *request = net_ask(&step, i, NET_OP_DESCRIBE);
-        if (mesh->count > 1 && !data_net)
+        if (mesh->count > 1 && !wanted)
             request->address = mesh->nodes[(i + 1) % mesh->count].name;
     }
     if (strict)
@@ -184,8 +184,8 @@ static int choose_addresses(struct net_mesh *mesh, bool strict, struct error *er
         PUSH(hosts, &net_reply_of(&step, i)->host);
         hosts.items[i]->name = step.calls[i].reply ? mesh->nodes[i].name : NULL;
     }
-    if (rc == 0 && (mesh->count > 1 || data_net))
-        rc = net_choose_addresses(&hosts, data_net, err);
+    if (rc == 0 && (mesh->count > 1 || wanted))
+        rc = net_choose_addresses(&hosts, mesh->network, wanted, err);
     static const struct net_host_address loopback = {.address = "127.0.0.1", .interface = "lo"};
     EACH(host, hosts) {
         mesh->nodes[host_index].nic = host->chosen ? *host->chosen : loopback;
@@ -243,13 +243,14 @@ bool net_mesh_open(struct net_mesh *mesh)
     return true;
 }
 
-static void record_node(struct job *job, const struct mesh_node *node,
+static void record_node(const struct net_mesh *mesh, const struct mesh_node *node,
                         const struct net_traffic *traffic)
 {
+    struct job *job = mesh->job;
     if (!figure_present(&node->way[WAY_TX].capacity) &&
         !figure_present(&node->way[WAY_RX].capacity))
         return;
-    struct net_node *record = net_add_node(job, node->name, traffic);
+    struct net_node *record = net_add_node(job, mesh->network, node->name, traffic);
     if (!record->interface)
         record->interface = node->nic.interface;
     record->mtu = node->nic.mtu;
@@ -270,7 +271,7 @@ void net_mesh_close(struct net_mesh *mesh)
     net_mesh_run(mesh, &step);
     for (size_t i = 0; i < mesh->count; i++) {
         const struct net_reply *reply = net_reply_of(&step, i);
-        record_node(mesh->job, &mesh->nodes[i], &reply->outcome.traffic);
+        record_node(mesh, &mesh->nodes[i], &reply->outcome.traffic);
         net_report_flaps(mesh->job, mesh->nodes[i].name, &reply->flaps);
     }
 }

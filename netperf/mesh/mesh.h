@@ -47,6 +47,7 @@ struct mesh_path_list LIST_OF(struct mesh_path);
 
 struct net_mesh {
     struct job *job;
+    enum network network; /* which option chooses the addresses */
     struct mesh_node *nodes;
     size_t count;
     unsigned port;

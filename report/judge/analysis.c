@@ -13,6 +13,11 @@ struct analysis analysis_begin(struct result *result, const struct options *give
     fleet_rate_drives(&analysis.fleet, analysis.settings.floor, trust_single);
     fleet_rate_stalls(&analysis.fleet);
     fleet_rate_net(&analysis.fleet, analysis.settings.floor);
+    if (net_section_present(&result->client_net)) {
+        analysis.client_fleet = fleet_gather(result_on_network(result, NETWORK_CLIENT));
+        analysis.client_fleet.network = NETWORK_CLIENT;
+        fleet_rate_net(&analysis.client_fleet, analysis.settings.floor);
+    }
     return analysis;
 }
 

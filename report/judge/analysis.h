@@ -10,6 +10,7 @@ struct analysis {
     struct result *result;
     struct settings settings;
     struct fleet fleet;
+    struct fleet client_fleet; /* the same nodes on the client network; empty if there is none */
     /* The rest is set only when the result has a ceiling. */
     struct model model;
     bool missing[IO_COUNT][RESOURCE_COUNT]; /* a resource that could bind, but has no figure */

@@ -104,6 +104,46 @@ static int by_pool(const void *a, const void *b)
     return (x->pool > y->pool) - (x->pool < y->pool);
 }
 
+static struct capacity measured_nic(const struct builder *builder, const struct fleet_node *from,
+                                    enum way way)
+{
+    const struct nic_rating *nic = &from->nic[way];
+    double rate = builder->repaired && nic->slow ? nic->peers.median : nic->rate;
+    if (rate <= 0)
+        return (struct capacity){0};
+    return capacity_measured(rate, &from->net->way[way], from->host, NULL);
+}
+
+static bool stands_on(const struct net_node *node, const char *name)
+{
+    return name && (text_equal(node->interface, name) || texts_have(&node->adapters, name));
+}
+
+static bool share_an_adapter(const struct net_node *data, const struct net_node *client)
+{
+    EACH(adapter, client->adapters)
+        if (stands_on(data, adapter))
+            return true;
+    return stands_on(data, client->interface);
+}
+
+/* --nic stands in for the adapter between nodes, and so for the clients' only if that is it. */
+static void add_nics(const struct builder *builder, const struct fleet_node *from,
+                     struct model_node *node)
+{
+    const struct capacity given = {.rate = builder->analysis->settings.nic};
+    const struct fleet_node *client =
+        from->host ? fleet_find(&builder->analysis->client_fleet, from->host) : NULL;
+    node->shared_adapter = client && share_an_adapter(from->net, client->net);
+    for (enum way way = 0; way < WAY_COUNT; way++) {
+        node->nic[way] = given.rate > 0 ? given : measured_nic(builder, from, way);
+        if (node->shared_adapter && given.rate > 0)
+            node->client_nic[way] = given;
+        else if (client)
+            node->client_nic[way] = measured_nic(builder, client, way);
+    }
+}
+
 static void add_node(const struct builder *builder, const struct fleet_node *from)
 {
     const struct settings *settings = &builder->analysis->settings;
@@ -131,14 +171,7 @@ static void add_node(const struct builder *builder, const struct fleet_node *fro
             node->controller[io] = capacity_within(from->controller[io].total,
                                                    from->controller[io].interval, from->host, NULL);
     }
-    for (size_t way = 0; way < WAY_COUNT; way++) {
-        const struct nic_rating *nic = &from->nic[way];
-        double rate = builder->repaired && nic->slow ? nic->peers.median : nic->rate;
-        if (settings->nic > 0)
-            node->nic[way] = (struct capacity){.rate = settings->nic};
-        else if (rate > 0)
-            node->nic[way] = capacity_measured(rate, &from->net->way[way], from->host, NULL);
-    }
+    add_nics(builder, from, node);
 }
 
 /* MinIO sends new objects to each pool in proportion to its free space. */
@@ -236,18 +269,26 @@ static int project(const struct settings *settings, struct model *model, struct 
     return 0;
 }
 
+/* With no NIC to hold it against, the lock-step rate is all that is known of the network. */
+static struct capacity measured_fabric(const struct fleet *fleet)
+{
+    if (!fleet->fabric_limited && fleet->lockstep_slowest_nic > 0)
+        return (struct capacity){0};
+    return capacity_measured(fleet->lockstep, &fleet->result->net.lockstep.rate, NULL, NULL);
+}
+
 int capacities_gather(const struct analysis *analysis, bool repaired, struct model *model,
                       struct error *err)
 {
     const struct settings *settings = &analysis->settings;
-    const struct fleet *fleet = &analysis->fleet;
     *model = (struct model){.store = settings->store,
+                            .two_networks = analysis->client_fleet.result != NULL,
                             .clients.rate = settings->client_bandwidth,
                             .drive_iops = settings->planned_iops};
-    /* With no NIC to hold it against, the lock-step rate is all that is known of the network. */
-    if (settings->nic <= 0 && (fleet->fabric_limited || fleet->lockstep_slowest_nic <= 0))
-        model->fabric =
-            capacity_measured(fleet->lockstep, &analysis->result->net.lockstep.rate, NULL, NULL);
+    if (settings->nic <= 0)
+        model->fabric = measured_fabric(&analysis->fleet);
+    if (model->two_networks)
+        model->client_fabric = measured_fabric(&analysis->client_fleet);
     add_nodes_and_pools(analysis, repaired, model);
     if (!model->node_count)
         return error_set(err, ENODATA, "no drive was measured, and no network between two hosts");

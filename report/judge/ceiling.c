@@ -21,7 +21,8 @@ struct ceiling_rate ceiling_of_bound(const struct bound *bound)
     struct ceiling_rate rate = {.bound_by = {.resource = resource_names[bound->resource],
                                              .host = bound->part.host,
                                              .path = bound->part.path,
-                                             .direction = bound->direction}};
+                                             .direction = bound->direction,
+                                             .network = bound->network}};
     SET(&rate, bytes_per_second, round(bound->allows));
     return rate;
 }
@@ -30,7 +31,8 @@ struct ceiling_rate ceiling_of_bound(const struct bound *bound)
 static void add_interval(const struct bounds *bounds, struct ceiling_rate *rate)
 {
     const struct bound *first = bounds->tightest;
-    bool measured = first->part.host || first->resource == RESOURCE_FABRIC;
+    bool measured = first->part.host || first->resource == RESOURCE_FABRIC ||
+                    first->resource == RESOURCE_CLIENT_FABRIC;
     if (bounds_stopped(bounds) || (measured && first->part.below + first->part.above <= 0))
         return;
     double low = first->low, high = first->high;
@@ -150,6 +152,8 @@ static void describe_question(const struct analysis *analysis, struct ceiling *c
     if (settings->store->replicates && ceiling->layout.data == 1)
         ceiling->replicas = ceiling->layout.set_size;
     ceiling->clients = clients_names[workload->clients];
+    ceiling->client_net = analysis->model.two_networks && workload->clients != CLIENTS_BUILTIN;
+    ceiling->shared_adapter = model_shares_adapter(&analysis->model);
     ceiling->object_bytes = workload->object_bytes;
     if (workload->down.nodes || workload->down.drives)
         ceiling->down = outage_words(&workload->down);

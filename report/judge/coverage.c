@@ -101,6 +101,17 @@ static int check_mesh(const struct fleet *fleet, const struct settings *settings
     return 0;
 }
 
+/* --nic does not stand in for these. */
+static int check_client_nics(const struct fleet *fleet, struct error *err)
+{
+    EACH(node, fleet->nodes)
+        for (const struct figure *rate = node->net->way; rate < node->net->way + WAY_COUNT; rate++)
+            if (rate->error || figure_moved_nothing(rate))
+                return error_set(err, ENODATA, "the client network's test of %s did not finish",
+                                 node->host);
+    return 0;
+}
+
 /* mc measures a running cluster, whose parity is settled and need not be the default. */
 static int check_parity(const struct fleet *fleet, const struct settings *settings,
                         struct error *err)
@@ -128,6 +139,8 @@ int coverage_check(const struct analysis *analysis, struct error *err)
         rc = check_drives(fleet, err);
     if (rc == 0 && fleet->stores)
         rc = check_lost_parts(fleet, err);
+    if (rc == 0)
+        rc = check_client_nics(&analysis->client_fleet, err);
     return rc < 0 ? rc : check_mesh(fleet, &analysis->settings, err);
 }
 
@@ -155,17 +168,24 @@ static bool cover_drives(struct analysis *analysis, enum io io)
 bool coverage_find(struct analysis *analysis, enum io io)
 {
     const struct model *model = &analysis->model;
+    const struct workload *workload = &analysis->settings.workloads[io];
     bool *missing = analysis->missing[io];
     EACH(node, model->nodes) {
         missing[RESOURCE_CPU] |= analysis->result->cpu.count && !node->cpu;
         EACH(group, node->groups)
             missing[RESOURCE_DRIVE] |= group->slowest[io].rate <= 0;
-        for (enum way way = 0; way < WAY_COUNT; way++)
-            if (model_loads_nic(model, &analysis->settings.workloads[io], way))
+        for (enum way way = 0; way < WAY_COUNT; way++) {
+            if (model_loads_nic(model, workload, NETWORK_DATA, way))
                 missing[RESOURCE_NIC] |= node->nic[way].rate <= 0;
+            if (model_loads_nic(model, workload, NETWORK_CLIENT, way))
+                missing[RESOURCE_CLIENT_NIC] |= node->client_nic[way].rate <= 0;
+        }
     }
     /* Between two nodes there is one path, and their capacities already describe it. */
     missing[RESOURCE_FABRIC] = analysis->settings.nic <= 0 && !missing[RESOURCE_NIC] &&
                                model->node_count > 2 && analysis->fleet.lockstep <= 0;
+    missing[RESOURCE_CLIENT_FABRIC] = model->two_networks &&
+                                      workload->clients == CLIENTS_COLOCATED &&
+                                      model->node_count > 2 && analysis->client_fleet.lockstep <= 0;
     return !any_drive_has(&analysis->fleet, io) || cover_drives(analysis, io);
 }

@@ -105,6 +105,7 @@ struct fleet_link {
 
 struct fleet {
     const struct result *result;
+    enum network network;                    /* that its NICs and links are on */
     struct LIST_OF(struct fleet_node) nodes; /* by name, so that the records' order never matters */
     struct LIST_OF(struct fleet_link) links; /* the best of each ordered pair, without loopback */
     size_t pool_count;

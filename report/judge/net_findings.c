@@ -44,7 +44,8 @@ static bool has_fault(const struct analysis *analysis, enum finding_code code, c
                       const char *peer)
 {
     EACH(finding, analysis->result->findings) {
-        if (!finding_is(finding, code) || !finding->host)
+        if (!finding_is(finding, code) || !finding->host ||
+            finding_network(finding) != analysis->fleet.network)
             continue;
         if (text_equal(finding->host, host) && (!finding->peer || text_equal(finding->peer, peer)))
             return true;
@@ -256,7 +257,7 @@ static void report_fabric(const struct analysis *analysis)
         if (link_is_slow(analysis, link) && finding->evidence.count < MOST_LINKS_AS_EVIDENCE)
             finding_add_evidence(finding, "%s to %s carries %s", link->from->host, link->to->host,
                                  units_rate(link->rate).text);
-    doubt_if_cpu_bound(finding, &analysis->result->net.lockstep.rate);
+    doubt_if_cpu_bound(finding, &fleet->result->net.lockstep.rate);
     if (every_pair_is_capped(analysis))
         finding->remedy = remedy_capped;
 }
@@ -302,7 +303,7 @@ static void report_unsteady_paths(const struct analysis *analysis)
 {
     const struct fleet *fleet = &analysis->fleet;
     if (fleet->fabric_unsteady)
-        report_unsteady(analysis, NULL, &analysis->result->net.lockstep.rate,
+        report_unsteady(analysis, NULL, &fleet->result->net.lockstep.rate,
                         arena_printf("the lock-step mesh gets only %s a node",
                                      units_rate(fleet->lockstep).text));
     EACH(link, fleet->links) {
@@ -339,8 +340,10 @@ static void note_unmatched(const struct analysis *analysis)
             ->remedy = "Use the same host names in every file, or give --nic.";
 }
 
-void net_findings_derive(const struct analysis *analysis)
+static void report_network(const struct analysis *analysis)
 {
+    const struct finding_list *findings = &analysis->result->findings;
+    size_t first = findings->count;
     const struct partners partners[] = {[WAY_TX] = find_partners(&analysis->fleet, WAY_RX),
                                         [WAY_RX] = find_partners(&analysis->fleet, WAY_TX)};
     const struct fleet_node *slowest = find_slowest(&analysis->fleet);
@@ -360,5 +363,17 @@ void net_findings_derive(const struct analysis *analysis)
     }
     report_paths(analysis);
     report_unsteady_paths(analysis);
+    for (size_t i = first; analysis->client_fleet.result && i < findings->count; i++)
+        finding_set_network(findings->items[i], analysis->fleet.network);
+}
+
+void net_findings_derive(const struct analysis *analysis)
+{
+    report_network(analysis);
     note_unmatched(analysis);
+    if (!analysis->client_fleet.result)
+        return;
+    struct analysis of_clients = *analysis;
+    of_clients.fleet = analysis->client_fleet;
+    report_network(&of_clients);
 }

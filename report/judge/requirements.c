@@ -81,6 +81,9 @@ static void require_ceiling(const struct analysis *analysis, enum io io)
     } else if (requirement_lacks(analysis, io, RESOURCE_NIC)) {
         fail_unknown(&need, NULL, NULL, "the network was not measured",
                      "Measure it between the nodes with --hosts, or give --nic.");
+    } else if (requirement_lacks(analysis, io, RESOURCE_CLIENT_NIC)) {
+        fail_unknown(&need, NULL, NULL, "the client network was not measured on every node",
+                     "Measure it on all of them with --client-net.");
     }
 }
 

@@ -89,7 +89,8 @@ size_t sizing_fewest_nodes(const struct analysis *analysis, const struct model *
         if (settings->require_ceiling[io] <= 0)
             continue;
         if (!analysis->covered[io] || requirement_lacks(analysis, io, RESOURCE_DRIVE) ||
-            requirement_lacks(analysis, io, RESOURCE_NIC))
+            requirement_lacks(analysis, io, RESOURCE_NIC) ||
+            requirement_lacks(analysis, io, RESOURCE_CLIENT_NIC))
             return 0;
         needs_network = true;
     }

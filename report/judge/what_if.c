@@ -55,6 +55,9 @@ static bool any_part_is_slow(const struct analysis *analysis)
     EACH(finding, analysis->result->findings)
         if (names_slow_part(finding))
             return true;
+    EACH(node, analysis->client_fleet.nodes)
+        if (node->nic[WAY_TX].slow || node->nic[WAY_RX].slow)
+            return true;
     EACH(node, analysis->fleet.nodes) {
         if (analysis->settings.nic <= 0 && (node->nic[WAY_TX].slow || node->nic[WAY_RX].slow))
             return true;
@@ -89,8 +92,11 @@ static void add_balance(const struct model *model, const struct bounds *bounds,
         return;
     double storage = controller > 0 ? fmin(drives, controller) : drives;
     SET(balance, nic_bytes_per_second, round(storage * bounds->nic_demand));
-    /* No number of drives fills the NICs through a controller that is slower than they are. */
-    if (nics <= 0 || model->pools.count > 1 || (controller > 0 && controller < nics))
+    /* No number of drives fills the NICs through a controller or a client network that is slower.
+     */
+    double client_nics = bounds_allow(bounds, RESOURCE_CLIENT_NIC);
+    if (nics <= 0 || model->pools.count > 1 || (controller > 0 && controller < nics) ||
+        (client_nics > 0 && client_nics < nics))
         return;
     double per_node = (double)model_total_drives(model) / (double)model->node_count;
     SET(balance, drives_per_node, ceil(per_node * nics / drives - ROUNDING_SLACK));

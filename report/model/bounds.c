@@ -1,5 +1,6 @@
 /* Spreads a store's demand over a model's parts, and finds the tightest part of each kind. */
 #include <math.h>
+#include <string.h>
 
 #include "report/model/cpu_cost.h"
 #include "report/model/object_capacity.h"
@@ -14,10 +15,30 @@ static enum way towards_drives(const struct workload *workload)
     return workload->io == IO_WRITE ? WAY_RX : WAY_TX;
 }
 
-bool model_loads_nic(const struct model *model, const struct workload *workload, enum way way)
+/* Each way on every NIC: a client on a node sends all but its own node's share elsewhere. */
+static double colocated_demand(const struct workload *workload, size_t nodes)
 {
-    return model->node_count > 1 ||
-           (workload->clients == CLIENTS_EXTERNAL && way == towards_drives(workload));
+    double share = 1 / (double)nodes;
+    return workload->clients == CLIENTS_COLOCATED ? (1 - share) * share : 0;
+}
+
+/* The clients' own bytes at one node. `separate` ones count once their network is measured. */
+static double clients_demand(const struct model *model, const struct workload *workload,
+                             size_t nodes, enum way way)
+{
+    bool outside = workload->clients == CLIENTS_EXTERNAL ||
+                   (workload->clients == CLIENTS_SEPARATE && model->two_networks);
+    if (outside && way == towards_drives(workload))
+        return 1 / (double)nodes;
+    return colocated_demand(workload, nodes);
+}
+
+bool model_loads_nic(const struct model *model, const struct workload *workload,
+                     enum network network, enum way way)
+{
+    enum network of_clients = model->two_networks ? NETWORK_CLIENT : NETWORK_DATA;
+    return (network == NETWORK_DATA && model->node_count > 1) ||
+           (network == of_clients && clients_demand(model, workload, model->node_count, way) > 0);
 }
 
 /* What one pool bears. */
@@ -36,8 +57,7 @@ struct search {
     const struct model_pool *struck; /* the pool with the parts that are down; NULL for any */
     size_t nodes;                    /* that are up */
     struct demand total;
-    double colocated; /* each way on every NIC, when clients run on the nodes */
-    struct bound kinds[RESOURCE_COUNT], nic[WAY_COUNT];
+    struct bound kinds[RESOURCE_COUNT], nic[NETWORK_COUNT][WAY_COUNT];
     double nic_demand;
     bool size_unknown;
     struct pool_load latest; /* thousands of nodes in a row are in the same pool */
@@ -105,23 +125,59 @@ static void consider(struct search *search, enum resource resource, struct capac
     keep_tighter(&search->kinds[resource], bound_of(resource, part, demand));
 }
 
-/* One way, a NIC carries its own drives' shards; the other, its part of all other nodes' shards. */
-static void consider_nic(struct search *search, const struct model_node *node, double own_shards)
+static const enum resource nic_of[NETWORK_COUNT] = {RESOURCE_NIC, RESOURCE_CLIENT_NIC};
+static const enum resource fabric_of[NETWORK_COUNT] = {RESOURCE_FABRIC, RESOURCE_CLIENT_FABRIC};
+
+static void consider_nic(struct search *search, enum network network, enum way way,
+                         struct capacity part, double demand)
 {
-    double nodes = (double)search->nodes, demand[WAY_COUNT] = {0};
+    struct bound bound = bound_of(nic_of[network], part, demand);
+    bound.direction = way_keys[way];
+    bound.network = search->model->two_networks ? network_names[network] : NULL;
+    keep_tighter(&search->kinds[nic_of[network]], bound);
+    keep_tighter(&search->nic[network][way], bound);
+    if (network == NETWORK_DATA)
+        search->nic_demand = fmax(search->nic_demand, demand);
+}
+
+/* One way, a NIC carries its own drives' shards; the other, its part of all other nodes' shards. */
+static void consider_nics(struct search *search, const struct model_node *node, double own_shards)
+{
+    double nodes = (double)search->nodes, shards[WAY_COUNT] = {0};
     enum way inwards = towards_drives(search->workload);
-    demand[inwards] = own_shards;
-    if (search->workload->clients == CLIENTS_EXTERNAL)
-        demand[inwards] += 1 / nodes;
+    shards[inwards] = own_shards;
     if (nodes > 1)
-        demand[!inwards] = (search->total.on[RESOURCE_NIC] - own_shards) / (nodes - 1);
+        shards[!inwards] = (search->total.on[RESOURCE_NIC] - own_shards) / (nodes - 1);
     for (enum way way = 0; way < WAY_COUNT; way++) {
-        demand[way] += search->colocated;
-        struct bound bound = bound_of(RESOURCE_NIC, node->nic[way], demand[way]);
-        bound.direction = way_keys[way];
-        keep_tighter(&search->kinds[RESOURCE_NIC], bound);
-        keep_tighter(&search->nic[way], bound);
-        search->nic_demand = fmax(search->nic_demand, demand[way]);
+        struct capacity data = node->nic[way], client = node->client_nic[way];
+        double clients = clients_demand(search->model, search->workload, search->nodes, way);
+        if (!search->model->two_networks) {
+            consider_nic(search, NETWORK_DATA, way, data, shards[way] + clients);
+            continue;
+        }
+        consider_nic(search, NETWORK_DATA, way, data, shards[way]);
+        consider_nic(search, NETWORK_CLIENT, way, client, clients);
+        /* Each network had the adapter to itself when it was measured. One may have a limit too. */
+        if (node->shared_adapter)
+            consider_nic(search, NETWORK_DATA, way, data.rate >= client.rate ? data : client,
+                         shards[way] + clients);
+    }
+}
+
+/* Outside clients come in by an uplink, which no test between the nodes crosses. */
+static void consider_fabrics(struct search *search)
+{
+    const struct model *model = search->model;
+    double colocated = colocated_demand(search->workload, search->nodes);
+    double demand[NETWORK_COUNT] = {search->total.on[RESOURCE_FABRIC] / (double)search->nodes,
+                                    colocated};
+    if (!model->two_networks || model_shares_adapter(model))
+        demand[NETWORK_DATA] += colocated;
+    const struct capacity parts[NETWORK_COUNT] = {model->fabric, model->client_fabric};
+    for (enum network network = 0; network < NETWORK_COUNT; network++) {
+        struct bound bound = bound_of(fabric_of[network], parts[network], demand[network]);
+        bound.network = model->two_networks ? network_names[network] : NULL;
+        keep_tighter(&search->kinds[fabric_of[network]], bound);
     }
 }
 
@@ -168,7 +224,7 @@ static void consider_node(struct search *search, const struct model_node *node)
     }
     consider(search, RESOURCE_CONTROLLER, node->controller[search->workload->io],
              own.on[RESOURCE_CONTROLLER]);
-    consider_nic(search, node, own.on[RESOURCE_NIC]);
+    consider_nics(search, node, own.on[RESOURCE_NIC]);
     consider_processors(search, node);
 }
 
@@ -177,9 +233,6 @@ static void search_parts(struct search *search)
 {
     const struct model *model = search->model;
     const struct workload *workload = search->workload;
-    double nodes = (double)search->nodes;
-    if (workload->clients == CLIENTS_COLOCATED)
-        search->colocated = (1 - 1 / nodes) / nodes;
     search->total = (struct demand){0};
     EACH(pool, model->pools) {
         search->latest = load_of(search, pool);
@@ -188,10 +241,8 @@ static void search_parts(struct search *search)
     EACH(node, model->nodes)
         if (!workload->down.host || !text_equal(node->host, workload->down.host))
             consider_node(search, node);
-    const double *total = search->total.on;
-    consider(search, RESOURCE_FABRIC, model->fabric,
-             total[RESOURCE_FABRIC] / nodes + search->colocated);
-    consider(search, RESOURCE_CLIENTS, model->clients, total[RESOURCE_CLIENTS]);
+    consider_fabrics(search);
+    consider(search, RESOURCE_CLIENTS, model->clients, search->total.on[RESOURCE_CLIENTS]);
 }
 
 static struct bounds rank(const struct bound kinds[RESOURCE_COUNT])
@@ -228,8 +279,7 @@ struct bounds model_bounds(const struct model *model, const struct workload *wor
         return (struct bounds){0};
     struct bounds bounds = rank(search.kinds);
     bounds.nic_demand = search.nic_demand;
-    for (size_t way = 0; way < WAY_COUNT; way++)
-        bounds.nic[way] = search.nic[way];
+    memcpy(bounds.nic, search.nic, sizeof bounds.nic);
     return bounds;
 }
 
@@ -289,10 +339,12 @@ struct bounds bounds_mix(const struct bounds alone[IO_COUNT], double get_share)
         return stopped;
     struct bound kinds[RESOURCE_COUNT] = {0};
     for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++)
-        if (kind != RESOURCE_NIC)
+        if (kind != RESOURCE_NIC && kind != RESOURCE_CLIENT_NIC)
             kinds[kind] = share_time(bound_for(put, kind), bound_for(get, kind), get_share);
     /* A NIC sends and receives at once. */
-    for (size_t way = 0; way < WAY_COUNT; way++)
-        keep_tighter(&kinds[RESOURCE_NIC], share_time(put->nic[way], get->nic[way], get_share));
+    for (size_t network = 0; network < NETWORK_COUNT; network++)
+        for (size_t way = 0; way < WAY_COUNT; way++)
+            keep_tighter(&kinds[nic_of[network]],
+                         share_time(put->nic[network][way], get->nic[network][way], get_share));
     return rank(kinds);
 }

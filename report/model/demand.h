@@ -15,6 +15,8 @@ enum resource {
     RESOURCE_CONTROLLER,
     RESOURCE_NIC,
     RESOURCE_FABRIC,
+    RESOURCE_CLIENT_NIC, /* with a second network, the two above are the data network's */
+    RESOURCE_CLIENT_FABRIC,
     RESOURCE_CLIENTS,
     RESOURCE_CPU,
     RESOURCE_MEMORY,
@@ -60,7 +62,8 @@ struct layout_request {
 
 /*
  * What all parts of a kind do, between them, for one client byte, in the unit of their capacity.
- * For NICs and the fabric it is the store's traffic between nodes, without the clients' own.
+ * For NICs and the fabric it is the store's traffic between nodes, without the clients' own, which
+ * is the same for every store: bounds.c adds it, to the client network if there is one.
  */
 struct demand {
     double on[RESOURCE_COUNT];

@@ -5,8 +5,8 @@
 
 #include "result/cpu_rate.h"
 
-const char *const resource_names[] = {"drive",   "controller", "nic",    "fabric",
-                                      "clients", "cpu",        "memory", "quorum"};
+const char *const resource_names[] = {"drive",         "controller", "nic", "fabric", "client-nic",
+                                      "client-fabric", "clients",    "cpu", "memory", "quorum"};
 
 int model_lay_out(struct model *model, struct layout_choice choice, struct error *err)
 {
@@ -31,6 +31,14 @@ size_t model_total_drives(const struct model *model)
     EACH(pool, model->pools)
         total += pool->drives;
     return total;
+}
+
+bool model_shares_adapter(const struct model *model)
+{
+    EACH(node, model->nodes)
+        if (node->shared_adapter)
+            return true;
+    return false;
 }
 
 struct usable model_usable(const struct model *model)
@@ -96,6 +104,8 @@ struct model model_project(const struct model *from, size_t nodes, size_t drives
 {
     struct model to = {.store = from->store,
                        .fabric = from->fabric,
+                       .two_networks = from->two_networks,
+                       .client_fabric = from->client_fabric,
                        .clients = from->clients,
                        .drive_iops = from->drive_iops};
     struct model_node *worst = APPEND(to.nodes);
@@ -115,8 +125,11 @@ struct model model_project(const struct model *from, size_t nodes, size_t drives
                 capacity_keep_slower(&drives->slowest[io], group->slowest[io]);
             capacity_keep_slower(&worst->controller[io], node->controller[io]);
         }
-        for (size_t way = 0; way < WAY_COUNT; way++)
+        for (size_t way = 0; way < WAY_COUNT; way++) {
             capacity_keep_slower(&worst->nic[way], node->nic[way]);
+            capacity_keep_slower(&worst->client_nic[way], node->client_nic[way]);
+        }
+        worst->shared_adapter |= node->shared_adapter;
         EACH(group, node->groups) {
             drives->fastest_write = fmax(drives->fastest_write, group->fastest_write);
             EACH(source, group->objects)

@@ -46,7 +46,8 @@ struct drive_group {
 struct model_node {
     const char *host; /* NULL in a projection */
     struct LIST_OF(struct drive_group) groups;
-    struct capacity controller[IO_COUNT], nic[WAY_COUNT];
+    struct capacity controller[IO_COUNT], nic[WAY_COUNT], client_nic[WAY_COUNT];
+    bool shared_adapter; /* its two networks are VLANs or addresses on one adapter */
     const struct cpu_node *cpu, *memory; /* or NULL; they differ only in a projection */
 };
 
@@ -55,7 +56,8 @@ struct model {
     size_t node_count;
     struct LIST_OF(struct model_node) nodes; /* in a projection, one stands for them all */
     struct LIST_OF(struct model_pool) pools;
-    struct capacity fabric; /* for each node */
+    bool two_networks;                     /* the clients have one of their own */
+    struct capacity fabric, client_fabric; /* for each node */
     struct capacity clients;
     double drive_iops; /* stands in for the `objects` probe, or 0 */
 };
@@ -65,6 +67,7 @@ struct bound {
     enum resource resource;
     struct capacity part;
     const char *direction; /* or NULL */
+    const char *network;   /* or NULL, unless it is part of one of two */
     double allows;         /* client bytes a second */
     double low, high;      /* the same, with every part of the kind at one end of its interval */
 };
@@ -72,8 +75,8 @@ struct bound {
 struct bounds {
     struct bound tightest[RESOURCE_COUNT]; /* tightest first */
     size_t count;                          /* 0: nothing is known to limit this workload */
-    struct bound nic[WAY_COUNT];
-    double nic_demand; /* the most that any NIC carries for each client byte */
+    struct bound nic[NETWORK_COUNT][WAY_COUNT];
+    double nic_demand; /* the most that any NIC between nodes carries for each client byte */
 };
 
 /* Gives every pool its layout. Later pools take the first one's parity, as in MinIO. */
@@ -93,6 +96,9 @@ double bounds_allow(const struct bounds *bounds, enum resource resource);
 
 size_t model_total_drives(const struct model *model);
 
+/* Whether some node has both networks on one adapter. */
+bool model_shares_adapter(const struct model *model);
+
 /* Every drive counts as its pool's smallest. */
 struct usable {
     double fraction;
@@ -101,8 +107,9 @@ struct usable {
 
 struct usable model_usable(const struct model *model);
 
-/* Whether any client byte of this workload crosses a NIC in this direction. */
-bool model_loads_nic(const struct model *model, const struct workload *workload, enum way way);
+/* Whether any client byte of this workload crosses a NIC of this network in this direction. */
+bool model_loads_nic(const struct model *model, const struct workload *workload,
+                     enum network network, enum way way);
 
 /* One pool of like nodes, each with the slowest of every part in `from`. It has no layout yet. */
 struct model model_project(const struct model *from, size_t nodes, size_t drives_per_node);

@@ -45,6 +45,7 @@ static const struct label {
                   LABEL(bay, IN_CSV | IN_INFO),
                   LABEL(imported, IN_CSV | IN_INFO),
                   LABEL(message, IN_CSV),
+                  LABEL(network, IN_GAUGE),
                   LABEL(workload, IN_GAUGE),
                   LABEL(object_size, IN_GAUGE),
                   LABEL(shard_size, IN_GAUGE)};

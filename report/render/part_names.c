@@ -104,6 +104,10 @@ const char *phrase_resource(const char *resource)
         {"controller", "drive controller"},
         {"nic", "NICs"},
         {"fabric", "network fabric"},
+        {"data-nic", "data network's NICs"},
+        {"data-fabric", "data network's fabric"},
+        {"client-nic", "client network's NICs"},
+        {"client-fabric", "client network's fabric"},
         {"clients", "clients' bandwidth"},
         {"cpu", "CPUs"},
         {"memory", "memory bandwidth"},
@@ -129,7 +133,10 @@ const char *phrase_part(struct part_name part)
 const char *phrase_bound(const struct bound_by *bound)
 {
     const char *part = phrase_part(part_of_bound(bound));
-    return JOIN(" ", "the", phrase_resource(bound->resource), phrase_if(*part, "(%s)", part));
+    const char *resource = bound->resource;
+    if (text_equal(bound->network, network_names[NETWORK_DATA]))
+        resource = JOIN("-", bound->network, resource);
+    return JOIN(" ", "the", phrase_resource(resource), phrase_if(*part, "(%s)", part));
 }
 
 /* The members of a group of names, but for the empty one. */

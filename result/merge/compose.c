@@ -27,10 +27,10 @@ bool evidence_is_like(const struct evidence *evidence, const struct evidence *vi
 
 static bool can_stand(const struct evidence *evidence, const struct evidence *view)
 {
-    bool other_network = view && view->section->flags & SECTION_NETWORK;
-    size_t network = other_network ? view->run->network : MAIN_NETWORK;
+    bool in_view = view && evidence->section->flags & SECTION_NETWORK &&
+                   section_network(evidence->section) == section_network(view->section);
     return !evidence->replaced &&
-           (!(evidence->section->flags & SECTION_NETWORK) || evidence->run->network == network);
+           evidence_network(evidence) == (in_view ? evidence_network(view) : MAIN_NETWORK);
 }
 
 /* `test` is that of the window which a drive must fit into, or NULL. */

@@ -10,7 +10,7 @@ struct run {
     struct result *result;
     uint64_t number; /* in the merged `runs`, from 1 */
     size_t age;      /* higher is newer, the same second is the same age, and 0 is undated */
-    size_t network;
+    size_t network[NETWORK_COUNT]; /* which of the runs' data networks, and of their client ones */
     double strength, drive_strength;
     bool stands; /* some of its evidence does */
 };
@@ -67,6 +67,7 @@ enum section_flags {
     SECTION_SINGLE = 1 << 4,   /* one record, not a list */
     SECTION_TELLS = 1 << 5,    /* a figure that gives way to another gets a finding */
     SECTION_TIMELESS = 1 << 6, /* it describes, so no run of it is stronger than another */
+    SECTION_CLIENTS = 1 << 7,  /* of the client network; it goes with SECTION_NETWORK */
 };
 
 struct merge_section {
@@ -109,7 +110,11 @@ void merge_list_contributions(struct result *merged);
 /* names.c: gives the ends of imported links, which are addresses, their hosts' names. */
 void merge_names(const struct result_list *results);
 
-/* network.c */
+/* network.c: a plain run on what another run calls its client network becomes `client_net`. */
+void merge_sort_out_clients(const struct result_list *results);
+enum network section_network(const struct merge_section *section);
+/* Its run's number for the network that it is of. What is of none is of the main one. */
+size_t evidence_network(const struct evidence *evidence);
 void merge_tell_networks_apart(struct merging *merging, struct finding_list *notes);
 /* Sets aside what a test of one pair says of the end that was only waiting for the other. */
 void merge_excuse_partners(const struct merging *merging);

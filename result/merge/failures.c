@@ -36,7 +36,7 @@ static struct finding_list failures_in(const struct trial *trial, const struct e
     struct finding_list failures = {0};
     if (trial->judge(result, trial->given, &refused) == 0)
         EACH(finding, result->findings)
-            if (is_failure(finding) && finding->host)
+            if ((is_failure(finding) && finding->host) || finding_is(finding, FINDING_FABRIC))
                 PUSH(failures, finding);
     return failures;
 }
@@ -100,6 +100,18 @@ static struct evidence_list find_views(const struct merging *merging)
     return views;
 }
 
+/* None of that network's figures stands, so nothing else would tell of its fabric or its links. */
+static void keep_of_other_network(const struct evidence *view, struct finding *failure)
+{
+    if (!failure->run)
+        failure->run = view->run->number;
+    failure->set_aside = true;
+    finding_add_evidence(failure,
+                         "it is on the network that run %zu measured, not the one whose figures "
+                         "are shown, and only a test of that network can clear it",
+                         (size_t)failure->run);
+}
+
 static void index_subjects(const struct finding_list *findings, struct map *subjects)
 {
     EACH(finding, *findings)
@@ -119,20 +131,29 @@ void merge_show_failures(const struct merging *merging, result_judge *judge,
     index_subjects(&failures, &of_best);
     EACH(view, views) {
         struct finding_list tried = failures_in(&trial, view);
-        EACH(failure, tried)
-            if (!map_get(&of_best, finding_subject(failure), NULL) && blame(merging, view, failure))
-                PUSH(failures, failure);
+        bool apart = evidence_network(view) != MAIN_NETWORK;
+        EACH(failure, tried) {
+            if (map_get(&of_best, finding_subject(failure), NULL))
+                continue;
+            if (failure->host ? !blame(merging, view, failure) : !apart)
+                continue;
+            if (apart)
+                keep_of_other_network(view, failure);
+            PUSH(failures, failure);
+        }
     }
     /* What the figures that stand do not show is kept as if its run had seen it. */
     struct finding_list standing = failures_in(&trial, NULL);
     index_subjects(&standing, &shown);
     EACH(failure, failures) {
-        if (failure->severity != SEVERITY_FAIL || !map_add(&shown, finding_subject(failure), NULL))
+        if ((failure->severity != SEVERITY_FAIL && !failure->set_aside) ||
+            !map_add(&shown, finding_subject(failure), NULL))
             continue;
+        if (!failure->set_aside)
+            finding_add_evidence(failure, "it failed in another test than the one whose figures "
+                                          "are shown, and only that test, run again, can clear it");
         failure->derived = false;
         failure->set_aside = true;
-        finding_add_evidence(failure, "it failed in another test than the one whose figures are "
-                                      "shown, and only that test, run again, can clear it");
         PUSH(merged->findings, failure);
     }
 }

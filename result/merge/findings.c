@@ -6,11 +6,14 @@
 struct scope {
     const char *host, *path; /* NULL is every one */
     unsigned flags;          /* that its sections have */
+    enum network network;    /* with SECTION_NETWORK among them */
     const struct merge_section *only;
 };
 
 static bool in_scope(const struct scope *scope, const struct merge_section *section)
 {
+    if (scope->flags & SECTION_NETWORK && section_network(section) != scope->network)
+        return false;
     return section->flags & SECTION_PRIMARY && (section->flags & scope->flags) == scope->flags &&
            (!scope->only || section == scope->only);
 }
@@ -20,7 +23,8 @@ static bool is_later_and_as_strong(const struct evidence *evidence, const struct
     bool drives = evidence->section->flags & SECTION_DRIVES;
     return !evidence->blank && evidence->run->age > run->age &&
            evidence->strength >= (drives ? run->drive_strength : run->strength) &&
-           (drives || evidence->run->network == run->network);
+           (!(evidence->section->flags & SECTION_NETWORK) ||
+            evidence_network(evidence) == run->network[section_network(evidence->section)]);
 }
 
 /* A host that was lost, or a drive that would not open, may have no record to be replaced. */
@@ -57,7 +61,8 @@ static bool was_repeated(const struct merging *merging, const struct run *run,
 static bool met_again(const struct merging *merging, const struct run *run,
                       const struct finding *finding)
 {
-    const struct merge_section *nics = section_named("net.nodes");
+    static const char *const names[NETWORK_COUNT] = {"net.nodes", "client_net.nodes"};
+    const struct merge_section *nics = section_named(names[finding_network(finding)]);
     EACH(own, *evidence_on(merging, finding->host))
         if (own->section == nics && is_later_and_as_strong(own, run))
             EACH(peers, *evidence_on(merging, finding->peer))
@@ -83,7 +88,8 @@ static struct scope scope_of(const struct finding *finding, const struct run *ru
     /* Its findings name endpoints, which no record does. */
     if (s3_section_present(&run->result->s3))
         return (struct scope){0};
-    struct scope scope = {finding->host, finding->path, .only = section_named(finding->probe)};
+    struct scope scope = {finding->host, finding->path, .network = finding_network(finding),
+                          .only = section_named(finding->probe)};
     if (finding_is_of_network(finding))
         scope.flags = SECTION_NETWORK;
     else if (!scope.only && (finding->path || finding_is(finding, FINDING_CPU_BOUND)))

@@ -98,9 +98,11 @@ static struct result_list runs_of(const struct result_list *files)
             UNSET(run, exit_status);
             label_operations(&run->s3);
             label_pair(&run->net);
+            label_pair(&run->client_net);
         }
     }
     merge_names(&runs);
+    merge_sort_out_clients(&runs);
     return merge_in_order(&runs);
 }
 

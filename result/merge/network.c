@@ -8,9 +8,20 @@
 /* The default tolerance: two figures that are nearer than this are of the same state. */
 #define ALIKE_SHARE 0.8
 
+#define NO_NETWORK SIZE_MAX
+
+/* One network, as the runs that measured it describe it. */
 struct known_network {
-    const char *data_net;
-    struct map nodes; /* by host */
+    struct texts names; /* that the runs were given; "" for one that was given none */
+    struct map nodes;   /* by host */
+};
+
+/* What one run measured of one network. */
+struct sighting {
+    const struct net_section *net;
+    const char *name; /* or "" */
+    struct run *run;
+    size_t merit;
 };
 
 /* The same address; or a new lease, which is on the same interface and differs in its last part. */
@@ -23,70 +34,161 @@ static bool same_place(const struct net_node *a, const struct net_node *b)
            (!a->interface || !b->interface || text_equal(a->interface, b->interface));
 }
 
-/* Addresses know best, since one network can be named by its subnet, its interface or neither. */
-static bool is_on(const struct result *result, const struct known_network *network)
+static struct sighting sighting_of(const struct result *result, enum network network)
 {
-    EACH(node, result->net.nodes) {
+    struct net_options options = result_options(result).net;
+    /* Only merge_sort_out_clients leaves a client network that --client-net did not name. */
+    const char *name = options.client_net ? net_option_for(&options, network) : options.data_net;
+    return (struct sighting){.net = &result->networks[network], .name = name ? name : ""};
+}
+
+/* Addresses know best, since one network can be named by its subnet, its interface or neither. */
+static bool is_on(const struct sighting *seen, const struct known_network *network, bool by_default)
+{
+    EACH(node, seen->net->nodes) {
         const struct net_node *known = map_get(&network->nodes, node->host, NULL);
         if (known && node->address && !node->loopback)
             return same_place(known, node);
     }
-    const char *data_net = result_options(result).net.data_net;
-    return !data_net || !network->data_net || text_equal(data_net, network->data_net);
+    if (texts_have(&network->names, seen->name))
+        return by_default || *seen->name;
+    /* A test in which no path worked has no addresses, and must not be cleared by a guess. */
+    if (!by_default || (seen->net->paths.count && !seen->net->nodes.count))
+        return false;
+    EACH(name, network->names)
+        if (*name && *seen->name)
+            return false;
+    return true;
 }
 
-static void join(struct known_network *network, const struct result *result)
+static void join(struct known_network *network, const struct sighting *seen)
 {
-    if (!network->data_net)
-        network->data_net = result_options(result).net.data_net;
-    EACH(node, result->net.nodes)
+    if (!texts_have(&network->names, seen->name))
+        PUSH(network->names, seen->name);
+    EACH(node, seen->net->nodes)
         if (node->address && !node->loopback)
             map_put(&network->nodes, node->host, NULL, node);
 }
 
-/* The main network has the most hosts, was named, was measured with the drives, or is the newest.
+static void move_to_client_network(struct result *result)
+{
+    result->client_net = result->net;
+    result->net = (struct net_section){0};
+    struct finding_list findings = {0};
+    EACH(finding, result->findings) {
+        struct finding *copy = PUSH(findings, record_copy(finding_type(), finding));
+        if (finding_is_of_network(copy))
+            finding_set_network(copy, NETWORK_CLIENT);
+    }
+    result->findings = findings;
+}
+
+void merge_sort_out_clients(const struct result_list *results)
+{
+    struct known_network named[NETWORK_COUNT] = {0};
+    struct result_list plain = {0};
+    EACH(result, *results) {
+        if (result_options(result).net.client_net) {
+            for (enum network network = 0; network < NETWORK_COUNT; network++) {
+                struct sighting seen = sighting_of(result, network);
+                if (net_section_present(seen.net))
+                    join(&named[network], &seen);
+            }
+        } else if (net_section_present(&result->net) && !net_section_present(&result->client_net)) {
+            PUSH(plain, result);
+        }
+    }
+    EACH(result, plain) {
+        struct sighting seen = sighting_of(result, NETWORK_DATA);
+        if (is_on(&seen, &named[NETWORK_CLIENT], false) &&
+            !is_on(&seen, &named[NETWORK_DATA], false))
+            move_to_client_network(result);
+    }
+    for (enum network network = 0; network < NETWORK_COUNT; network++)
+        map_free(&named[network].nodes);
+}
+
+/*
+ * The main network has the most hosts, was named, was measured with the drives, or is the newest.
+ * Before all that, the main client network is one that was measured beside the main data network.
  */
+static size_t merit_of(const struct sighting *seen, enum network network)
+{
+    const struct run *run = seen->run;
+    size_t merit =
+        4 * seen->net->nodes.count + (*seen->name ? 2 : 0) + (run->result->jbod.count > 0);
+    bool beside_main = network == NETWORK_CLIENT && run->network[NETWORK_DATA] == MAIN_NETWORK;
+    return beside_main ? merit + SIZE_MAX / 2 : merit;
+}
+
 static int main_first(const void *a, const void *b)
 {
-    const struct run *runs[] = {a, b};
-    size_t merits[2];
-    for (size_t i = 0; i < 2; i++) {
-        const struct result *result = runs[i]->result;
-        bool named = result_options(result).net.data_net != NULL;
-        merits[i] = 4 * result->net.nodes.count + 2 * (size_t)named + (result->jbod.count > 0);
+    const struct sighting *x = a, *y = b;
+    if (x->merit != y->merit)
+        return x->merit < y->merit ? 1 : -1;
+    return x->run->number < y->run->number ? 1 : -1;
+}
+
+static void number_networks(const struct merging *merging, enum network network,
+                            struct finding_list *notes)
+{
+    struct LIST_OF(struct sighting) ranked = {0};
+    struct LIST_OF(struct known_network) known = {0};
+    EACH(run, merging->runs) {
+        if (!net_section_present(&run->result->networks[network]))
+            continue;
+        struct sighting *seen = APPEND(ranked);
+        *seen = sighting_of(run->result, network);
+        seen->run = run;
+        seen->merit = merit_of(seen, network);
     }
-    if (merits[0] != merits[1])
-        return merits[0] < merits[1] ? 1 : -1;
-    return runs[0]->number < runs[1]->number ? 1 : -1;
+    list_sort(&ranked, main_first);
+    EACH(seen, ranked) {
+        size_t number = 0;
+        while (number < known.count && !is_on(seen, known.items[number], true))
+            number++;
+        join(number < known.count ? known.items[number] : APPEND(known), seen);
+        seen->run->network[network] = number;
+        if (number != MAIN_NETWORK)
+            finding_add(notes, FINDING_SUPERSEDED, NULL, NULL,
+                        "run %zu measured another network%s%s, so its figures are kept apart from "
+                        "the ceiling; its failures still count",
+                        (size_t)seen->run->number, *seen->name ? ", " : "", seen->name)
+                ->remedy = "Give that file to `hwceil report` by itself to see its figures. To "
+                           "count both networks, measure them in one run with --client-net.";
+    }
+    EACH(each, known)
+        map_free(&each->nodes);
 }
 
 void merge_tell_networks_apart(struct merging *merging, struct finding_list *notes)
 {
-    struct LIST_OF(struct run) ranked = {0};
-    struct LIST_OF(struct known_network) networks = {0};
+    number_networks(merging, NETWORK_DATA, notes);
+    /* A run that was moved to the client network had its combined load there too. */
     EACH(run, merging->runs)
-        if (net_section_present(&run->result->net))
-            PUSH(ranked, run);
-    list_sort(&ranked, main_first);
-    EACH(run, ranked) {
-        while (run->network < networks.count && !is_on(run->result, networks.items[run->network]))
-            run->network++;
-        join(run->network < networks.count ? networks.items[run->network] : APPEND(networks),
-             run->result);
-        if (run->network != MAIN_NETWORK)
-            finding_add(notes, FINDING_SUPERSEDED, NULL, NULL,
-                        "run %zu measured another network, so its figures are kept apart from the "
-                        "ceiling; its failures still count",
-                        (size_t)run->number)
-                ->remedy = "Give that file to `hwceil report` by itself to see its figures.";
-    }
-    EACH(network, networks)
-        map_free(&network->nodes);
+        if (net_section_present(&run->result->client_net) &&
+            !net_section_present(&run->result->net) && !result_options(run->result).net.client_net)
+            run->network[NETWORK_DATA] = NO_NETWORK;
+    number_networks(merging, NETWORK_CLIENT, notes);
+}
+
+enum network section_network(const struct merge_section *section)
+{
+    return section->flags & SECTION_CLIENTS ? NETWORK_CLIENT : NETWORK_DATA;
+}
+
+size_t evidence_network(const struct evidence *evidence)
+{
+    if (!(evidence->section->flags & SECTION_NETWORK))
+        return MAIN_NETWORK;
+    return evidence->run->network[section_network(evidence->section)];
 }
 
 static bool is_capacity(const struct evidence *evidence)
 {
-    return text_equal(evidence->section->name, "net.nodes") && figure_rate(evidence->figure) > 0;
+    const struct merge_section *section = evidence->section;
+    return section->type == net_node_type && section->flags & SECTION_PRIMARY &&
+           figure_rate(evidence->figure) > 0;
 }
 
 static bool was_faster(const struct evidence *before, const struct evidence *now)
@@ -143,6 +245,7 @@ static bool was_paced(const struct merging *merging, const struct evidence *pace
 {
     EACH(nic, *evidence_on(merging, host))
         if (nic->run == paced->run && is_capacity(nic) && nic->side == way && nic->successor &&
+            section_network(nic->section) == section_network(paced->section) &&
             was_faster(nic->successor, nic))
             return figure_rate(paced->figure) >= ALIKE_SHARE * figure_rate(nic->figure);
     return false;
@@ -155,7 +258,7 @@ void merge_outdate_paced(const struct merging *merging)
             evidence->replaced |= was_paced(merging, evidence, evidence->host, WAY_TX) ||
                                   was_paced(merging, evidence, evidence->name, WAY_RX);
         if (evidence->section->type == net_lockstep_type)
-            EACH(node, evidence->run->result->net.nodes)
+            EACH(node, evidence->run->result->networks[section_network(evidence->section)].nodes)
                 evidence->replaced |= was_paced(merging, evidence, node->host, WAY_TX) ||
                                       was_paced(merging, evidence, node->host, WAY_RX);
     }

@@ -103,7 +103,8 @@ static void of_objects(struct evidence like, struct evidence_list *all)
 
 static void take_network_test(struct evidence *like, bool duplex, bool loopback)
 {
-    like->test = arena_printf("%zu/%d/%d", like->run->network, duplex, loopback);
+    like->test = arena_printf("%d/%zu/%d/%d", section_network(like->section),
+                              evidence_network(like), duplex, loopback);
     like->typical = !duplex && !loopback;
 }
 
@@ -178,6 +179,7 @@ static void of_operation(struct evidence like, struct evidence_list *all)
 }
 
 #define IN(field) #field, offsetof(struct result, field)
+#define CLIENT_NETWORK (SECTION_NETWORK | SECTION_CLIENTS)
 #define MEMBERS(of, type)                        \
     {                                            \
         offsetof(struct of, drives), type##_type \
@@ -197,6 +199,13 @@ const struct merge_section merge_sections[] = {
     {IN(net.paths), net_path_type, of_path, .flags = SECTION_NETWORK},
     {IN(net.duplex), net_node_type, of_nic, .flags = SECTION_NETWORK},
     {IN(net.lockstep), net_lockstep_type, of_lockstep, .flags = SECTION_NETWORK | SECTION_SINGLE},
+    {IN(client_net.nodes), net_node_type, of_nic,
+     .flags = CLIENT_NETWORK | SECTION_PRIMARY | SECTION_JUDGED},
+    {IN(client_net.links), net_link_type, of_link, .flags = CLIENT_NETWORK | SECTION_JUDGED},
+    {IN(client_net.paths), net_path_type, of_path, .flags = CLIENT_NETWORK},
+    {IN(client_net.duplex), net_node_type, of_nic, .flags = CLIENT_NETWORK},
+    {IN(client_net.lockstep), net_lockstep_type, of_lockstep,
+     .flags = CLIENT_NETWORK | SECTION_SINGLE},
     {IN(together.jbod), jbod_node_type, of_loaded_window, .flags = SECTION_DRIVES},
     {IN(together.net.nodes), net_node_type, of_nic, .flags = SECTION_NETWORK},
     {IN(together.net_alone.nodes), net_node_type, of_nic, .flags = SECTION_NETWORK},

@@ -19,6 +19,7 @@
 #   lab_mtu NODE MTU [PORT_MTU]    with a smaller PORT_MTU the switch drops the large frames
 #   lab_congestion NODE NAME       the default for its connections to other nodes
 #   lab_management NODE...         adds an unshaped eth1 with 198.19.0.N, named NODE-mgmt
+#   lab_management_rate NODE TX [RX]               shapes it, as for a network of clients
 #   lab_block FROM TO [drop|reject] [TCP_PORT]     what FROM sends to TO; FROM may be `any`
 #   lab_loss FROM TO PERCENT [FLOWS]               with FLOWS, a power of 2: on one in so many ports
 #   lab_unblock TO                 ends the blocks and losses on the way to TO
@@ -191,6 +192,10 @@ lab_management() {
             _lab_in "$name" ip -batch - || return
         echo "198.19.0.$index $name-mgmt" >>"$LAB/etc/hosts"
     done
+}
+
+lab_management_rate() {
+    _lab_shape "$1" eth1 "$2" && _lab_shape switch "mgmt$(_lab_index "$1")" "${3:-$2}"
 }
 
 # _lab_filter FROM TO RULE: at the receiver, because a sender is told of its own drops.

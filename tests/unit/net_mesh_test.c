@@ -123,7 +123,7 @@ static void assert_choice(const char *first, const char *second, const char *dat
     }
     struct error err;
     AUTO_TEXT struct text got = {0};
-    if (net_choose_addresses(&hosts, data_net, &err) < 0)
+    if (net_choose_addresses(&hosts, NETWORK_DATA, data_net, &err) < 0)
         text_add(&got, err.text);
     EACH(host, hosts)
         text_printf(&got, "%s;", host->chosen ? host->chosen->address : "");

@@ -79,8 +79,10 @@ static struct reading read_setting(const struct setting *setting, const struct p
         reading.group = IS_FALSE(part->nic, up) ? NULL : part->name;
         reading.peers = "like interfaces";
         /* Hosts may name their storage interface differently, so the tested ones go together. */
-        if (part == part_tested_nic(part))
+        if (part == part_tested_nic(part, NETWORK_DATA))
             reading.group = "";
+        else if (part == part_tested_nic(part, NETWORK_CLIENT))
+            reading.group = "/"; /* which no interface has in its name */
     }
     const void *field = record + setting->offset;
     if (!reading.group)

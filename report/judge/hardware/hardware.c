@@ -97,7 +97,7 @@ static void join(const struct part *host, struct finding *finding)
     const struct part *disk = part_sibling(host, PART_DISK, finding->path);
     const struct part *nic = part_sibling(host, PART_NIC, finding->interface);
     if (slow_network && !finding->interface)
-        nic = part_tested_nic(host);
+        nic = part_tested_nic(host, finding_network(finding));
 
     part_identify(host, finding);
     if (disk) {

@@ -17,13 +17,22 @@ static double speed_of(const struct part *nic)
     return nic->nic->speed_bytes_per_second;
 }
 
+/* The first network whose test crossed this interface, or NETWORK_COUNT. */
+static enum network network_over(const struct part *nic, const char *name)
+{
+    enum network network = 0;
+    while (network < NETWORK_COUNT && !part_nic_uses(part_tested_nic(nic, network), name))
+        network++;
+    return network;
+}
+
 /* Over the whole run if that was watched, since one window's few streams can miss a member. */
 static double carried(const struct part *bond, const struct bond_member *member, enum way way)
 {
     const struct part *port = part_sibling(bond, PART_NIC, member->name);
     if (port && nic_counters_present(&bond->nic->rose))
         return (double)(way == WAY_TX ? port->nic->rose.tx_bytes : port->nic->rose.rx_bytes);
-    EACH(tested, part_net_node(bond)->members)
+    EACH(tested, part_net_node(bond, network_over(bond, bond->name))->members)
         if (text_equal(tested->interface, member->name))
             return (double)(way == WAY_TX ? tested->tx_bytes : tested->rx_bytes);
     return 0;
@@ -57,7 +66,7 @@ static bool has_standby(const struct inventory_nic *nic)
 static void check_idle(const struct part *part, const struct bond_member *member)
 {
     const struct bond *bond = &part->nic->bond;
-    if (has_standby(part->nic) || !part_nic_uses(part_tested_nic(part), part->name))
+    if (has_standby(part->nic) || network_over(part, part->name) == NETWORK_COUNT)
         return;
     /* In the two balancing modes that need no help from the switch, it sends to one member. */
     bool one_receives =
@@ -180,10 +189,10 @@ static void check_adapter(const struct part *part)
 }
 
 /* Of the tested interfaces. No host can outrun the best link of the others, so none passes this. */
-static double second_fastest_link(const struct part_index *index)
+static double second_fastest_link(const struct part_index *index, enum network network)
 {
     double first = 0, second = 0;
-    EACH(node, index->result->net.nodes) {
+    EACH(node, index->result->networks[network].nodes) {
         const struct part *nic = map_get(&index->by_name[PART_NIC], node->host, node->interface);
         double speed = nic && nic->real && speed_of(nic) > 0 ? speed_of(nic) : INFINITY;
         second = fmax(second, fmin(first, speed));
@@ -192,9 +201,10 @@ static double second_fastest_link(const struct part_index *index)
     return second > 0 ? second : INFINITY;
 }
 
-static void check_figure(const struct part *nic, enum way way, double others_speed)
+static void check_figure(const struct part *nic, enum network network, enum way way,
+                         double others_speed)
 {
-    const struct figure *figure = &part_net_node(nic)->way[way];
+    const struct figure *figure = &part_net_node(nic, network)->way[way];
     double speed = speed_of(nic), rate = figure_mean(figure);
     const char *verb = way == WAY_TX ? "sent" : "received";
     struct finding *finding;
@@ -212,13 +222,15 @@ static void check_figure(const struct part *nic, enum way way, double others_spe
         return;
     }
     finding->direction = way_keys[way];
+    if (net_section_present(&nic->index->result->client_net))
+        finding_set_network(finding, network);
     finding_add_evidence(finding, "it measured %s, %.0f%% of the link", units_bit_rate(rate).text,
                          100 * rate / speed);
     if (figure->cpu_bound_host)
         finding_add_evidence(finding, "the probe itself ran out of CPU");
 }
 
-/* Looks for a faster interface that shares no adapter with the tested one. */
+/* Looks for a faster interface that shares no adapter with a tested one. */
 static void check_choice(const struct part *tested, bool chosen_by_user)
 {
     const struct part *best = tested;
@@ -226,7 +238,7 @@ static void check_choice(const struct part *tested, bool chosen_by_user)
         const struct part *nic = part_sibling(tested, PART_NIC, record->name);
         const char *adapter = record->ports.count ? record->ports.items[0] : record->name;
         if (nic && nic->real && speed_of(nic) > speed_of(best) && !IS_FALSE(record, up) &&
-            !part_nic_uses(tested, adapter))
+            network_over(tested, adapter) == NETWORK_COUNT)
             best = nic;
     }
     if (best == tested)
@@ -241,7 +253,8 @@ static void check_choice(const struct part *tested, bool chosen_by_user)
 
 void hardware_check_nics(struct part_index *index)
 {
-    double others_speed = second_fastest_link(index);
+    const double others_speed[NETWORK_COUNT] = {second_fastest_link(index, NETWORK_DATA),
+                                                second_fastest_link(index, NETWORK_CLIENT)};
     bool chosen_by_user = result_options(index->result).net.data_net != NULL;
     EACH(part, index->parts) {
         if (!part->nic)
@@ -249,10 +262,12 @@ void hardware_check_nics(struct part_index *index)
         check_bond(part, &part->nic->bond);
         if (part->real && !IS_FALSE(part->nic, up))
             check_adapter(part);
-        if (!part->real || speed_of(part) <= 0 || part != part_tested_nic(part))
+        if (!part->real || speed_of(part) <= 0)
             continue;
-        check_figure(part, WAY_TX, others_speed);
-        check_figure(part, WAY_RX, others_speed);
-        check_choice(part, chosen_by_user);
+        for (enum network network = 0; network < NETWORK_COUNT; network++)
+            for (enum way way = 0; part == part_tested_nic(part, network) && way < WAY_COUNT; way++)
+                check_figure(part, network, way, others_speed[network]);
+        if (part == part_tested_nic(part, NETWORK_DATA))
+            check_choice(part, chosen_by_user);
     }
 }

@@ -63,8 +63,9 @@ void part_index_build(struct part_index *index, struct result *result)
                     PUSH(part->links, link);
         }
     }
-    EACH(node, result->net.nodes)
-        map_put(&index->net_nodes, node->host, NULL, node);
+    for (enum network network = 0; network < NETWORK_COUNT; network++)
+        EACH(node, result->networks[network].nodes)
+            map_put(&index->net_nodes, node->host, network_names[network], node);
 }
 
 void part_index_free(struct part_index *index)
@@ -79,14 +80,14 @@ struct part *part_sibling(const struct part *part, enum part_kind kind, const ch
     return map_get(&part->index->by_name[kind], part->host, name);
 }
 
-const struct net_node *part_net_node(const struct part *part)
+const struct net_node *part_net_node(const struct part *part, enum network network)
 {
-    return map_get(&part->index->net_nodes, part->host, NULL);
+    return map_get(&part->index->net_nodes, part->host, network_names[network]);
 }
 
-const struct part *part_tested_nic(const struct part *part)
+const struct part *part_tested_nic(const struct part *part, enum network network)
 {
-    const struct net_node *node = part_net_node(part);
+    const struct net_node *node = part_net_node(part, network);
     return node ? part_sibling(part, PART_NIC, node->interface) : NULL;
 }
 

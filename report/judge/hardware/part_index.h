@@ -28,7 +28,7 @@ struct part_index {
     struct result *result;
     struct LIST_OF(struct part) parts;
     struct map by_name[PART_KINDS];
-    struct map net_nodes; /* by host */
+    struct map net_nodes; /* by host and network */
 };
 
 void part_index_build(struct part_index *index, struct result *result);
@@ -37,9 +37,9 @@ void part_index_free(struct part_index *index);
 /* Another part of the same host, or NULL. */
 struct part *part_sibling(const struct part *part, enum part_kind kind, const char *name);
 
-/* The host's record of the network test, and the interface that carried it; or NULL. */
-const struct net_node *part_net_node(const struct part *part);
-const struct part *part_tested_nic(const struct part *part);
+/* The host's record of a network's test, and the interface that carried it; or NULL. */
+const struct net_node *part_net_node(const struct part *part, enum network network);
+const struct part *part_tested_nic(const struct part *part, enum network network);
 
 /* Whether `name` is this interface, or one that it is stacked on. */
 bool part_nic_uses(const struct part *nic, const char *name);

@@ -1,8 +1,8 @@
 /* The ceiling: its figures, what they rest on, and each resource's headroom. */
 #include "report/render/sections.h"
 
-#define MOST_BAR_SCALE 3 /* times the ceiling; a resource with more headroom fills its bar */
-#define MOST_RESOURCES 9 /* more kinds than the model has, so only a damaged file is cut short */
+#define MOST_BAR_SCALE 3  /* times the ceiling; a resource with more headroom fills its bar */
+#define MOST_RESOURCES 11 /* more kinds than the model has, so only a damaged file is cut short */
 #define BINDING_HEADROOM 0.0005 /* less would be printed as +0.0% */
 
 static bool is_stopped(const struct ceiling_rate *rate)
@@ -105,10 +105,15 @@ static void draw_layout(struct page *page, const struct ceiling *ceiling)
         arranged = arena_printf("%s, %.6g data + %.6g parity shards", size, (double)layout->data,
                                 (double)layout->parity);
     const char *usable = phrase_bytes(ceiling->usable_bytes);
-    const char *line = JOIN("; ", arranged, phrase_if(*usable, "%s usable", usable),
-                            clients_words(ceiling->clients));
+    const char *clients = JOIN(", ", clients_words(ceiling->clients),
+                               phrase_if(ceiling->client_net, "counted on the client network"));
+    const char *line = JOIN("; ", arranged, phrase_if(*usable, "%s usable", usable), clients);
     if (*line)
         page_paragraph(page, TONE_PLAIN, "%s.", line);
+    if (ceiling->shared_adapter)
+        page_paragraph(page, TONE_PLAIN,
+                       "Where both networks are on one adapter, it is counted once, as the data "
+                       "network's NIC, and carries the traffic of both.");
 }
 
 static void draw_estimate(struct page *page, const struct estimate_causes *causes)

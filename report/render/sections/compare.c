@@ -89,6 +89,8 @@ static void draw_figures(struct page *page, const struct result *a, const struct
     add_rankings(&table, links_of(a, true), links_of(b, true), "TCP loopback", NULL);
     add_rates(&table, "Lock-step mesh", figure_mean(&a->net.lockstep.rate),
               figure_mean(&b->net.lockstep.rate));
+    add_rankings(&table, ranking_of_nics(a->client_net.nodes), ranking_of_nics(b->client_net.nodes),
+                 "Client NIC, send", "Client NIC, receive");
     for (enum io io = 0; io < IO_COUNT; io++)
         add_rates(&table, phrase_after("S3 ", operation_names[io]), s3_rate(a, io), s3_rate(b, io));
     page_table(page, &table);

@@ -4,6 +4,7 @@
 #include "report/render/blame.h"
 #include "report/render/groups.h"
 #include "report/render/sections.h"
+#include "result/finding.h"
 
 #define MOST_APART 3    /* like findings that are still told one by one */
 #define MOST_WORDINGS 4 /* of one code; any further ones are told together */
@@ -243,6 +244,9 @@ static void add_metrics(struct metrics *metrics, const struct result *result)
                                           .model = drive.model,
                                           .serial = drive.serial,
                                           .message = finding->message};
+        /* The data network's series are the same whether or not there is a second one. */
+        if (finding_network(finding) == NETWORK_CLIENT)
+            metrics->labels.network = finding->network;
         metrics_add(metrics, "finding", 1, "1 for each finding.");
     }
     if (comparison_present(&result->compare))

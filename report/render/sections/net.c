@@ -61,7 +61,7 @@ static void draw_meshes(struct page *page, const struct result *result)
     draw_nodes(page, &(struct map){0}, ranking_of_nics(result->net.duplex));
 }
 
-static void draw(struct page *page, const struct result *result)
+static void draw_network(struct page *page, const struct result *result, const char *heading)
 {
     const struct net_section *net = &result->net;
     if (!net->nodes.count && !net->links.count && !net->duplex.count &&
@@ -69,7 +69,7 @@ static void draw(struct page *page, const struct result *result)
         return;
     struct ranking links = ranking_of_links(result);
     AUTO_MAP struct map blame = blame_index(result);
-    page_heading(page, "Network");
+    page_heading(page, heading);
     draw_nodes(page, &blame, ranking_of_nics(result->net.nodes));
     heatmap_draw_links(page, &links);
 
@@ -83,6 +83,16 @@ static void draw(struct page *page, const struct result *result)
     draw_meshes(page, result);
 }
 
+static void draw(struct page *page, const struct result *result)
+{
+    if (!net_section_present(&result->client_net)) {
+        draw_network(page, result, "Network");
+        return;
+    }
+    draw_network(page, result_on_network(result, NETWORK_DATA), "Data network");
+    draw_network(page, result_on_network(result, NETWORK_CLIENT), "Client network");
+}
+
 static void add_link_headline(struct table *headlines, const struct ranked *part)
 {
     bool loopback = part->link->rate.loopback;
@@ -93,7 +103,7 @@ static void add_link_headline(struct table *headlines, const struct ranked *part
                       TONE_STRONG, JOIN(" ", phrase_link_speed(part->rate[0]), where));
 }
 
-static void add_headlines(struct table *headlines, const struct result *result)
+static void add_network_headlines(struct table *headlines, const struct result *result)
 {
     struct ranking nodes = ranking_of_nics(result->net.nodes), links = ranking_of_links(result);
     if (links.parts.count && links.parts.count <= 2) {
@@ -106,6 +116,23 @@ static void add_headlines(struct table *headlines, const struct result *result)
     if (lockstep > 0)
         page_headline(headlines, "Lock-step mesh", phrase_rate(lockstep), TONE_STRONG,
                       "a node, with all pairs at one pace");
+}
+
+static void add_headlines(struct table *headlines, const struct result *result)
+{
+    if (!net_section_present(&result->client_net)) {
+        add_network_headlines(headlines, result);
+        return;
+    }
+    static const char *const titles[NETWORK_COUNT] = {"Data", "Client"};
+    for (enum network network = 0; network < NETWORK_COUNT; network++) {
+        size_t first = headlines->rows.count;
+        add_network_headlines(headlines, result_on_network(result, network));
+        for (size_t i = first; i < headlines->rows.count; i++) {
+            struct cell *label = &headlines->rows.items[i]->cells[0];
+            label->text = JOIN(": ", titles[network], label->text);
+        }
+    }
 }
 
 static void add_node_metrics(struct metrics *metrics, const char *name, struct net_node_list nodes,
@@ -121,27 +148,35 @@ static void add_node_metrics(struct metrics *metrics, const char *name, struct n
     metrics->labels = (struct labels){0};
 }
 
-static void add_metrics(struct metrics *metrics, const struct result *result)
+static void add_network_metrics(struct metrics *metrics, const struct result *result,
+                                const char *prefix)
 {
     const struct net_section *net = &result->net;
-    add_node_metrics(metrics, "nic_bytes_per_second", net->nodes,
+    add_node_metrics(metrics, JOIN("_", prefix, "nic_bytes_per_second"), net->nodes,
                      "The TCP capacity of a node, one way.");
-    add_node_metrics(metrics, "duplex_bytes_per_second", net->duplex,
+    add_node_metrics(metrics, JOIN("_", prefix, "duplex_bytes_per_second"), net->duplex,
                      "The rate of a node in a free-running mesh.");
-    metrics_add(metrics, "lockstep_bytes_per_second", metrics_rate(&net->lockstep.rate),
-                "The rate of a node in the lock-step mesh.");
+    metrics_add(metrics, JOIN("_", prefix, "lockstep_bytes_per_second"),
+                metrics_rate(&net->lockstep.rate), "The rate of a node in the lock-step mesh.");
     struct ranking links = ranking_of_links(result);
     EACH(part, links.parts) {
         const struct net_link *link = part->link;
         metrics->labels =
             (struct labels){{link->from, .peer = link->to}, .imported = part->imported};
-        metrics_add(metrics, "link_bytes_per_second", metrics_rate(&link->rate),
+        metrics_add(metrics, JOIN("_", prefix, "link_bytes_per_second"), metrics_rate(&link->rate),
                     "The TCP rate from a host to a peer.");
-        metrics_add(metrics, "link_rtt_seconds", KNOWN(link, rtt_ns) / 1e9,
+        metrics_add(metrics, JOIN("_", prefix, "link_rtt_seconds"), KNOWN(link, rtt_ns) / 1e9,
                     "The round trip from a host to a peer.");
-        metrics_add(metrics, "link_retransmits", KNOWN(link, retransmits),
+        metrics_add(metrics, JOIN("_", prefix, "link_retransmits"), KNOWN(link, retransmits),
                     "Segments sent again during the test.");
     }
+}
+
+/* Under names of their own, so that a query of the data network's never takes them in. */
+static void add_metrics(struct metrics *metrics, const struct result *result)
+{
+    add_network_metrics(metrics, result, NULL);
+    add_network_metrics(metrics, result_on_network(result, NETWORK_CLIENT), "client");
 }
 
 const struct section net_section = {draw, add_metrics, "net", add_headlines};

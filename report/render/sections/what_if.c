@@ -92,7 +92,7 @@ static void draw_layouts(struct page *page, const struct what_if *what_if)
     page_table(page, &table);
 }
 
-static void draw_balance(struct page *page, const struct balances *balance)
+static void draw_balance(struct page *page, const struct balances *balance, const char *network)
 {
     const char *line = "";
     for (enum io io = 0; io < IO_COUNT; io++) {
@@ -105,7 +105,7 @@ static void draw_balance(struct page *page, const struct balances *balance)
         line = JOIN(", and ", line, phrase_if(*ways, "for %s at %s", operation_names[io], ways));
     }
     if (*line)
-        page_paragraph(page, TONE_PLAIN, "Drives and network balance %s.", line);
+        page_paragraph(page, TONE_PLAIN, "Drives and %s balance %s.", network, line);
 }
 
 static void draw(struct page *page, const struct result *result)
@@ -123,7 +123,7 @@ static void draw(struct page *page, const struct result *result)
     draw_parts_down(page, what_if);
     draw_parities(page, result);
     draw_layouts(page, what_if);
-    draw_balance(page, &what_if->balance);
+    draw_balance(page, &what_if->balance, result->ceiling.client_net ? "data network" : "network");
 }
 
 static void add_metrics(struct metrics *metrics, const struct result *result)
