@@ -5,6 +5,7 @@
 #include "cluster/cluster.h"
 #include "core/expand.h"
 #include "core/limits.h"
+#include "report/report.h"
 #include "s3/client/credentials.h"
 #include "s3/s3.h"
 
@@ -34,6 +35,41 @@ static int adopt_warp_clients(struct invocation *inv)
     return 0;
 }
 
+/* The servers get agents of their own, since they need not be the generators. */
+static int run_watched(struct invocation *inv)
+{
+    AUTO_TARGETS struct targets servers = {0};
+    AUTO_STRLIST struct strlist volumes = {0};
+    strlist_add(&volumes, inv->options->s3.watch);
+    if (targets_parse(NULL, &volumes, &servers, &inv->err) < 0) {
+        error_prefix(&inv->err, "--watch");
+        return -EINVAL;
+    }
+    /* --sudo is for whichever of the two are on other hosts. */
+    struct cluster_options launching = inv->options->cluster;
+    launching.sudo &= servers.remote;
+    inv->options->cluster.sudo &= !servers.remote || inv->options->cluster.hosts;
+    struct cluster_setup setup = cli_cluster_setup(inv, &servers);
+    setup.options = &launching;
+    setup.partial = true;
+    /* They need no keys, and the loss of one must not make the load's result incomplete. */
+    struct job watched = {.options = ARENA_NEW(struct options),
+                          .targets = &servers,
+                          .result = ARENA_NEW(struct result),
+                          .probes = cli_probes};
+    int rc = cluster_open(&setup, &watched.fleet, &inv->err);
+    if (rc < 0)
+        return rc;
+    for (size_t host = 0; host < servers.count; host++)
+        if (!job_host_alive(&watched, host))
+            cli_notice("%s: no agent would start, so it is not watched", servers.hosts[host].name);
+    inv->watched = &watched;
+    rc = cli_run_probe(inv, &s3_probe, PATHS_NONE);
+    inv->watched = NULL;
+    cluster_close(watched.fleet);
+    return rc;
+}
+
 static int run(struct invocation *inv)
 {
     struct texts notices = {0};
@@ -48,8 +84,16 @@ static int run(struct invocation *inv)
         cli_notice("--analyze.* has no effect; --json holds the percentiles, series and endpoints");
     cli_echo_options(inv);
     strlist_free(&inv->words);
-    return cli_run_probe(inv, &s3_probe, PATHS_NONE);
+    bool watching = inv->options->s3.watch && !text_equal(inv->options->s3.workload, "cleanup");
+    return watching ? run_watched(inv) : cli_run_probe(inv, &s3_probe, PATHS_NONE);
 }
+
+static const struct opt_row watch_options[] = {
+    {"watch", OPT_TEXT,
+     "sample these servers and drives, given as in MINIO_VOLUMES, and say what was full",
+     .value = "VOLUMES", .flags = OPT_LOCAL},
+    {0},
+};
 
 static const struct opt_group groups[] = {
     {"Server", s3_connection_options},
@@ -58,6 +102,8 @@ static const struct opt_group groups[] = {
     {"Load", probe_options},
     {"Objects", s3_object_options},
     {"Load generators", cluster_options},
+    {"Watching the servers", watch_options},
+    {"Watching the servers", report_watch_options},
     {"Output", cli_output_options},
     {"warp", s3_warp_options},
     {0},
@@ -77,6 +123,7 @@ const struct command cmd_s3 = {
         "  export AWS_ACCESS_KEY_ID=... AWS_SECRET_ACCESS_KEY=...\n"
         "  hwceil s3 speedtest --endpoint 'node{1...4}:9000' --hosts 'node{1...4}' -o s3.json\n"
         "  hwceil report hardware.json s3.json\n"
+        "  hwceil s3 put myalias --watch 'http://node{1...4}:9000/mnt/drive{1...8}'\n"
         "  hwceil s3 mixed myalias --obj.size 1MiB --concurrent 64 --duration 1m",
     .groups = groups,
     .run = run,

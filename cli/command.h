@@ -1,7 +1,7 @@
 /* What every command shares. A command fills in a result; main analyses it and prints it. */
 #pragma once
 
-#include "measure/probe.h"
+#include "cluster/cluster.h"
 
 struct invocation {
     const struct command *command;
@@ -9,7 +9,8 @@ struct invocation {
     struct strlist words; /* the arguments that are not options */
     struct result *result;
     struct error err;
-    void *context; /* becomes the job's */
+    void *context;       /* becomes the job's */
+    struct job *watched; /* likewise */
     /* Set by a command that has called cli_analyse itself, or whose result must stay as it is. */
     bool analysed;
     bool unsaved; /* a result could not be written, which is exit status 3 */
@@ -47,6 +48,9 @@ int cli_run_probe(struct invocation *inv, const struct probe *probe, enum cli_pa
  * it will take, measures, and ends the agents.
  */
 int cli_run_targets(struct invocation *inv, const struct probe *probe, struct targets *targets);
+
+/* For a command that starts more agents of its own. */
+struct cluster_setup cli_cluster_setup(const struct invocation *inv, const struct targets *targets);
 
 /* Derives the ceiling, the findings and the verdict, once. */
 int cli_analyse(struct invocation *inv);

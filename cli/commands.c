@@ -8,6 +8,7 @@
 #include "jbod/jbod.h"
 #include "netperf/netperf.h"
 #include "s3/s3.h"
+#include "s3/watch/watch.h"
 
 extern const struct command cmd_qualify, cmd_retest, cmd_drive, cmd_jbod, cmd_objects, cmd_cpu,
     cmd_net, cmd_inventory, cmd_report, cmd_plan, cmd_s3, cmd_baseline_run, cmd_baseline_list,
@@ -21,6 +22,6 @@ const struct command *const cli_commands[] = {
 };
 
 const struct probe *const cli_probes[] = {
-    &drive_probe, &jbod_probe, &objects_probe, &cpu_probe, &inventory_probe,
-    &net_probe,   &s3_probe,   &folders_probe, NULL,
+    &drive_probe, &jbod_probe, &objects_probe, &cpu_probe,     &inventory_probe,
+    &net_probe,   &s3_probe,   &watch_probe,   &folders_probe, NULL,
 };

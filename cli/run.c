@@ -76,9 +76,9 @@ static int check_and_measure(struct invocation *inv, const struct probe *probe, 
     return 0;
 }
 
-int cli_run_targets(struct invocation *inv, const struct probe *probe, struct targets *targets)
+struct cluster_setup cli_cluster_setup(const struct invocation *inv, const struct targets *targets)
 {
-    struct cluster_setup setup = {
+    return (struct cluster_setup){
         .targets = targets,
         .options = &inv->options->cluster,
         .groups = inv->command->groups,
@@ -87,11 +87,17 @@ int cli_run_targets(struct invocation *inv, const struct probe *probe, struct ta
         .progress = console_progress,
         .notice = console_line,
     };
+}
+
+int cli_run_targets(struct invocation *inv, const struct probe *probe, struct targets *targets)
+{
+    struct cluster_setup setup = cli_cluster_setup(inv, targets);
     struct job job = {.options = inv->options,
                       .targets = targets,
                       .result = inv->result,
                       .probes = cli_probes,
-                      .context = inv->context};
+                      .context = inv->context,
+                      .watched = inv->watched};
     uint64_t started_ns = clock_now_ns();
     inv->result->topology = targets->topology;
     int rc = cluster_open(&setup, &job.fleet, &inv->err);

@@ -251,7 +251,10 @@ int cluster_open(const struct cluster_setup *setup, struct fleet **fleet, struct
         return rc;
     struct cluster *cluster = new_cluster(setup);
     start_all(cluster, &launch);
-    rc = *setup->signals ? error_set(err, EINTR, "interrupted") : name_failures(cluster, err);
+    if (*setup->signals)
+        rc = error_set(err, EINTR, "interrupted");
+    else if (!setup->partial)
+        rc = name_failures(cluster, err);
     if (rc < 0)
         cluster_close(&cluster->fleet);
     else

@@ -24,6 +24,7 @@ struct cluster_setup {
     const volatile sig_atomic_t *signals;
     void (*progress)(const struct cluster_progress *progress); /* NULL when a step ends */
     void (*notice)(const char *line);
+    bool partial; /* a host whose agent will not start is only lost, and the others go on */
 };
 
 /* Starts an agent of this version on every host, or fails naming those that would not start. */

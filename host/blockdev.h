@@ -52,7 +52,8 @@ struct drive_identity blockdev_identify(const struct blockdev *dev);
 /* Completed I/O since boot, by every process. */
 struct blockdev_counters {
     uint64_t read_bytes, write_bytes, reads, writes;
-    uint64_t busy_ms; /* with a request in flight, by the kernel's rough count */
+    uint64_t busy_ms;   /* with a request in flight, by the kernel's rough count */
+    uint64_t queued_ms; /* the time that each request took, added up */
 };
 
 /* The device's own counters. False when it has none, or they are switched off. */

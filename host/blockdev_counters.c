@@ -11,6 +11,7 @@ enum {
     STAT_WRITES = 4,
     STAT_WRITE_SECTORS = 6,
     STAT_BUSY_MS = 9,
+    STAT_QUEUED_MS,
     STAT_FIELDS
 };
 
@@ -34,6 +35,7 @@ static bool add_stat(const char *root, const char *dir, struct blockdev_counters
     }
     sum->reads += fields[STAT_READS];
     sum->busy_ms += fields[STAT_BUSY_MS];
+    sum->queued_ms += fields[STAT_QUEUED_MS];
     sum->writes += fields[STAT_WRITES];
     sum->read_bytes += fields[STAT_READ_SECTORS] * 512;
     sum->write_bytes += fields[STAT_WRITE_SECTORS] * 512;

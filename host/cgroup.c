@@ -26,11 +26,12 @@ static bool list_has(char *names, const char *name)
     return false;
 }
 
-void cgroup_folders(const char *controller, struct strlist *folders)
+static void folders_of(pid_t pid, const char *controller, struct strlist *folders)
 {
+    AUTO_FREE char *process = pid ? xasprintf("/proc/%d", pid) : xstrdup("/proc/self");
     AUTO_TEXT struct text text = {0};
     AUTO_STRLIST struct strlist lines = {0};
-    sysfs_read(NULL, "/proc/self", "cgroup", &text);
+    sysfs_read(NULL, process, "cgroup", &text);
     strlist_split(&lines, text_string(&text), "\n");
     for (size_t i = 0; i < lines.count; i++) {
         char *group = lines.items[i]; /* "4:cpu,cpuacct:/a/b", or in v2 "0::/a/b" */
@@ -41,6 +42,11 @@ void cgroup_folders(const char *controller, struct strlist *folders)
         else if (group && list_has(controllers, controller))
             add_with_parents(folders, controller, group);
     }
+}
+
+void cgroup_folders(const char *controller, struct strlist *folders)
+{
+    folders_of(0, controller, folders);
 }
 
 uint64_t cgroup_limit(const char *controller, const char *v1_file, const char *v2_file)
@@ -73,10 +79,10 @@ static double quota_in(const char *folder)
     return period > 0 ? quota / period : 0;
 }
 
-double cgroup_cpu_quota(void)
+double cgroup_cpu_quota_of(pid_t pid)
 {
     AUTO_STRLIST struct strlist folders = {0};
-    cgroup_folders("cpu", &folders);
+    folders_of(pid, "cpu", &folders);
     double least = 0;
     for (size_t i = 0; i < folders.count; i++) {
         double quota = quota_in(folders.items[i]);
@@ -92,10 +98,10 @@ static uint64_t count_in(const struct text *lines, const char *label)
     return at ? strtoull(at + strlen(label), NULL, 10) : 0;
 }
 
-struct cpu_periods cgroup_cpu_periods(void)
+struct cpu_periods cgroup_cpu_periods_of(pid_t pid)
 {
     AUTO_STRLIST struct strlist folders = {0};
-    cgroup_folders("cpu", &folders);
+    folders_of(pid, "cpu", &folders);
     struct cpu_periods periods = {0};
     for (size_t i = 0; i < folders.count; i++) {
         AUTO_TEXT struct text lines = {0};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "core/text.h"
 
@@ -11,15 +12,17 @@ void cgroup_folders(const char *controller, struct strlist *folders);
 /* The least number in a file of either name, or UINT64_MAX. */
 uint64_t cgroup_limit(const char *controller, const char *v1_file, const char *v2_file);
 
-/* How many CPUs' time it may have, or 0 if there is no quota. */
-double cgroup_cpu_quota(void);
+/* How many CPUs' time it may have, or 0 if there is no quota. A `pid` of 0 is this process. */
+double cgroup_cpu_quota_of(pid_t pid);
+#define cgroup_cpu_quota() cgroup_cpu_quota_of(0)
 
 /* The periods of its CPU quotas in which it has run, and those in which it used them up. */
 struct cpu_periods {
     uint64_t all, throttled;
 };
 
-struct cpu_periods cgroup_cpu_periods(void);
+struct cpu_periods cgroup_cpu_periods_of(pid_t pid);
+#define cgroup_cpu_periods() cgroup_cpu_periods_of(0)
 
 /* Whether a quota stopped it often enough, between two readings, to lower a rate. */
 bool cgroup_was_throttled(struct cpu_periods before, struct cpu_periods after);

@@ -95,6 +95,9 @@ int report_analyse(struct result *result, const struct options *given, struct er
         what_if_derive(&analysis);
     requirements_derive(&analysis);
     achieved_derive(&analysis);
+    EACH(operation, result->s3.operations)
+        if (operation->watch)
+            watch_judge(&analysis, operation->watch);
     hardware_findings(result);
     note_quick_profile(result);
     if (text_equal(result->command, "baseline run"))

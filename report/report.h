@@ -7,6 +7,8 @@
 
 /* --parity, --set-size, --clients, --nodes, --nic and --client-bandwidth. */
 extern const struct opt_row report_layout_options[];
+/* Those of them that bear on a watched load. */
+extern const struct opt_row report_watch_options[];
 /* --store, --replicas and --erasure. */
 extern const struct opt_row report_store_options[];
 /* --obj.size, whose value is in s3_options. */

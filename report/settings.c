@@ -101,10 +101,26 @@ static struct down read_down(const char *text)
     return (struct down){.nodes = 1, .host = text};
 }
 
+#define PARITY_ROW                                                                                \
+    {                                                                                             \
+        "parity", OPT_COUNT, "parity shards in each erasure set, as 4 or EC:4 (default MinIO's)", \
+            .value = "M", .max = MOST_PARITY, .parse = parse_parity                               \
+    }
+#define NIC_ROW                                                                                    \
+    {                                                                                              \
+        "nic", OPT_RATE,                                                                           \
+            "each node's network rate, as 100Gbit or 2x25Gbit, in place of any that was measured", \
+            .max = LIMIT_BYTES_PER_SECOND, .parse = parse_nic                                      \
+    }
+#define CLIENT_BANDWIDTH_ROW                                                         \
+    {                                                                                \
+        "client-bandwidth", OPT_RATE, "the most that all clients together can move", \
+            .max = LIMIT_BYTES_PER_SECOND                                            \
+    }
+
 /* No row has a fallback: an option that is absent is taken from the document. */
 const struct opt_row report_layout_options[] = {
-    {"parity", OPT_COUNT, "parity shards in each erasure set, as 4 or EC:4 (default MinIO's)",
-     .value = "M", .max = MOST_PARITY, .parse = parse_parity},
+    PARITY_ROW,
     {"set-size", OPT_COUNT, "drives in each erasure set (default MinIO's)", .min = 1,
      .max = LAYOUT_MAX_SET},
     {"clients", OPT_CHOICE,
@@ -112,13 +128,12 @@ const struct opt_row report_layout_options[] = {
      "other NICs (default as the S3 result says, else external)",
      .choices = "external builtin colocated separate"},
     {"nodes", OPT_COUNT, "work out the ceiling for this many nodes", .min = 1, .max = LIMIT_HOSTS},
-    {"nic", OPT_RATE,
-     "each node's network rate, as 100Gbit or 2x25Gbit, in place of any that was measured",
-     .max = LIMIT_BYTES_PER_SECOND, .parse = parse_nic},
-    {"client-bandwidth", OPT_RATE, "the most that all clients together can move",
-     .max = LIMIT_BYTES_PER_SECOND},
+    NIC_ROW,
+    CLIENT_BANDWIDTH_ROW,
     {0},
 };
+
+const struct opt_row report_watch_options[] = {NIC_ROW, CLIENT_BANDWIDTH_ROW, PARITY_ROW, {0}};
 
 const struct opt_row report_store_options[] = {
     {"store", OPT_CHOICE, "the object store that will run here (default minio)",

@@ -1,1 +1,1 @@
-hwceil_folder(s3 USES core result measure PACKAGES libcurl libcrypto expat libzstd)
+hwceil_folder(s3 USES core result measure host PACKAGES libcurl libcrypto expat libzstd)

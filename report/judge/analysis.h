@@ -99,3 +99,5 @@ void achieved_derive(const struct analysis *analysis);
 
 /* Names what was full in a window of a watched load, and fills in its judged fields. */
 void watch_judge(const struct analysis *analysis, struct watch_window *window);
+/* The part of that which sets `traffic`. */
+void watch_compare_traffic(const struct analysis *analysis, struct watch_window *window);

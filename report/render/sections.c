@@ -21,6 +21,7 @@ static const struct section *const sections[] = {
     &combined_load_section,    //
     &inventory_section,        //
     &s3_section,               //
+    &watch_section,            //
     &method_section,           //
 };
 

@@ -4,10 +4,13 @@
 #include <math.h>
 
 #include "core/clock.h"
+#include "measure/busy.h"
 #include "s3/client/call.h"
 #include "s3/load/autoterm.h"
 #include "s3/steps.h"
+#include "s3/watch/watch.h"
 
+#define NUDGE_NS (60 * NS_PER_SECOND)
 #define LONG_DRAIN_SECONDS 600 /* 5 GiB at 10 MB/s */
 #define LEAST_STORE_RATE 1e6   /* bytes a second in all: less than 10 Mbit/s Ethernet carries */
 
@@ -57,6 +60,10 @@ static bool on_event(void *context, size_t host, const void *message)
         listener->counted_ns = clock_now_ns();
         for (size_t other = 0; other < generators; other++)
             listener->failed |= !job_host_alive(run->job, other);
+    }
+    if (run->job->watched && clock_now_ns() > run->nudged_ns + NUDGE_NS) {
+        run->nudged_ns = clock_now_ns();
+        watch_keep_alive(run->job);
     }
     bool steady = HAS(event, work) &&
                   s3_autoterm_add(&listener->autoterm, event->slice, event->work, generators);
@@ -123,6 +130,26 @@ static double drain_seconds(const struct s3_run *run, const struct s3_phase *pha
     return fmax(seconds, run->job->options->run.duration);
 }
 
+static void describe_load(const struct s3_run *run, const struct s3_phase *phase)
+{
+    struct watch_window *window = phase->watch;
+    struct s3_sums put = s3_tally_total(phase->tally, S3_PUT), all = s3_tally_all(phase->tally),
+                   get = s3_tally_total(phase->tally, S3_GET);
+    window->label = phase->workload == S3_MIXED ? "the mix" : s3_op_names[phase->workload];
+    window->clients = run->job->result->s3.clients;
+    window->concurrency = phase->slots * run->job->targets->count;
+    if (put.objects + get.objects > 0 && phase->seconds > 0) {
+        window->put_bytes_per_second = round(put.bytes / phase->seconds);
+        window->get_bytes_per_second = round(get.bytes / phase->seconds);
+        window->object_bytes = round((put.bytes + get.bytes) / (put.objects + get.objects));
+    }
+    if (all.timed > 0)
+        window->latency_seconds = all.latency_ns / all.timed / 1e9;
+    EACH(host, window->hosts)
+        if (text_equal(host->host, job_host_name(run->job, phase->busiest_host)))
+            host->cpu.cpu_bound = busy_is_cpu_bound(phase->busiest_thread);
+}
+
 void s3_phase_run(struct s3_run *run, struct s3_phase *phase)
 {
     const struct s3_options *options = &run->config.options;
@@ -140,7 +167,12 @@ void s3_phase_run(struct s3_run *run, struct s3_phase *phase)
         load.op = (enum s3_op)phase->workload;
     if (timed && run->log)
         load.epoch_ns = clock_read_ns(CLOCK_REALTIME);
+    bool watched = timed && run->job->watched;
+    if (watched)
+        watch_begin(run->job, options->warmup, duration);
     run_order(&listener, load, phase->label, timed ? options->warmup + duration : S3_UNKNOWN_TIME);
+    if (watched)
+        phase->watch = watch_end(run->job);
 
     /*
      * The load stays on everywhere until the last transfer of the window has ended. Without it
@@ -151,6 +183,8 @@ void s3_phase_run(struct s3_run *run, struct s3_phase *phase)
         run_order(&listener, drain, "s3 finishing transfers", S3_UNKNOWN_TIME);
 
     run_order(&listener, (struct s3_order){.step = S3_STOP}, phase->label, 0);
+    if (watched)
+        describe_load(run, phase);
     if (past_budget(run) && !run->over)
         job_notice(run->job, "stopping: more than %" PRIu64 " operations failed (--max-errors)",
                    options->max_errors);

@@ -13,6 +13,7 @@ struct s3_run {
     struct s3_tally *whole; /* of every phase, for its errors */
     uint64_t errors, unlogged;
     uint64_t told_ns;             /* when a failure was last shown */
+    uint64_t nudged_ns;           /* when the watched servers last heard from us */
     bool told[S3_MOST_ENDPOINTS]; /* whether the endpoint's first failure has been */
     bool over;                    /* interrupted, past the error budget, or short of a generator */
 };
@@ -30,7 +31,8 @@ struct s3_phase {
     double busiest_thread;
     size_t busiest_host;
     uint64_t unfinished;
-    bool steady; /* --autoterm ended it */
+    bool steady;                /* --autoterm ended it */
+    struct watch_window *watch; /* or NULL */
 };
 
 /* Runs a phase whose first five fields are set, and fills in the others. */

@@ -108,10 +108,13 @@ void s3_result_add_phase(struct s3_run *run, const struct s3_phase *phase, bool 
         whole = false;
     }
     result->incomplete |= !whole;
+    size_t first = result->s3.operations.count;
     for (enum s3_op op = 0; op < S3_OPS; op++)
         if (s3_tally_has(phase->tally, op))
             add_operation(run, phase, op)->done.rate.error =
                 whole ? NULL : "the window was cut short";
+    if (first < result->s3.operations.count)
+        result->s3.operations.items[first]->watch = phase->watch;
 
     if (busy_is_cpu_bound(phase->busiest_thread)) {
         struct finding *finding = finding_add(

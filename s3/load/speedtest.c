@@ -50,6 +50,8 @@ static bool find_peak(struct s3_run *run, enum s3_op op)
             break;
         }
     }
+    if (best.watch)
+        best.watch->peaked = !rising;
     s3_result_add_phase(run, &best, true);
     return true;
 }

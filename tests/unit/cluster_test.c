@@ -72,8 +72,8 @@ static int open_three(const char *launcher)
     options.cluster.rsh = launcher;
     job = (struct job){
         .probes = probes, .options = &options, .targets = &targets, .result = result_new("toy")};
-    struct cluster_setup setup = {&targets, &options.cluster, groups,       probes,
-                                  &signals, ignore_progress,  ignore_notice};
+    struct cluster_setup setup = {&targets, &options.cluster, groups,        probes,
+                                  &signals, ignore_progress,  ignore_notice, false};
     return cluster_open(&setup, &job.fleet, &err);
 }
 
