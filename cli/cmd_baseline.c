@@ -82,10 +82,14 @@ static void write_metrics(struct invocation *inv)
         report_unsaved(inv, &err);
 }
 
-static void keep(struct invocation *inv, struct store *store)
+static void keep(struct invocation *inv, struct baseline *baseline)
 {
+    struct store *store = &baseline->store;
     struct error err;
     cli_conclude(inv);
+    if (inv->options->baseline.reference &&
+        qualification_keep(&baseline->qualification, store, &err) < 0)
+        report_unsaved(inv, &err);
     if (baseline_keep(store, inv->result, inv->options, &err) < 0)
         report_unsaved(inv, &err);
     write_metrics(inv);
@@ -95,6 +99,22 @@ static void keep(struct invocation *inv, struct store *store)
         cli_notice("%s", line.data);
     else if (text_equal(inv->result->baseline.status, RUN_BUSY))
         cli_notice("the drives are busy with other work, so this run does not count");
+}
+
+static int take_reference(struct invocation *inv, struct baseline *baseline)
+{
+    struct qualification *reference = &baseline->qualification;
+    int rc = qualification_open(reference, &baseline->store, inv->options->baseline.reference,
+                                &inv->err);
+    if (rc == 0 && reference->run) {
+        rc = qualification_shape_load(reference, run_groups, inv->options, &inv->err);
+        cli_echo_options(inv);
+    }
+    if (rc < 0)
+        text_make_printable(inv->err.text);
+    else if (inv->options->baseline.reference && !reference->applies)
+        cli_notice("a later run was accepted, so --reference now only shapes the load");
+    return rc;
 }
 
 static int run(struct invocation *inv)
@@ -110,14 +130,17 @@ static int run(struct invocation *inv)
     int rc = open_store(inv, &baseline.store, dry ? STORE_READ : STORE_CREATE);
     if (rc == 0 && !dry)
         rc = file_check_writable(metrics_path(inv), &inv->err);
+    if (rc == 0)
+        rc = take_reference(inv, &baseline);
     inv->context = &baseline;
+    inv->spares_hosts = true;
     if (rc == 0)
         rc = cli_run_probe(inv, &baseline_probe, PATHS_IN_USE);
     inv->context = NULL;
     if (rc == 0)
         rc = cli_analyse(inv);
     if (rc == 0 && !dry && !console_signals)
-        keep(inv, &baseline.store);
+        keep(inv, &baseline);
     return rc;
 }
 
@@ -179,6 +202,7 @@ const struct command cmd_baseline_run = {
                "it writes little, and stands back when the drives are busy.\n"
                "\n"
                "  hwceil baseline run '/mnt/drive{1...12}'\n"
+               "  hwceil baseline run --reference signed.json '/mnt/drive{1...12}'\n"
                "  hwceil baseline run --hosts 'node{1...8}' --net-budget 4GiB '/mnt/drive{1...12}'",
     .groups = run_groups,
     .run = run,

@@ -51,7 +51,8 @@ static int run_watched(struct invocation *inv)
     inv->options->cluster.sudo &= !servers.remote || inv->options->cluster.hosts;
     struct cluster_setup setup = cli_cluster_setup(inv, &servers);
     setup.options = &launching;
-    setup.partial = true;
+    struct finding_list unreachable = {0};
+    setup.unreachable = &unreachable;
     /* They need no keys, and the loss of one must not make the load's result incomplete. */
     struct job watched = {.options = ARENA_NEW(struct options),
                           .targets = &servers,
@@ -60,9 +61,9 @@ static int run_watched(struct invocation *inv)
     int rc = cluster_open(&setup, &watched.fleet, &inv->err);
     if (rc < 0)
         return rc;
-    for (size_t host = 0; host < servers.count; host++)
-        if (!job_host_alive(&watched, host))
-            cli_notice("%s: no agent would start, so it is not watched", servers.hosts[host].name);
+    EACH(finding, unreachable)
+        cli_notice("%s: no agent would start, so it is not watched: %s", finding->host,
+                   finding->message);
     inv->watched = &watched;
     rc = cli_run_probe(inv, &s3_probe, PATHS_NONE);
     inv->watched = NULL;

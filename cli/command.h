@@ -13,7 +13,8 @@ struct invocation {
     struct job *watched; /* likewise */
     /* Set by a command that has called cli_analyse itself, or whose result must stay as it is. */
     bool analysed;
-    bool unsaved; /* a result could not be written, which is exit status 3 */
+    bool spares_hosts; /* one that cannot be reached is a finding, and not a refusal */
+    bool unsaved;      /* a result could not be written, which is exit status 3 */
 };
 
 struct command {

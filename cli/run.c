@@ -86,6 +86,7 @@ struct cluster_setup cli_cluster_setup(const struct invocation *inv, const struc
         .signals = &console_signals,
         .progress = console_progress,
         .notice = console_line,
+        .unreachable = inv->spares_hosts ? &inv->result->findings : NULL,
     };
 }
 

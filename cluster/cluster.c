@@ -189,6 +189,19 @@ static int name_failures(const struct cluster *cluster, struct error *err)
     return causes ? error_set(err, EHOSTUNREACH, "%s", line.data) : 0;
 }
 
+static int report_failures(const struct cluster *cluster, struct error *err)
+{
+    const struct cluster_setup *setup = &cluster->setup;
+    if (!setup->unreachable)
+        return name_failures(cluster, err);
+    for (size_t i = 0; i < cluster->count; i++)
+        if (cluster->members[i].why_lost)
+            finding_add(setup->unreachable, FINDING_UNREACHABLE, setup->targets->hosts[i].name,
+                        NULL, "%s", cluster->members[i].why_lost)
+                ->remedy = "Check that the host is up, and that the launcher logs in to it.";
+    return 0;
+}
+
 static int reserve_descriptors(size_t hosts, struct error *err)
 {
     struct rlimit limit;
@@ -251,10 +264,7 @@ int cluster_open(const struct cluster_setup *setup, struct fleet **fleet, struct
         return rc;
     struct cluster *cluster = new_cluster(setup);
     start_all(cluster, &launch);
-    if (*setup->signals)
-        rc = error_set(err, EINTR, "interrupted");
-    else if (!setup->partial)
-        rc = name_failures(cluster, err);
+    rc = *setup->signals ? error_set(err, EINTR, "interrupted") : report_failures(cluster, err);
     if (rc < 0)
         cluster_close(&cluster->fleet);
     else

@@ -24,7 +24,8 @@ struct cluster_setup {
     const volatile sig_atomic_t *signals;
     void (*progress)(const struct cluster_progress *progress); /* NULL when a step ends */
     void (*notice)(const char *line);
-    bool partial; /* a host whose agent will not start is only lost, and the others go on */
+    /* If set, a host whose agent does not start gets a finding here, and the others go on. */
+    struct finding_list *unreachable;
 };
 
 /* Starts an agent of this version on every host, or fails naming those that would not start. */

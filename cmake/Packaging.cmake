@@ -8,7 +8,7 @@ install(FILES systemd/hwceil-baseline.timer DESTINATION ${HWCEIL_UNIT_DIR})
 install(FILES ${packaging}/completion.bash RENAME hwceil
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 # Only the packages put settings in /etc, where the package manager protects the user's edits.
-file(GLOB examples CONFIGURE_DEPENDS systemd/*.conf systemd/*.yml systemd/*.yaml)
+file(GLOB examples CONFIGURE_DEPENDS systemd/*.conf systemd/*.yml systemd/*.json)
 install(FILES ${examples} DESTINATION ${CMAKE_INSTALL_DATADIR}/hwceil)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)

@@ -69,6 +69,14 @@ static void soften_peer_findings(struct result *result)
             finding->severity = SEVERITY_WARN;
 }
 
+/* A baseline run that was put off has passed nothing, and has cleared nothing. */
+static void withhold_pass(struct result *result)
+{
+    if (text_equal(result->command, "baseline run") &&
+        text_equal(result->baseline.status, "busy") && result->verdict != VERDICT_FAIL)
+        result->verdict = result->baseline.failures.count ? VERDICT_FAIL : VERDICT_INCOMPLETE;
+}
+
 int report_analyse(struct result *result, const struct options *given, struct error *err)
 {
     result->ceiling = (struct ceiling){0};
@@ -104,6 +112,7 @@ int report_analyse(struct result *result, const struct options *given, struct er
         soften_peer_findings(result);
     sign_off_derive(&analysis);
     findings_conclude(result);
+    withhold_pass(result);
     return 0;
 }
 

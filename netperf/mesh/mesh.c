@@ -170,6 +170,8 @@ static int choose_addresses(struct net_mesh *mesh, bool strict, struct error *er
     const char *wanted = net_option_for(&job->options->net, mesh->network);
     AUTO_STEP struct step step = step_new(job, "net", "listing addresses", 0);
     for (size_t i = 0; i < mesh->count; i++) {
+        if (!job_host_alive(job, i))
+            continue;
         struct net_request *request = net_ask(&step, i, NET_OP_DESCRIBE);
         if (mesh->count > 1 && !wanted)
             request->address = mesh->nodes[(i + 1) % mesh->count].name;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "measure/probe.h"
-#include "suite/baseline/store.h"
+#include "suite/baseline/qualification.h"
 
 /* --state-dir; the options of `run` and `accept` that concern the store; and those of `run` alone.
  */
@@ -11,6 +11,7 @@ extern const struct opt_row baseline_state_options[], baseline_store_options[],
 
 struct baseline {
     struct store store;
+    struct qualification qualification;
     struct map known;       /* the drives that its history follows, by host and path */
     struct targets present; /* the run's targets, less known drives that cannot be measured */
 };

@@ -8,6 +8,7 @@
 #include "measure/confirm.h"
 #include "suite/baseline/baseline.h"
 #include "suite/baseline/busy.h"
+#include "suite/baseline/failures.h"
 #include "suite/baseline/reference.h"
 #include "suite/baseline/summary.h"
 
@@ -109,11 +110,12 @@ static void close_trial(struct result *result, const struct trial *trial)
         return;
 
     double reference = trial->reference.bytes_per_second;
+    const char *past = reference == trial->reference.qualified ? "qualification" : "own baseline";
     struct finding *finding =
         finding_add(&result->findings, FINDING_REGRESSION, record->host, record->path,
-                    "%s %.0f%% below its own baseline: %s against %s, over %zu measurements",
-                    verbs[figure->metric], 100 * (1 - rate / reference), units_rate(rate).text,
-                    units_rate(reference).text, trial->count);
+                    "%s %.0f%% below its %s: %s against %s, over %zu measurements",
+                    verbs[figure->metric], 100 * (1 - rate / reference), past,
+                    units_rate(rate).text, units_rate(reference).text, trial->count);
     finding->peer = record->peer;
     advise(finding, record->peer ? "both NICs, their cables and their switch ports"
                                  : "the drive's health, its link and how full it is");
@@ -180,7 +182,10 @@ static void leave_out(struct run_summary *summary, const struct summary_drive *u
 void compare_drives(struct job *job, const struct history *history, struct run_summary *summary)
 {
     AUTO_ROLL_CALL struct roll_call call = history_begin_roll_call(summary);
+    struct baseline_failure_list failures = failures_of(job->result);
     EACH(known, history->drives) {
+        if (failures_lost_host(&failures, known->host))
+            continue;
         enum absence absence = history_absence(history, &call, known);
         if (absence == DRIVE_VANISHED) {
             compare_report_vanished(job, known, "its drive is not among those measured");

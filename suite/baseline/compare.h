@@ -11,7 +11,7 @@
  */
 bool compare_figures(struct job *job, const struct history *history, struct run_summary *summary);
 
-/* Adds a finding for each known drive that is gone or was replaced. */
+/* Adds a finding for each known drive that is gone or was replaced, unless its host is lost. */
 void compare_drives(struct job *job, const struct history *history, struct run_summary *summary);
 
 /* Adds that finding for one drive, unless it has it. */

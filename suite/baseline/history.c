@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+const char *const history_metric_names[METRIC_COUNT] = {"write", "read", "link"};
+
 const char *history_setup(const struct run_outcome *outcome, enum metric metric)
 {
     const char *setup = metric == METRIC_LINK ? outcome->link_setup : outcome->drive_setup;
@@ -45,7 +47,7 @@ static void update_text(const char **text, const char *now)
         *text = arena_text(now);
 }
 
-static void add_point(struct history *history, const struct tracked_rate *figure)
+struct track *history_track(struct history *history, const struct tracked_rate *figure)
 {
     struct track *track = history_find(history, figure);
     if (!track) {
@@ -53,6 +55,12 @@ static void add_point(struct history *history, const struct tracked_rate *figure
         *track = (struct track){.metric = figure->metric, .setup = figure->setup};
         map_put(&history->track_index[figure->metric], figure->setup, figure->id, track);
     }
+    return track;
+}
+
+static void add_point(struct history *history, const struct tracked_rate *figure)
+{
+    struct track *track = history_track(history, figure);
     update_text(&track->host, figure->host);
     update_text(&track->place, figure->place);
     /* The room doubles whenever the count reaches a power of two. */
@@ -143,6 +151,15 @@ static void follow_drives(struct history *history, const struct run_summary *sum
         known->write = drive->write;
         known->read = drive->read;
     }
+}
+
+void history_expect_drives(struct history *history, const struct summary_drive_list *drives)
+{
+    AUTO_MAP struct map places = history_places(&history->drives);
+    EACH(drive, *drives)
+        if (!map_get(&history->drive_by_id, drive->id, NULL) &&
+            !map_get(&places, drive->host, drive->path))
+            map_put(&history->drive_by_id, drive->id, NULL, PUSH(history->drives, drive));
 }
 
 static bool is_valid(const struct run_outcome *outcome)

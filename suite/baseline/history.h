@@ -10,6 +10,7 @@
 #define RUN_INCOMPLETE "incomplete"
 
 enum metric { METRIC_WRITE, METRIC_READ, METRIC_LINK, METRIC_COUNT };
+extern const char *const history_metric_names[METRIC_COUNT];
 
 /* One measured figure of a run's summary. */
 struct tracked_rate {
@@ -39,6 +40,7 @@ struct track {
     enum metric metric;
     const char *setup;
     const char *host, *place; /* where it was last seen */
+    double qualified;         /* the rate that --reference holds it to, or 0 */
     struct point *points;
     size_t count;
 };
@@ -86,6 +88,12 @@ void history_add(struct history *history, const char *name, uint64_t file_bytes,
                  const struct run_summary *summary);
 
 struct track *history_find(const struct history *history, const struct tracked_rate *figure);
+
+/* Makes the track, with no points, if the figure is new. */
+struct track *history_track(struct history *history, const struct tracked_rate *figure);
+
+/* Makes known those of `drives` whose id and place are both new. */
+void history_expect_drives(struct history *history, const struct summary_drive_list *drives);
 
 /* The newest valid run, or NULL. */
 struct history_run *history_last_valid(const struct history *history);

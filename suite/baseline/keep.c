@@ -4,6 +4,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "suite/baseline/failures.h"
 #include "suite/baseline/reference.h"
 #include "suite/baseline/run_file.h"
 
@@ -19,6 +20,7 @@ int baseline_keep(struct store *store, struct result *result, const struct optio
     outcome->started = result->started;
     SET(outcome, time, (uint64_t)time(NULL));
     SET(outcome, regressions, regressions);
+    outcome->failures = failures_of(result);
     outcome->verdict = verdict_names[result->verdict];
     if (ceiling_present(&result->ceiling)) {
         SET(outcome, put_bytes_per_second, round(result->ceiling.put.bytes_per_second));
@@ -30,8 +32,10 @@ int baseline_keep(struct store *store, struct result *result, const struct optio
     /* The alert must fire even if this run was put off, or could not be stored. */
     if (regressions)
         result->baseline.regressions = regressions;
-    if (rc < 0)
+    if (rc < 0) {
+        result->baseline.failures = failures_after(result->baseline.failures, outcome);
         return rc;
+    }
     result->baseline.file = store->history.runs.items[store->history.runs.count - 1]->name;
     reference_mark_runs(&store->history, baseline_min_effect(options));
     result->baseline.stored_runs -=
@@ -72,6 +76,8 @@ void baseline_failure_line(const struct result *result, struct text *line)
             if (parts[i][1])
                 text_printf(line, parts[i][0], parts[i][1]);
     }
+    if (!count && result->baseline.failures.count)
+        text_add(line, "this run does not count, so an earlier failure stands");
     if (count > MOST_NAMED)
         text_printf(line, "; and %zu more", count - MOST_NAMED);
 }

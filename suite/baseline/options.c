@@ -21,6 +21,9 @@ const struct opt_row baseline_store_options[] = {
 const struct opt_row baseline_run_options[] = {
     {"paths", OPT_TEXT, "the PATH arguments, between spaces, for a settings file", .value = "LIST",
      .flags = OPT_LOCAL},
+    {"reference", OPT_TEXT,
+     "hold this run and later ones to a qualification's figures, under the same load",
+     .value = "FILE", .flags = OPT_LOCAL},
     {"write-budget", OPT_SIZE,
      "the most that a run writes to each drive; a quarter unless it looks slow", .fallback = "2GiB",
      .min = 16 << 20},

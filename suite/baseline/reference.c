@@ -93,6 +93,12 @@ static double share_below(double sigmas, double least)
     return fmin(WIDEST_MARGIN, fmax(least, 1 - exp(-sigmas)));
 }
 
+static double margin_of(const struct noise *noise, double sigma, size_t runs, bool early)
+{
+    double error = sigma * sqrt(1.0 / MOST_MEASUREMENTS + 1.0 / (double)runs);
+    return fmax(noise->min_effect, share_below(ALARM_SIGMAS * error, early ? EARLY_MARGIN : 0));
+}
+
 struct reference reference_of(const struct noise *noise, const struct track *track)
 {
     struct reference reference = {0};
@@ -100,20 +106,26 @@ struct reference reference_of(const struct noise *noise, const struct track *tra
         return reference;
     double sigma = noise_of(noise, track);
     double lowest_joining = 1 - share_below(JOIN_SIGMAS * sigma, noise->min_effect);
+    /* A qualification is one run, in a window of its own: it joins no mean, and stays early. */
+    double qualified_margin = margin_of(noise, sigma, 1, true);
+    double qualified_alarm = track->qualified * (1 - qualified_margin);
     double values[REFERENCE_RUNS];
     size_t first = first_point(noise->history, track);
     for (size_t i = first; i < track->count && reference.count < REFERENCE_RUNS; i++) {
-        if (track->points[i].bytes_per_second < reference.bytes_per_second * lowest_joining)
+        if (track->points[i].bytes_per_second <
+            fmax(qualified_alarm, reference.bytes_per_second * lowest_joining))
             continue;
         values[reference.count] = track->points[i].bytes_per_second;
         reference.runs[reference.count++] = track->points[i].run;
         reference.bytes_per_second = reference_centre(values, reference.count);
     }
-    if (reference.count) {
-        double error = sigma * sqrt(1.0 / MOST_MEASUREMENTS + 1.0 / (double)reference.count);
-        bool early = track->count - first < REFERENCE_RUNS;
+    if (reference.count)
         reference.margin =
-            fmax(noise->min_effect, share_below(ALARM_SIGMAS * error, early ? EARLY_MARGIN : 0));
+            margin_of(noise, sigma, reference.count, track->count - first < REFERENCE_RUNS);
+    reference.qualified = track->qualified;
+    if (qualified_alarm > reference.bytes_per_second * (1 - reference.margin)) {
+        reference.bytes_per_second = track->qualified;
+        reference.margin = qualified_margin;
     }
     return reference;
 }
@@ -121,7 +133,7 @@ struct reference reference_of(const struct noise *noise, const struct track *tra
 enum judgement reference_judge(const struct reference *reference, const double *values,
                                size_t count)
 {
-    if (!reference->count)
+    if (reference->bytes_per_second <= 0)
         return JUDGED_FINE;
     double drop = 1 - reference_centre(values, count) / reference->bytes_per_second;
     if (count >= MOST_MEASUREMENTS)
@@ -145,16 +157,17 @@ struct baseline_figure reference_describe(const struct reference *reference,
                                           enum judgement judgement, enum metric metric,
                                           const char *host, const char *place)
 {
-    static const char *const metric_names[METRIC_COUNT] = {"write", "read", "link"};
-    struct baseline_figure record = {.metric = metric_names[metric], .host = host, .state = "new"};
+    struct baseline_figure record = {
+        .metric = history_metric_names[metric], .host = host, .state = "new"};
     if (metric == METRIC_LINK)
         record.peer = place;
     else
         record.path = place;
-    if (reference->count) {
+    if (reference->bytes_per_second > 0) {
         record.state = judgement == JUDGED_REGRESSION ? "regression" : "ok";
         record.reference_bytes_per_second = round(reference->bytes_per_second);
         record.reference_runs = reference->count;
+        record.qualified_bytes_per_second = round(reference->qualified);
         record.margin = round(reference->margin * 1000) / 1000;
     }
     return record;

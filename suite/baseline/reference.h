@@ -17,6 +17,7 @@ struct noise {
 struct reference {
     double bytes_per_second; /* 0 when there is none yet */
     double margin;           /* a regression is more than this share below it */
+    double qualified;        /* the track's; it is also the rate above, if that is stricter */
     size_t count;
     size_t runs[REFERENCE_RUNS];
 };

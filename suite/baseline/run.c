@@ -5,6 +5,7 @@
 #include "report/report.h"
 #include "suite/baseline/busy.h"
 #include "suite/baseline/compare.h"
+#include "suite/baseline/failures.h"
 #include "suite/baseline/reference.h"
 #include "suite/baseline/summary.h"
 
@@ -14,6 +15,14 @@
 static bool tests_network(const struct job *job)
 {
     return job->options->net.net_budget > 0;
+}
+
+static size_t hosts_alive(const struct job *job)
+{
+    size_t count = 0;
+    for (size_t host = 0; host < job->targets->count; host++)
+        count += job_host_alive(job, host);
+    return count;
 }
 
 /* The budgets are for a whole run, in which everything may be measured four times. */
@@ -73,11 +82,15 @@ static int check_drives(struct job *job, struct baseline *baseline, struct error
     options.drive.busy_sample = BUSY_SAMPLE_SECONDS;
     struct job watching = *job;
     watching.options = &options;
+    qualification_expect_drives(&baseline->qualification, job, &baseline->store.history);
     baseline->known = history_places(&baseline->store.history.drives);
     targets_copy_hosts(job->targets, &baseline->present);
     for (size_t i = 0; i < job->targets->count; i++)
         targets_copy_paths(job->targets, &baseline->present, i);
+    size_t alive = hosts_alive(job);
     int rc = jbod->check(&watching, err);
+    if (hosts_alive(job) < alive) /* that host has its finding, and is not asked again */
+        rc = jbod->check(&watching, err);
     if (rc == 0 || job_interrupted(job))
         return rc;
 
@@ -95,11 +108,20 @@ static int check(struct job *job, struct error *err)
 {
     if (tests_network(job) && job->targets->count < 2)
         return error_set(err, EINVAL, "--net-budget needs two or more --hosts");
+    struct baseline *baseline = job->context;
+    /* With nothing to watch yet, it is likelier the launcher that is wrong than every host. */
+    if (!hosts_alive(job) && !baseline->store.history.runs.count) {
+        const struct finding *first = job->result->findings.items[0];
+        return error_set(err, EHOSTUNREACH, "no host can be reached; %s: %s", first->host,
+                         first->message);
+    }
     struct job limited = within_budgets(job);
     int rc = report_check_layout(job->result, job->options, err);
     if (rc == 0)
-        rc = check_drives(&limited, job->context, err);
-    if (rc == 0 && tests_network(job))
+        rc = check_drives(&limited, baseline, err);
+    if (rc == 0)
+        rc = qualification_check(&baseline->qualification, job, err);
+    if (rc == 0 && tests_network(job) && hosts_alive(job) >= 2)
         rc = job_probe(job, "net")->check(&limited, err);
     return rc;
 }
@@ -144,6 +166,39 @@ static void leave_out_unmounted(struct job *job, struct baseline *baseline)
     }
 }
 
+/* What a host measured before it was lost cannot be measured again, and so is not compared. */
+static void drop_lost_hosts(struct job *job)
+{
+    struct baseline_failure_list failures = failures_of(job->result);
+    struct jbod_node_list windows = {0};
+    struct net_link_list links = {0};
+    EACH(window, job->result->jbod)
+        if (!failures_lost_host(&failures, window->host))
+            PUSH(windows, window);
+    EACH(link, job->result->net.links)
+        if (!failures_lost_host(&failures, link->from) && !failures_lost_host(&failures, link->to))
+            PUSH(links, link);
+    job->result->jbod = windows;
+    job->result->net.links = links;
+}
+
+/* A host that is lost leaves the others' figures sound. Nothing else that stops a test does. */
+static bool is_unfinished(const struct job *job)
+{
+    size_t alive = hosts_alive(job);
+    if (job_interrupted(job) || !alive)
+        return true;
+    if (!job->result->incomplete)
+        return false;
+    EACH(finding, job->result->findings) {
+        size_t host = targets_find(job->targets, finding->host);
+        bool lost = host < job->targets->count && !job_host_alive(job, host);
+        if (finding->severity == SEVERITY_FAIL && !finding_is(finding, FINDING_REGRESSION) && !lost)
+            return true;
+    }
+    return alive == job->targets->count;
+}
+
 /* Returns the run's status. Only a valid run's figures enter the result's summary. */
 static const char *measure_and_compare(struct job *job, struct baseline *baseline)
 {
@@ -155,16 +210,18 @@ static const char *measure_and_compare(struct job *job, struct baseline *baselin
     inventory->hold(job);
     if (targets_path_count(job->targets))
         job_probe(job, "jbod")->measure(job);
-    if (tests_network(job) && !job_interrupted(job))
+    if (tests_network(job) && hosts_alive(job) >= 2 && !job_interrupted(job))
         job_probe(job, "net")->measure(job);
     inventory->release(job);
-    if (job->result->incomplete || job_interrupted(job))
+    if (is_unfinished(job))
         return RUN_INCOMPLETE;
+    drop_lost_hosts(job);
     if (busy_during(job, job->result))
         return RUN_BUSY;
 
     struct run_summary summary = summary_of(job);
     compare_drives(job, &baseline->store.history, &summary);
+    qualification_apply(&baseline->qualification, job, &summary, &baseline->store.history);
     if (!compare_figures(job, &baseline->store.history, &summary))
         return job->result->incomplete || job_interrupted(job) ? RUN_INCOMPLETE : RUN_BUSY;
     job->result->summary = summary;
@@ -182,8 +239,11 @@ static void measure(struct job *job)
     outcome->status = job->result->baseline.status = status;
     if (!job->targets->remote)
         outcome->host = arena_text(job_host_name(job, 0));
+    outcome->qualification = baseline->qualification.started;
+    job->result->incomplete |= text_equal(status, RUN_INCOMPLETE);
     if (text_equal(status, RUN_VALID))
         return;
+    job->result->baseline.failures = failures_standing(&baseline->store.history);
     size_t skipped = history_skipped_runs(&baseline->store.history) + 1;
     outcome->skipped_runs = skipped;
     if (skipped >= job->options->baseline.max_skipped)
@@ -197,6 +257,7 @@ const struct probe baseline_probe = {.name = "baseline", .check = check, .measur
 void baseline_free(struct baseline *baseline)
 {
     store_close(&baseline->store);
+    qualification_free(&baseline->qualification);
     targets_free(&baseline->present);
     map_free(&baseline->known);
 }

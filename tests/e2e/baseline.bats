@@ -51,6 +51,37 @@ sectors_written() {
     assert_jq 'codes("warn") | index("slow-drive")'
 }
 
+@test "a first run is held to a qualification, under its load, and so are later ones" {
+    local signed=$BATS_TEST_TMPDIR/signed.json timed=(lab_run "$HW" baseline run --json --quiet --duration 0.5s)
+    lab_run "$HW" jbod --quiet --duration 1s --block-size 256KiB --threads 6 -o "$signed" \
+        "$LAB/mnt/d{1...2}" >/dev/null
+    lab_drive_rate d2 14M 40M
+    capture "${timed[@]}" --reference "$signed"
+    assert_status 1
+    assert_matches "$stderr" "$LAB/mnt/d2 reads [0-9]+% below its qualification"
+    assert_jq '.jbod[0].block_size == 262144 and (.baseline.figures | map(.state) ==
+        ["ok", "ok", "ok", "regression"] and all(.qualified_bytes_per_second | near(40e6; 20)))'
+    hw baseline show --json
+    assert_jq '.baseline | [.figures[].state] == ["ok", "ok", "ok", "regression"] and
+        .failures[0].path[-2:] == "d2"'
+
+    capture "${timed[@]}" --block-size 128KiB
+    assert_status 0
+    assert_jq 'any(.findings[]; .code == "not-compared" and .severity == "warn")'
+    assert_contains "$output" '256 KiB blocks'
+
+    hw baseline accept
+    capture "${timed[@]}" --reference "$signed"
+    assert_status 0
+    assert_contains "$stderr" accepted
+
+    # A drive that went between sign-off and the first run.
+    mount -o remount,ro "$LAB/mnt/d2"
+    capture "${timed[@]}" --reference "$signed" --state-dir "$BATS_TEST_TMPDIR/fresh"
+    assert_status 1
+    assert_contains "$stderr" "$LAB/mnt/d2 has vanished"
+}
+
 @test "a vanished drive fails every run, and the others are still measured" {
     mkdir "$LAB/mnt/d2/data"
     HWCEIL_PATHS="$LAB/mnt/d1 $LAB/mnt/d2/data"
@@ -98,15 +129,24 @@ sectors_written() {
 
 @test "a busy drive puts runs off without load, and too many in a row fail" {
     baseline
+    local failed=$BATS_TEST_TMPDIR/failed
+    cp -r "$HWCEIL_STATE_DIR" "$failed"
+    baseline --state-dir "$failed" "$LAB/mnt/d2"
     lab_spawn timeout 60 sh -c "while dd if=$(lab_device d2) of=/dev/null bs=1M iflag=direct; do :; done" 2>/dev/null
     local before
     before=$(sectors_written d1)
     baseline --max-skipped 2
     assert_status 0
     assert_jq '.baseline | .status == "busy" and .skipped_runs == 1 and .last_valid_time < .last_run_time'
+    grep -qx 'hwceil_verdict{state="incomplete"} 1' "$HWCEIL_STATE_DIR/hwceil.prom"
     baseline --max-skipped 2
     assert_status 1
     assert_jq 'codes("fail") == ["no-valid-run"]'
+    # It hides no earlier failure.
+    baseline --state-dir "$failed"
+    assert_status 0
+    assert_contains "$(<"$failed/hwceil.prom")" 'hwceil_verdict{state="fail"} 1' \
+        "path=\"$LAB/mnt/d1\",code=\"regression\"} 1" 'hwceil_baseline_regressions 1'
     assert_between "$(sectors_written d1) - $before" 0 2000
     # With no history to say what the drive can do, the other work may show only during the run.
     baseline --state-dir "$BATS_TEST_TMPDIR/fresh"
@@ -130,16 +170,22 @@ sectors_written() {
     assert_jq '.baseline | .stored_runs == 1 and .damaged_files == 0'
 }
 
-@test "the network is tested only with a budget, and a slowed link is named" {
-    lab_nodes 2 rate=200mbit
-    lab_node_drive node1 d rate=40M size=400M
-    lab_node_drive node2 d rate=40M size=400M
-    local cluster=(--hosts 'node1,node2' --rsh "$LAB_RSH" --duration 0.4s --net-budget 32MiB "$LAB/data/d")
+@test "a slowed link is named, and a node that is down costs only its own figures" {
+    lab_nodes 3 rate=200mbit
+    for node in node{1..3}; do lab_node_drive "$node" d rate=40M size=400M; done
+    local cluster=(--hosts 'node{1...3}' --rsh "$LAB_RSH" --duration 0.4s --net-budget 32MiB "$LAB/data/d")
     baseline "${cluster[@]}"
-    assert_jq '[.baseline.figures[] | select(.metric == "link") | .host + ">" + .peer] | sort ==
-        ["node1>node2", "node2>node1"]'
-    lab_node_rate node2 70mbit 200mbit
+    assert_jq '[.baseline.figures[] | select(.metric == "link") | .host + ">" + .peer] |
+        contains(["node1>node2", "node2>node3", "node3>node1"])'
+
+    lab_node_rate node1 70mbit 200mbit
+    mv "$LAB/nodes/node3/pid"{,.away}
     baseline "${cluster[@]}"
+    mv "$LAB/nodes/node3/pid"{.away,}
     assert_status 1
-    assert_jq '[.findings[] | select(.peer and .code == "regression") | .host] == ["node2"]'
+    assert_jq '[.findings[] | select(.severity == "fail") | [.code, .host, .peer]] ==
+        [["unreachable", "node3", null], ["regression", "node1", "node2"]]'
+    assert_jq '.baseline | .status == "valid" and
+        [.figures[] | select(.metric == "read") | .host + " " + .state] == ["node1 ok", "node2 ok"]'
+    grep -qx 'hwceil_baseline_failure{host="node3",code="unreachable"} 1' "$HWCEIL_STATE_DIR/hwceil.prom"
 }

@@ -88,8 +88,44 @@ setup() {
 @test "the example alert rules are valid, and use metrics that a run writes" {
     local rules=$HWROOT/systemd/hwceil-alerts.yml name
     "$(lab_tool promtool)" check rules "$rules"
+    cp -r "$SAMPLE" "$HWCEIL_STATE_DIR"
     hw baseline run "${TINY[@]}"
     while read -r name; do
-        grep -q "^$name " "$HWCEIL_STATE_DIR/hwceil.prom"
+        grep -q "^${name}[ {]" "$HWCEIL_STATE_DIR/hwceil.prom"
     done < <(grep -o 'hwceil_[a-z_]*' "$rules")
+}
+
+@test "hosts that are all down refuse a first run, and fail a later one" {
+    hw baseline run --hosts node1,node2 --rsh false /mnt/d1
+    assert_refused 'no host can be reached'
+    cp -r "$SAMPLE" "$HWCEIL_STATE_DIR"
+    hw baseline run --json --hosts node1,node2 --rsh false /mnt/d1
+    assert_status 3
+    assert_jq '.baseline | .status == "incomplete" and .regressions == 1 and
+        [.failures[] | .host // .code] == ["node1", "node2", "regression"]'
+}
+
+@test "a reference is only data, and a useless one is refused" {
+    local signed=$BATS_TEST_TMPDIR/signed.json edited=$BATS_TEST_TMPDIR/edited.json
+    hw jbod --quiet --duration 0.1s --size 1MiB --block-size 64KiB --threads 1 -o "$signed" "$BATS_TEST_TMPDIR"
+    with() {
+        jq "$1" "$signed" >"$edited"
+        hw baseline run --json --reference "$edited" "${TINY[@]}"
+    }
+    with '.redacted = true'
+    assert_refused redacted
+    with 'del(.jbod)'
+    assert_refused 'no figures'
+    with '.jbod[0] |= (.host = "elsewhere" | del(.drives[].serial, .drives[].wwn))'
+    assert_refused 'other machines'
+    with '.options.depth = 1e9'
+    assert_refused --reference --depth
+    refute test -e "$HWCEIL_STATE_DIR"
+    with '.options += {hosts: "node1", rsh: "false", remote_path: "/none", sudo: true, deploy: true,
+        destroy_data: true, yes: true, write_budget: 1e12, depth: 2}'
+    assert_jq '.baseline.status == "valid" and (.options | .depth == 2 and .write_budget == 16777216 and
+        (has("hosts") or has("sudo") or has("deploy") or has("destroy_data") | not))'
+    truncate -s 100 "$HWCEIL_STATE_DIR/reference.json"
+    hw baseline run "${TINY[@]}"
+    assert_refused 'give --reference again' reference.json
 }

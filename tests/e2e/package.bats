@@ -81,7 +81,8 @@ completions() {
     cpack --config "$HWBUILD/CPackConfig.cmake" -G RPM -B . >/dev/null
     capture rpm --query --package --queryformat '[%{FILENAMES} %{FILEFLAGS:fflags}\n]' hwceil-*.rpm
     assert_contains "$output" "/usr/bin/hwceil " "/etc/sysconfig/hwceil cn" \
-        /usr/lib/systemd/system/hwceil-baseline.{service,timer} /usr/share/man/man1/hwceil.1.gz
+        /usr/lib/systemd/system/hwceil-baseline.{service,timer} /usr/share/man/man1/hwceil.1.gz \
+        /usr/share/hwceil/hwceil-{alerts.yml,dashboard.json}
     refute_contains "$output" /var/lib /etc/default /tmp
     assert_contains "$(rpm --query --package --requires hwceil-*.rpm)" libjansson.so liburing.so libyaml
     refute_contains "$(rpm --query --package --scripts hwceil-*.rpm)" " enable "

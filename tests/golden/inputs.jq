@@ -239,6 +239,14 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
                 reference_bytes_per_second: 3e9, reference_runs: 5, margin: 0.1},
             {metric: "write", host: "node2", path: "/mnt/d1", bytes_per_second: 1e9, measurements: 1, state: "new"}]}}
         | .jbod[0].drives[0].write = rate(5e8) | .jbod[] |= total),
+    "baseline-held": (run("baseline run") + {findings: [finding("info"; "not-compared";
+            "is not held to --reference: another drive was at this path then"; null) | on("node1"; "/mnt/d2")],
+        baseline: {status: "valid", qualification: "2026-01-01T08:00:00Z", figures: [
+            {metric: "read", host: "node1", path: "/mnt/d1", bytes_per_second: 9e8, measurements: 1, state: "ok",
+                reference_bytes_per_second: 1e9, qualified_bytes_per_second: 1e9, margin: 0.25},
+            {metric: "read", host: "node1", path: "/mnt/d2", bytes_per_second: 1e9, measurements: 1, state: "new"}]}}),
+    "baseline-standing": (run("baseline run") + {findings: put_off[:1], baseline: {status: "busy", regressions: 1,
+        failures: [{code: "regression", host: "node1", path: "/mnt/d2", started: "2026-01-01T08:00:00Z"}]}}),
     "baseline-busy": (run("baseline run") + {findings: put_off, baseline: {status: "busy", stored_runs: 5, skipped_runs: 5,
         damaged_files: 0, regressions: 0, last_run_time: 1769846400, last_valid_time: 0}}),
 

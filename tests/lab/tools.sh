@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Programs that the tests run but must not install.
 #
-#   lab_tool PROGRAM               prints its path: sshd, iperf3, promtool, busybox-static, minio,
+#   lab_tool PROGRAM               prints its path: one that scripts/packages unpacks, or minio,
 #                                  mc, s5cmd or garage
 #
 # One that is not on PATH is put in $LAB_CACHE once: unpacked from the package that

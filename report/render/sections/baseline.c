@@ -73,6 +73,7 @@ static void draw_figures(struct page *page, struct baseline_figure_list figures)
         table_text(&table, "", figure->metric);
         table_number(&table, "Latest", phrase_rate(figure->bytes_per_second));
         table_number(&table, "Reference", phrase_rate(reference));
+        table_spare_number(&table, "Qualified", phrase_rate(figure->qualified_bytes_per_second));
         table_number(&table, "Change", phrase_change(reference, figure->bytes_per_second));
         table_spare_number(&table, "Alarm at",
                            phrase_change(reference, reference * (1 - figure->margin)));
@@ -155,9 +156,42 @@ static void draw_runs(struct page *page, struct baseline_run_list runs, size_t m
     page_table(page, &table);
 }
 
+static struct part_name failed_part(const struct baseline_failure *failure)
+{
+    return (struct part_name){.host = failure->host, .path = failure->path, .peer = failure->peer};
+}
+
+/* A run's own are among its findings. */
+static void draw_earlier_failures(struct page *page, const struct result *result)
+{
+    struct table table = {0};
+    EACH(failure, result->baseline.failures) {
+        bool own = result->baseline.status && text_equal(failure->started, result->started);
+        if (own || !failure->host || table.rows.count == page->most_rows)
+            continue;
+        table_row(&table);
+        table_text(&table, "Part", phrase_part(failed_part(failure)));
+        table_text(&table, "Finding", failure->code)->tone = TONE_BAD;
+        table_text(&table, "Last seen", failure->started);
+    }
+    if (!table.rows.count)
+        return;
+    page_heading(page, "Failures that no run has cleared");
+    page_table(page, &table);
+}
+
+static const char *held_figures(struct baseline_figure_list figures)
+{
+    size_t held = 0;
+    EACH(figure, figures)
+        held += figure->qualified_bytes_per_second > 0;
+    return arena_printf("%zu of %s", held, phrase_count((double)figures.count, "figure"));
+}
+
 static void draw(struct page *page, const struct result *result)
 {
     const struct baseline_section *baseline = &result->baseline;
+    draw_earlier_failures(page, result);
     if (baseline->figures.count)
         draw_figures(page, baseline->figures);
     if (!baseline->runs.count)
@@ -178,6 +212,9 @@ static void add_headlines(struct table *headlines, const struct result *result)
                       phrase_or(baseline->file, "not stored"));
     if (baseline->accepted)
         page_headline(headlines, "New normal", "accepted", TONE_GOOD, baseline->accepted);
+    if (baseline->qualification && baseline->figures.count)
+        page_headline(headlines, "Held", held_figures(baseline->figures), TONE_STRONG,
+                      phrase_after("to the qualification of ", baseline->qualification));
     if (!HAS(baseline, stored_runs))
         return;
     const char *note =
@@ -206,12 +243,18 @@ static void add_metrics(struct metrics *metrics, const struct result *result)
                 "Runs in the store.");
     metrics_add(metrics, "baseline_damaged_files", KNOWN(baseline, damaged_files),
                 "Stored runs that cannot be read.");
+    EACH(failure, baseline->failures) {
+        metrics->labels = (struct labels){failed_part(failure), .code = failure->code};
+        metrics_add(metrics, "baseline_failure", 1, "1 for each failure that no run has cleared.");
+    }
     EACH(figure, baseline->figures) {
         metrics->labels = (struct labels){part_of(figure), .operation = figure->metric};
         metrics_add(metrics, "baseline_bytes_per_second", KNOWN(figure, bytes_per_second),
                     "A part's rate, as it was compared.");
         metrics_add(metrics, "baseline_reference_bytes_per_second",
                     KNOWN(figure, reference_bytes_per_second), "The rate that a part is held to.");
+        metrics_add(metrics, "baseline_qualified_bytes_per_second",
+                    KNOWN(figure, qualified_bytes_per_second), "A part's rate in --reference.");
         metrics_add(metrics, "baseline_margin_ratio", KNOWN(figure, margin),
                     "How far below its reference a part may be.");
     }

@@ -60,6 +60,9 @@ void summary_add_verdict(struct table *headlines, const struct result *result)
     static const enum tone tones[] = {TONE_PLAIN, TONE_GOOD, TONE_WARN, TONE_BAD, TONE_BAD};
     enum verdict verdict = verdict_of(result);
     const char *cause = phrase_if(verdict == VERDICT_INCOMPLETE, "a measurement could not finish");
+    if (text_equal(result->command, "baseline run") && text_equal(result->baseline.status, "busy"))
+        cause = JOIN(", and ", "the run was put off",
+                     phrase_if(result->baseline.failures.count, "an earlier failure stands"));
     if (HAS(result, interrupted))
         cause = "the run was interrupted";
     const char *note = JOIN("; ", cause, findings_tally(result));
