@@ -1,4 +1,5 @@
 /* What CPU figures amount to, which node they blame, and what they allow a store. */
+#include "cpu/cpu.h"
 #include "report/model/cpu_cost.h"
 #include "report/report.h"
 #include "result/cpu_rate.h"
@@ -118,6 +119,65 @@ static void an_interrupted_run_blames_only_what_it_confirmed(void)
     ASSERT_TEXT(findings_of(result), "fail slow-cpu n6;");
 }
 
+/* What the agents answer: every host first, and then the suspects. */
+static struct cpu_node_list answers;
+
+static void answer(struct fleet *fleet, struct step *step, const json_t *options)
+{
+    (void)fleet, (void)options;
+    for (struct call *call = step->calls; call < step->calls + step->count; call++) {
+        if (!call->sent)
+            continue;
+        call->received =
+            json_pack("{s:{s:o}}", "reply", "node", cpu_node_to_json(*answers.items++));
+        answers.count--;
+    }
+}
+
+static bool is_alive(const struct fleet *fleet, size_t host)
+{
+    (void)fleet, (void)host;
+    return true;
+}
+
+static bool is_interrupted(const struct fleet *fleet)
+{
+    (void)fleet;
+    return false;
+}
+
+/* The findings of the probe on four hosts. The last is slow at first, and then gives `second`. */
+static const char *findings_after(struct cpu_node *second)
+{
+    struct result *said = healthy(3), *result = healthy(0);
+    add_node(said, 16, 16, 0.5);
+    PUSH(said->cpu, second);
+    answers = said->cpu;
+    struct target_host hosts[] = {{.name = "n1"}, {.name = "n2"}, {.name = "n3"}, {.name = "n4"}};
+    cpu_probe.measure(&(struct job){
+        .options = &(struct options){0},
+        .targets = &(struct targets){.hosts = hosts, .count = COUNT_OF(hosts)},
+        .result = result,
+        .fleet = &(struct fleet){.run = answer, .alive = is_alive, .interrupted = is_interrupted},
+        .probes = (const struct probe *[]){&cpu_probe, NULL}});
+    CU_ASSERT_EQUAL(answers.count, 0);
+    return findings_of(result);
+}
+
+static void a_second_measurement_that_failed_confirms_nothing(void)
+{
+    ASSERT_TEXT(findings_after(add_node(healthy(0), 16, 16, 1)), "");
+    ASSERT_TEXT(findings_after(add_node(healthy(0), 16, 16, 0.5)), "fail slow-cpu n4;");
+
+    struct cpu_node *no_hash = add_node(healthy(0), 16, 16, 0.5);
+    no_hash->md5 = (struct figure){.error = "no thread"};
+    ASSERT_TEXT(findings_after(no_hash), "warn slow-cpu n4;");
+
+    struct cpu_node *no_memory = add_node(healthy(0), 16, 16, 0.5);
+    no_memory->memory = (struct figure){.error = "no memory"};
+    ASSERT_TEXT(findings_after(no_memory), "warn slow-cpu n4;");
+}
+
 /* In 8+8, a PUT stores 2 bytes. Three quarters of them cross the network of four nodes. */
 static struct cpu_bounds bounds_of(const struct cpu_node *node, enum io io, enum clients clients)
 {
@@ -162,6 +222,7 @@ UNIT_MAIN(CASE(neighbours_do_not_lower_a_rate_but_a_quota_does),
           CASE(a_lag_that_was_measured_once_only_warns), CASE(only_like_nodes_are_compared),
           CASE(shared_nodes_set_no_standard_for_memory),
           CASE(a_slow_majority_fails_against_two_fast_nodes),
-          CASE(an_interrupted_run_blames_only_what_it_confirmed), CASE(costs_add_up),
+          CASE(an_interrupted_run_blames_only_what_it_confirmed),
+          CASE(a_second_measurement_that_failed_confirms_nothing), CASE(costs_add_up),
           CASE(a_quota_limits_the_cpus_and_not_the_memory),
           CASE(an_estimate_is_under_a_gigabyte_a_cpu))
