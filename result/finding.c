@@ -46,6 +46,9 @@ bool finding_is_of_network(const struct finding *finding)
         if (finding_is(finding, code) && (concerns == CONCERNS_NIC || concerns == CONCERNS_LINK))
             return true;
     }
+    /* Of a whole host, it means that the host was left out of a mesh. */
+    if (finding_is(finding, FINDING_NOT_MEASURED) && !finding->path)
+        return true;
     return finding->network || finding->peer || finding->interface ||
            text_equal(finding->probe, "net") || finding_is(finding, FINDING_FABRIC) ||
            text_equal(finding->option, "require-nic");

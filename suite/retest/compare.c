@@ -1,8 +1,9 @@
 /* What was cleared, with its figures before and after, and which parts were replaced. */
 #include "suite/retest/retest.h"
 
-/* A result's figures and serial numbers, by host and path. A NIC and a chassis have no path. */
+/* A result's drives and serial numbers, by host and path. A chassis has no path. */
 struct parts {
+    const struct result *result;
     struct map figures, serials;
     struct LIST_OF(struct replaced_part) identified;
 };
@@ -18,7 +19,7 @@ static void identify(struct parts *parts, const char *host, const char *path, co
 
 static struct parts parts_of(const struct result *result)
 {
-    struct parts parts = {0};
+    struct parts parts = {.result = result};
     EACH(machine, result->inventory) {
         identify(&parts, machine->host, NULL, machine->chassis.serial);
         EACH(drive, machine->drives)
@@ -30,54 +31,104 @@ static struct parts parts_of(const struct result *result)
         identify(&parts, drive->host, drive->path, drive->identity.serial);
     }
     EACH(node, result->jbod) {
+        map_put(&parts.figures, node->host, NULL, node->io);
         EACH(drive, node->drives) {
             map_put(&parts.figures, node->host, drive->path, drive->io);
             identify(&parts, node->host, drive->path, drive->identity.serial);
         }
     }
-    EACH(node, result->net.nodes)
-        map_put(&parts.figures, node->host, NULL, node->way);
     return parts;
+}
+
+static void parts_free(struct parts *parts)
+{
+    map_free(&parts->figures);
+    map_free(&parts->serials);
+}
+
+/* Of the finding's link, NIC or mesh; 0 where it has none in this direction. */
+static double network_rate(const struct result *result, const struct finding *finding, enum way way)
+{
+    const struct net_section *net = &result->networks[finding_network(finding)];
+    if (finding_is(finding, FINDING_FABRIC))
+        return way == WAY_TX ? figure_rate(&net->lockstep.rate) : 0;
+    if (finding->direction && !text_equal(finding->direction, way_keys[way]))
+        return 0;
+    if (finding_is(finding, FINDING_SLOW_LINK)) {
+        EACH(link, net->links)
+            if (way == WAY_TX && text_equal(link->from, finding->host) &&
+                text_equal(link->to, finding->peer))
+                return figure_rate(&link->rate);
+        return 0;
+    }
+    EACH(node, net->nodes)
+        if (text_equal(node->host, finding->host))
+            return figure_rate(&node->way[way]);
+    return 0;
+}
+
+static double rate_in(const struct parts *parts, const struct finding *finding, size_t side)
+{
+    if (finding_is_of_network(finding))
+        return network_rate(parts->result, finding, (enum way)side);
+    if (!finding->path && !finding_is(finding, FINDING_CONTROLLER))
+        return 0;
+    const struct figure *io = map_get(&parts->figures, finding->host, finding->path);
+    return io ? figure_rate(&io[side]) : 0;
 }
 
 static struct changed_rate_list rates_of(const struct finding *finding, const struct parts *before,
                                          const struct parts *after)
 {
     struct changed_rate_list rates = {0};
-    if (!finding->path && !finding_is_of_network(finding))
-        return rates;
-    const struct figure *was = map_get(&before->figures, finding->host, finding->path);
-    const struct figure *now = map_get(&after->figures, finding->host, finding->path);
+    const char *const *directions = finding_is_of_network(finding) ? way_keys : io_keys;
     for (size_t side = 0; side < 2; side++) {
-        struct changed_rate rate = {.direction = finding->path ? io_keys[side] : way_keys[side],
-                                    .before_bytes_per_second = was ? figure_rate(&was[side]) : 0,
-                                    .after_bytes_per_second = now ? figure_rate(&now[side]) : 0};
-        bool other_way =
-            !finding->path && finding->direction && !text_equal(finding->direction, rate.direction);
-        if (!other_way && rate.before_bytes_per_second + rate.after_bytes_per_second > 0)
+        struct changed_rate rate = {.direction = directions[side],
+                                    .before_bytes_per_second = rate_in(before, finding, side),
+                                    .after_bytes_per_second = rate_in(after, finding, side)};
+        if (rate.before_bytes_per_second + rate.after_bytes_per_second > 0)
             *APPEND(rates) = rate;
     }
     return rates;
+}
+
+/* The last report is the one that is signed, so it tells of every repair. */
+static void keep_history(const struct retest_section *earlier, struct retest_section *section)
+{
+    EACH(finding, earlier->cleared_earlier)
+        PUSH(section->cleared_earlier, finding);
+    EACH(finding, earlier->cleared)
+        PUSH(section->cleared_earlier, finding);
+    EACH(part, earlier->replaced_earlier)
+        PUSH(section->replaced_earlier, part);
+    EACH(part, earlier->replaced)
+        PUSH(section->replaced_earlier, part);
 }
 
 struct retest_section retest_compare(const struct retest *retest, const struct result *after)
 {
     struct retest_section section = {.base.present = true};
     struct parts was = parts_of(retest->before), now = parts_of(after);
-    AUTO_MAP struct map still = {0}, told = {0};
-    EACH(finding, after->findings)
+    AUTO_MAP struct map still = {0}, broken = {0}, told = {0};
+    EACH(finding, after->findings) {
         map_add(&still, finding_subject(finding), NULL);
+        /* A slow drive that has since died is no longer called slow, but it was not cleared. */
+        if (finding->path && finding_stopped_a_test(finding))
+            map_add(&broken, finding->host, finding->path);
+    }
     EACH(finding, retest->doubts) {
         const char *subject = finding_subject(finding);
         if (!map_add(&told, subject, NULL))
             continue;
-        struct retested_finding_list *list =
-            map_get(&still, subject, NULL) ? &section.remaining : &section.cleared;
+        bool remains =
+            map_get(&still, subject, NULL) || map_get(&broken, finding->host, finding->path);
+        struct retested_finding_list *list = remains ? &section.remaining : &section.cleared;
         *APPEND(*list) = (struct retested_finding){.code = finding->code,
                                                    .host = finding->host,
                                                    .path = finding->path,
                                                    .peer = finding->peer,
                                                    .direction = finding->direction,
+                                                   .network = finding->network,
                                                    .message = finding->message,
                                                    .rates = rates_of(finding, &was, &now)};
     }
@@ -86,9 +137,8 @@ struct retest_section retest_compare(const struct retest *retest, const struct r
         if (part->before_serial && !text_equal(part->before_serial, part->after_serial))
             PUSH(section.replaced, part);
     }
-    map_free(&was.figures);
-    map_free(&was.serials);
-    map_free(&now.figures);
-    map_free(&now.serials);
+    keep_history(&retest->before->retest, &section);
+    parts_free(&was);
+    parts_free(&now);
     return section;
 }

@@ -1,33 +1,55 @@
 /* What a retest changed, each requirement with its margin, and where the figures came from. */
 #include <string.h>
 
+#include "report/render/part_names.h"
 #include "report/render/sections.h"
 
-#define MOST_HOSTS_NAMED 4
+#define MOST_HOST_RANGES 4
 
 static const char *part_name(const char *host, const char *path)
 {
-    return host && path ? arena_printf("%s %s", host, path) : host;
+    return phrase_part((struct part_name){.host = host, .path = path});
 }
 
-static void add_finding(struct table *table, const struct retested_finding *finding, bool cleared)
+static const char *figure_name(const char *direction)
 {
+    if (text_equal(direction, way_keys[WAY_TX]))
+        return "send";
+    return text_equal(direction, way_keys[WAY_RX]) ? "receive" : direction;
+}
+
+static void add_finding(struct table *table, const struct retested_finding *finding,
+                        const char *outcome, enum tone tone)
+{
+    const char *part =
+        phrase_part((struct part_name){.host = finding->host,
+                                       .path = finding->path,
+                                       .peer = finding->peer,
+                                       .direction = finding->peer ? finding->direction : NULL});
+    part = JOIN(", ", part, phrase_if(finding->network, "%s network", finding->network));
     /* One without figures still needs its row. */
     for (size_t i = 0; !i || i < finding->rates.count; i++) {
         struct changed_rate rate =
             finding->rates.count ? *finding->rates.items[i] : (struct changed_rate){0};
+        const char *unknown = rate.direction ? "none" : "";
         table_row(table);
-        table_text(table, "",
-                   i         ? NULL
-                   : cleared ? "cleared"
-                             : "remains")
-            ->tone = cleared ? TONE_GOOD : TONE_BAD;
+        table_text(table, "", i ? NULL : outcome)->tone = tone;
         table_text(table, "Finding", i ? NULL : finding->code);
-        table_text(table, "Part", i ? NULL : part_name(finding->host, finding->path));
-        table_text(table, "Figure", rate.direction);
-        table_number(table, "Before", phrase_rate(rate.before_bytes_per_second));
-        table_number(table, "After", phrase_rate(rate.after_bytes_per_second));
+        table_text(table, "Part", i ? NULL : part);
+        table_text(table, "Figure", figure_name(rate.direction));
+        table_number(table, "Before",
+                     phrase_or(phrase_rate(rate.before_bytes_per_second), unknown));
+        table_number(table, "After", phrase_or(phrase_rate(rate.after_bytes_per_second), unknown));
     }
+}
+
+static void tell_replaced(struct page *page, const struct replaced_part_list *parts,
+                          const char *when)
+{
+    EACH(part, *parts)
+        page_paragraph(page, TONE_PLAIN, "%s was replaced%s: serial %s is now %s.",
+                       phrase_or(part_name(part->host, part->path), "A part"), when,
+                       phrase_or(part->before_serial, "?"), phrase_or(part->after_serial, "?"));
 }
 
 static void draw_retest(struct page *page, const struct result *result)
@@ -36,18 +58,18 @@ static void draw_retest(struct page *page, const struct result *result)
     if (!retest_section_present(retest))
         return;
     struct table table = {0};
-    EACH(finding, retest->cleared)
-        add_finding(&table, finding, true);
     EACH(finding, retest->remaining)
-        add_finding(&table, finding, false);
+        add_finding(&table, finding, "remains", TONE_BAD);
+    EACH(finding, retest->cleared)
+        add_finding(&table, finding, "cleared", TONE_GOOD);
+    EACH(finding, retest->cleared_earlier)
+        add_finding(&table, finding, "cleared earlier", TONE_QUIET);
     page_heading(page, "Retest");
     page_table(page, &table);
-    if (!table.rows.count)
+    if (!retest->remaining.count && !retest->cleared.count)
         page_paragraph(page, TONE_QUIET, "No finding called for a retest.");
-    EACH(part, retest->replaced)
-        page_paragraph(page, TONE_PLAIN, "%s was replaced: serial %s is now %s.",
-                       phrase_or(part_name(part->host, part->path), "A part"),
-                       phrase_or(part->before_serial, "?"), phrase_or(part->after_serial, "?"));
+    tell_replaced(page, &retest->replaced, "");
+    tell_replaced(page, &retest->replaced_earlier, " earlier");
 }
 
 static const char *amount(const struct requirement_check *row, double value)
@@ -86,9 +108,7 @@ static const char *describe_contributions(const struct contribution_list *gave)
         name = arena_printf("%.*s", (int)strcspn(list, "."), list);
         if (text_equal(name, previous))
             continue;
-        const char *hosts = part->hosts.count > MOST_HOSTS_NAMED
-                                ? arena_printf("%zu hosts", part->hosts.count)
-                                : phrase_join(", ", part->hosts);
+        const char *hosts = phrase_ranges(part->hosts, MOST_HOST_RANGES);
         if (where && part->hosts.count && !text_equal(where, hosts)) {
             PUSH(clauses, arena_printf("%s on %s", phrase_join(", ", sections), where));
             sections = (struct texts){0};

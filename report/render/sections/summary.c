@@ -49,6 +49,9 @@ static void draw_title(struct page *page, const struct result *result)
         strftime(date, sizeof date, "%Y-%m-%d %H:%M UTC", &when);
     const char *took =
         phrase_if(result->seconds >= 1, "took %s", units_duration(result->seconds).text);
+    /* Its start is the first run's, and its time that of all. */
+    if (text_equal(result->command, "retest") && result->runs.count)
+        took = JOIN(" ", phrase_count((double)result->runs.count, "run"), took);
     page->medium->title(
         page, phrase_after("hwceil ", phrase_or(result->command, "report")),
         JOIN(dot, hosts_of(result), date, took, phrase_if(result->redacted, "names redacted")));
