@@ -29,6 +29,8 @@ struct job {
     const char *purpose;               /* shown beside each step's label, or NULL */
     void *context;       /* from the command, for a probe that needs more than options */
     struct job *watched; /* the servers to sample during an S3 load (s3/watch/watch.h), or NULL */
+    /* For a retest of slow NICs: the network as it was, with its peers compared. Else NULL. */
+    const struct net_section *known_net;
 };
 
 struct probe {

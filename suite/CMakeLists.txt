@@ -1,1 +1,1 @@
-hwceil_folder(suite USES core result measure drive jbod report)
+hwceil_folder(suite USES core result measure drive jbod netperf report)

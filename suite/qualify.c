@@ -26,7 +26,18 @@ static bool is_acceptance(const struct job *job)
 
 static void confirm_drives(struct job *job)
 {
-    jbod_confirm(job, report_standings);
+    struct qualify_scope *scope = job->context;
+    if (scope)
+        scope->confirm_drives(scope, job);
+    else
+        jbod_confirm(job, report_standings);
+}
+
+static void recheck_nics(struct job *job)
+{
+    struct qualify_scope *scope = job->context;
+    if (job->known_net)
+        scope->recheck_nics(scope, job);
 }
 
 static void confirm_objects(struct job *job)
@@ -62,7 +73,7 @@ static void combine_loads(struct job *job)
 static const struct stage {
     const char *probe;
     void (*follow_up)(struct job *job); /* in place of a probe: it measures some of them again */
-    const char *of;                     /* the probe that it follows up */
+    const char *of;                     /* the section that it adds to */
     bool window;                        /* it loads the drives as the JBOD window does */
     double most_seconds;                /* of --duration, or 0 */
 } stages[] = {
@@ -70,8 +81,9 @@ static const struct stage {
     {.follow_up = confirm_drives, .of = "jbod", .window = true},
     {.probe = "drive"},                  /* after the window, which shows how many can go at once */
     {.probe = "cpu", .most_seconds = 5}, /* its rates settle in a fraction of a second */
+    {.follow_up = recheck_nics, .of = "net"},
     {.probe = "net"},
-    {.follow_up = combine_loads, .of = "jbod", .window = true},
+    {.follow_up = combine_loads, .of = "together", .window = true},
     /* Last, since a filesystem goes on freeing what was removed, and would slow any next test. */
     {.probe = "objects"},
     {.follow_up = confirm_objects, .of = "objects"},
@@ -85,8 +97,10 @@ static struct job job_for(const struct stage *stage, const struct job *job)
     part.options = ARENA_NEW(struct options);
     *part.options = *job->options;
     struct qualify_scope *scope = job->context;
-    if (scope)
+    if (scope) {
         part.targets = scope->targets_for(scope, job, stage->probe ? stage->probe : stage->of);
+        part.known_net = scope->known_net;
+    }
     if (stage->most_seconds > 0)
         part.options->run.duration = fmin(job->options->run.duration, stage->most_seconds);
     part.options->drive.side_by_side = !is_acceptance(job) && !job->options->drive.sweep;
@@ -102,9 +116,10 @@ static void plan_follow_ups(struct job *job, struct time_range window)
 {
     double samples = fmin((double)targets_most_paths(job->targets), SAMPLED_DRIVES);
     double share = window_shortest_seconds(job->options, 1) > 0 ? SAMPLE_SHARE : 1;
-    job_plan_time(job, (struct time_range){samples * share * window.least / 2,
-                                           samples * share * window.usual,
-                                           (samples * share + 2) * window.usual});
+    double due = job->context ? 0 : samples; /* a retest keeps the samples that still hold */
+    job_plan_time(job,
+                  (struct time_range){due * share * window.least / 2, due * share * window.usual,
+                                      (samples * share + 2) * window.usual});
     if (is_acceptance(job)) {
         job_plan_time(job, (struct time_range){0, 0, samples * (window.most - window.usual)});
         job_plan_time(job, window);

@@ -11,7 +11,13 @@ extern const struct opt_row qualify_options[];
 
 /* As the job's context, this narrows the run to some of its probes and paths. */
 struct qualify_scope {
-    /* What `probe` is to measure, given what the job has so far; NULL leaves it out. */
+    /* What the stage that fills `section` is to measure, given what the job has so far; NULL leaves
+     * it out. */
     const struct targets *(*targets_for)(struct qualify_scope *scope, const struct job *job,
-                                         const char *probe);
+                                         const char *section);
+    /* In place of jbod_confirm. */
+    void (*confirm_drives)(struct qualify_scope *scope, struct job *job);
+    /* Before the network test, which it may show to be needless. */
+    void (*recheck_nics)(struct qualify_scope *scope, struct job *job);
+    const struct net_section *known_net; /* for the stages' jobs */
 };

@@ -21,6 +21,8 @@
 #define SUSPECT_MARGIN 0.03
 /* A retest that gains this much has not just met noise: another host may now be the lowest. */
 #define CLEAR_GAIN 1.1
+/* Within the margin that even a steady figure has at both ends. */
+#define KNOWN_SHARE 0.98
 
 /* One direction of a pair of hosts. */
 struct pair {
@@ -338,16 +340,39 @@ static void record_links(const struct capacities *self)
     }
 }
 
+/*
+ * Whether the pairs have shown every NIC to be as fast as an earlier run found it and its peers.
+ * That run has then done the search for more than a pair can carry.
+ */
+static bool reached_known_rates(const struct net_mesh *mesh)
+{
+    size_t reached = 0;
+    if (!mesh->job->known_net)
+        return false;
+    EACH(node, mesh->job->known_net->nodes) {
+        size_t host = targets_find(mesh->job->targets, node->host);
+        for (enum way way = 0; host < mesh->count && way < WAY_COUNT; way++) {
+            const struct figure *was = &node->way[way];
+            double known = fmax(figure_rate(was), was->peers.median);
+            reached += known > 0 && net_mesh_capacity(mesh, host, way) >= KNOWN_SHARE * known;
+        }
+    }
+    return reached == WAY_COUNT * mesh->count;
+}
+
 void net_capacity_measure(struct net_mesh *mesh)
 {
     const struct net_options *options = &mesh->job->options->net;
-    struct capacities self = {.mesh = mesh, .rose = true};
+    struct capacities self = {.mesh = mesh};
     if (options->net_budget) {
         run_ring(&self);
     } else {
         run_schedule(&self);
         self.best_pair = highest(mesh);
-        net_scout(mesh);
+        if (!reached_known_rates(mesh)) {
+            net_scout(mesh);
+            self.rose = true; /* so that the lowest get their turn */
+        }
         confirm(&self, MOST_NODE_ROUNDS, choose_nodes, take_nodes);
         confirm(&self, MOST_LINK_ROUNDS + (options->pairs ? NET_MOST_PEERS : 0), choose_link,
                 take_link);

@@ -254,12 +254,12 @@ static void tell_superseded(struct span span, const struct evidence *base, bool 
                     "several files have figures for it, and only one set counts");
 }
 
-/* The combined load is held against the window before it, so it goes when that window does. */
+/* The combined load is held against a window, so it goes when a later one takes that place. */
 static bool lost_its_window(const struct composing *how, const struct evidence *base)
 {
     const struct jbod_node *window = map_get(&how->windows, base->host, NULL);
     return window && base->section->type == jbod_node_type &&
-           (window->run != base->run->number || window->combined);
+           (window->run > base->run->number || window->combined);
 }
 
 /* Gives the evidence whose record it mostly is, with a copy in its place; or NULL. */

@@ -12,15 +12,23 @@ struct retest {
     struct map drives;  /* by host and path */
     struct map windows; /* hosts whose drives are in doubt as a whole */
     struct map hosts;   /* that any doubt is about */
+    bool nics;          /* some were slow, which a short test may find again */
     bool network, cpu, everything;
-    struct map probes; /* that the saved runs had */
-    struct targets single, together;
+    struct map probes;        /* that the saved runs had */
+    struct map still_failing; /* drives, by host and path, that the new window has failed again */
+    struct targets chosen;    /* for the stage in hand */
 };
 
 /* `before` has been analysed. Warnings are retested too if `strict`. False if nothing is in doubt.
  */
 bool retest_plan(struct retest *retest, const struct result *before, bool strict);
 void retest_free(struct retest *retest);
+
+/* The parts of its `scope`. */
+const struct targets *retest_targets_for(struct qualify_scope *scope, const struct job *job,
+                                         const char *section);
+void retest_confirm_drives(struct qualify_scope *scope, struct job *job);
+void retest_recheck_nics(struct qualify_scope *scope, struct job *job);
 
 /* The run of `before` whose load must be repeated, or NULL if none was hwceil's own. */
 const struct result *retest_model_run(const struct retest *retest);

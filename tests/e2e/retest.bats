@@ -3,6 +3,7 @@
 # `retest`: a repair clears just what was repaired, and the saved file is only data.
 
 load helpers
+load net_helpers
 
 teardown() {
     lab_down
@@ -38,6 +39,27 @@ saved() {
         "$LAB/after.json"
     assert_jq '(.runs | length) == 3 and .jbod[0].run == 3 and .jbod[0].block_size == 131072 and
         (.sign_off.requirements[0] | .verdict == "pass" and .run == 3 and .margin > 0)' "$LAB/after.json"
+}
+
+@test "a NIC that is still slow gets a short test, and a mended one the whole mesh" {
+    require_lab
+    lab_up
+    lab_nodes 3 rate=48mbit
+    lab_node_rate node2 16mbit
+    mesh 3 -o "$LAB/run.json"
+    assert_status 1
+    hw retest --json --rsh "$LAB_RSH" "$LAB/run.json" -o "$LAB/again.json"
+    assert_status 1
+    assert_blames '["slow-nic node2 tx", "slow-nic node2 rx"]'
+    assert_jq '[.net.nodes[].run] == [1, 2, 1] and all(.net.links[]; .run == 1)'
+    assert_jq '[.findings[] | select(.code == "not-measured") | .host] == ["node2"]'
+
+    lab_node_rate node2 48mbit
+    hw retest --json --rsh "$LAB_RSH" "$LAB/again.json"
+    assert_status 0
+    assert_jq '(.net.lockstep.hosts | length) == 3 and all(.findings[]?; .code != "not-measured")'
+    assert_jq '.retest.cleared | length == 2 and
+        all(.rates[0] | .after_bytes_per_second > 2 * .before_bytes_per_second)'
 }
 
 @test "a launcher, a remote path, --sudo and --deploy in the file are not acted on" {
