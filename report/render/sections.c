@@ -5,8 +5,8 @@
 static const struct section *const sections[] = {
     &plan_section,             //
     &compare_section,          //
-    &opening_pictures_section, //
     &retest_section,           //
+    &opening_pictures_section, //
     &findings_section,         //
     &sign_off_section,         //
     &baseline_section,         //
