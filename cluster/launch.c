@@ -89,15 +89,28 @@ static int build_payload(struct launch *launch, struct text *unpack, struct erro
     return rc;
 }
 
+static int add_other_program(struct launch *launch, struct text *unpack, const char *path,
+                             struct error *err)
+{
+    AUTO_FREE char *name = xasprintf(LAUNCH_ALSO_FOLDER "%s", strrchr(path, '/'));
+    text_add(unpack, "mkdir \"$d/" LAUNCH_ALSO_FOLDER "\"; ");
+    int rc = add_deployed_file(launch, unpack, path, name, err);
+    text_add(unpack, "chmod -R 700 \"$d/" LAUNCH_ALSO_FOLDER "\"; ");
+    return rc;
+}
+
 /*
  * The C library and its loader go along too, so the node's own may be of any age. The shell
  * outlives the agent in order to remove the folder, which it does however the agent ends.
  */
-static int add_deploy_script(struct launch *launch, const char *folder, const char *sudo,
-                             struct error *err)
+static int add_deploy_script(struct launch *launch, const struct cluster_options *options,
+                             const char *sudo, struct error *err)
 {
+    const char *folder = options->deploy_dir;
     AUTO_TEXT struct text unpack = {0};
     int rc = build_payload(launch, &unpack, err);
+    if (rc == 0 && options->deploy_also)
+        rc = add_other_program(launch, &unpack, options->deploy_also, err);
     if (rc < 0) {
         error_prefix(err, "--deploy");
         return rc;
@@ -153,7 +166,7 @@ int launch_prepare(const struct cluster_options *options, struct launch *launch,
     }
     strlist_add(&launch->command, "sh");
     if (deploy)
-        return add_deploy_script(launch, options->deploy_dir, sudo, err);
+        return add_deploy_script(launch, options, sudo, err);
     add_search_script(&launch->script, remote_path, sudo);
     return 0;
 }

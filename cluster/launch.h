@@ -12,6 +12,10 @@
 /* The script's line when it is ready for `payload`. */
 #define LAUNCH_SEND_PAYLOAD "hwceil-deploy"
 
+/* Beside the deployed binary: the folder that has the options' `deploy_also`, under its own name.
+ */
+#define LAUNCH_ALSO_FOLDER "also"
+
 struct launch {
     struct strlist launcher; /* --rsh, in words */
     struct strlist command;  /* what it is to run */

@@ -9,7 +9,7 @@
 
 char *opt_key(const struct opt_row *row)
 {
-    char *key = xstrdup(row->name);
+    char *key = xstrdup(row->key ? row->key : row->name);
     for (char *mark = key; (mark = strpbrk(mark, "-."));)
         *mark = '_';
     return key;
@@ -181,8 +181,9 @@ static int take_unset(const struct opt_row *row, json_t *options, struct error *
     AUTO_FREE char *key = opt_key(row);
     if (doc_get(options, key) || row->flags & OPT_REFUSED)
         return 0;
+    AUTO_FREE char *own_name = opt_key(&(struct opt_row){.name = row->name});
     AUTO_FREE char *names =
-        xasprintf("HWCEIL_%s %s", key, row->env_aliases ? row->env_aliases : "");
+        xasprintf("HWCEIL_%s %s", own_name, row->env_aliases ? row->env_aliases : "");
     for (char *letter = names; *letter != ' '; letter++)
         *letter = (char)toupper((unsigned char)*letter);
     AUTO_STRLIST struct strlist variables = {0};

@@ -48,6 +48,7 @@ struct opt_row {
     const char *env_aliases;  /* other variables, separated by spaces, the first set one winning */
     char letter;              /* a short flag */
     unsigned flags;
+    const char *key; /* in parsed options, where other commands give the flag another type */
     /* Replaces the type's parser. Returns a new value, or NULL with `err` set. */
     json_t *(*parse)(const char *text, struct error *err);
 };

@@ -12,7 +12,8 @@ hwceil - find the PUT and GET throughput that object-store hardware allows
 
 hwceil measures each drive, each node's drives together, and the network. It then says what PUT
 and GET throughput the hardware allows an erasure-coded object store, which part sets that limit,
-and what to fix. Start with *hwceil-qualify*(1).
+and what to fix. Start with *hwceil-qualify*(1). Then *hwceil-trial*(1) runs your own MinIO
+binary on the same drives.
 
 In a folder it writes files that have no name, and one hidden folder that it removes even if it is
 killed, so nothing is left behind. It writes to a
@@ -74,6 +75,12 @@ Measure a whole cluster, and save the report:
 
 ```
 hwceil qualify -o report.html 'http://node{1...8}:9000/mnt/drive{1...12}'
+```
+
+Then see what MinIO reaches there at three parities:
+
+```
+hwceil trial --parity 2,3,4 'http://node{1...8}:9000/mnt/drive{1...12}'
 ```
 
 # SEE ALSO

@@ -106,6 +106,7 @@ int report_analyse(struct result *result, const struct options *given, struct er
     EACH(operation, result->s3.operations)
         if (operation->watch)
             watch_judge(&analysis, operation->watch);
+    trial_derive(&analysis);
     hardware_findings(result);
     note_quick_profile(result);
     if (text_equal(result->command, "baseline run"))

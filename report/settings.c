@@ -239,7 +239,7 @@ int settings_check(const json_t *options, struct error *err)
     return 0;
 }
 
-static enum clients clients_named(const char *name)
+enum clients clients_named(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(clients_names); i++)
         if (text_equal(name, clients_names[i]))

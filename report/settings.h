@@ -4,6 +4,7 @@
 #include "report/model/demand.h"
 
 extern const char *const clients_names[];
+enum clients clients_named(const char *name); /* external, for NULL */
 
 /* Rates are bytes a second. What was not given is 0, except where noted. */
 struct settings {

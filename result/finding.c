@@ -73,7 +73,7 @@ bool finding_stopped_a_test(const struct finding *finding)
 {
     static const enum finding_code codes[] = {
         FINDING_IO_ERROR,  FINDING_STALLED,     FINDING_UNREACHABLE, FINDING_RESOURCE_LIMIT,
-        FINDING_S3_ERRORS, FINDING_S3_LEFTOVER, FINDING_S3_LOG};
+        FINDING_S3_ERRORS, FINDING_S3_LEFTOVER, FINDING_S3_LOG,      FINDING_SERVER_FAILED};
     for (size_t i = 0; i < COUNT_OF(codes); i++)
         if (finding_is(finding, codes[i]))
             return true;

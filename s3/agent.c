@@ -10,6 +10,7 @@ struct host {
     struct s3_dataset dataset;
     const char *run;
     size_t all_endpoints[S3_MOST_ENDPOINTS], own_endpoints[S3_MOST_ENDPOINTS], own_count;
+    size_t other_endpoints[S3_MOST_ENDPOINTS], other_count;
     struct s3_generator *generator;
     bool owes_bucket;  /* the run made it, and it is still to be removed */
     bool owes_objects; /* some of ours may be in it */
@@ -39,6 +40,8 @@ static int connect_all(struct host *self, struct agent *agent, const struct s3_o
         if (s3_endpoint_is_local(&config->endpoints[i])) {
             self->own_endpoints[self->own_count++] = i;
             numbers_add(&reply->own_endpoints, (double)i);
+        } else {
+            self->other_endpoints[self->other_count++] = i;
         }
     }
     return 0;
@@ -68,7 +71,12 @@ static int load(struct host *self, struct agent *agent, const struct s3_order *o
         .slots = order->slots,
         .endpoints = own ? self->own_endpoints : self->all_endpoints,
         .endpoint_count = own ? self->own_count : self->config.endpoint_count,
+        .bounded = order->bounded,
     };
+    if (order->other_endpoints && self->other_count) {
+        schedule.endpoints = self->other_endpoints;
+        schedule.endpoint_count = self->other_count;
+    }
     self->owes_objects = !self->config.options.keep_data;
     self->owes_bucket &= self->owes_objects;
     int rc = s3_generator_new(&self->generator, &schedule, order, err);

@@ -1,1 +1,1 @@
-hwceil_folder(suite USES core result measure drive jbod netperf report)
+hwceil_folder(suite USES core result measure host drive jbod netperf s3 cluster report)

@@ -4,9 +4,6 @@
 #include "core/units.h"
 #include "report/judge/analysis.h"
 
-/* The model and the probes are each good to a few percent. */
-#define MARGIN 1.03
-
 /* In a merged result, an operation from another run carries that run's particulars. */
 static bool has_own_run(const struct s3_op_record *operation)
 {
@@ -34,7 +31,8 @@ static void explain_excess(const struct analysis *analysis, const struct s3_op_r
     const struct s3_section *s3 = &analysis->result->s3;
     double achieved = figure_mean(&operation->done.rate);
     bool cache_named = false;
-    for (size_t i = 0; i < bounds->count && achieved > MARGIN * bounds->tightest[i].allows; i++) {
+    for (size_t i = 0; i < bounds->count && achieved > ACHIEVED_MARGIN * bounds->tightest[i].allows;
+         i++) {
         const struct bound *bound = &bounds->tightest[i];
         const char *excess =
             arena_printf("%s reached %s, above the %s that the %s limit allows",
@@ -95,6 +93,17 @@ static void add_caveats(const struct analysis *analysis, const struct s3_op_reco
                          operation_names[io], ran, ceiling->clients);
 }
 
+struct bounds achieved_bounds(const struct analysis *analysis, enum io io, double *object_bytes)
+{
+    struct workload workload = analysis->settings.workloads[io];
+    workload.object_bytes = *object_bytes;
+    struct bounds bounds = model_bounds(&analysis->model, &workload);
+    if (bounds.count)
+        return bounds;
+    *object_bytes = workload.object_bytes = 0;
+    return model_bounds(&analysis->model, &workload);
+}
+
 void achieved_derive(const struct analysis *analysis)
 {
     for (enum io io = 0; io < IO_COUNT; io++) {
@@ -102,18 +111,12 @@ void achieved_derive(const struct analysis *analysis)
         if (!operation || analysis->bounds[io].tightest[0].allows <= 0)
             continue;
         struct ceiling_rate *ceiling = &analysis->result->ceiling.io[io];
-        /* The ceiling for the run's own size of object, or else that for large ones. */
-        struct workload workload = analysis->settings.workloads[io];
-        workload.object_bytes = round(object_size(&analysis->result->s3, operation));
-        struct bounds bounds = model_bounds(&analysis->model, &workload);
-        if (!bounds.count) {
-            workload.object_bytes = 0;
-            bounds = model_bounds(&analysis->model, &workload);
-        }
+        double object_bytes = round(object_size(&analysis->result->s3, operation));
+        struct bounds bounds = achieved_bounds(analysis, io, &object_bytes);
         if (!bounds.count)
             continue;
-        ceiling->achieved_object_bytes = workload.object_bytes;
-        if (workload.object_bytes > 0 || analysis->result->ceiling.object_bytes > 0)
+        ceiling->achieved_object_bytes = object_bytes;
+        if (object_bytes > 0 || analysis->result->ceiling.object_bytes > 0)
             ceiling->achieved_ceiling_bytes_per_second = round(bounds.tightest[0].allows);
         double achieved = figure_mean(&operation->done.rate);
         SET(ceiling, achieved_bytes_per_second, round(achieved));

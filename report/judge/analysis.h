@@ -94,8 +94,15 @@ void requirements_derive(const struct analysis *analysis);
 /* Comes after every finding, since its verdicts are theirs. */
 void sign_off_derive(const struct analysis *analysis);
 
-/* Holds an S3 result against the ceiling. */
+/* A live figure may be this many times its ceiling: the model and the probes are that exact. */
+#define ACHIEVED_MARGIN 1.03
+
+/* For objects of this size; or else for large ones, and then it sets the size to 0. */
+struct bounds achieved_bounds(const struct analysis *analysis, enum io io, double *object_bytes);
+
+/* These hold an S3 result, and the runs of a trial, against the ceiling. */
 void achieved_derive(const struct analysis *analysis);
+void trial_derive(const struct analysis *analysis);
 
 /* Names what was full in a window of a watched load, and fills in its judged fields. */
 void watch_judge(const struct analysis *analysis, struct watch_window *window);

@@ -61,6 +61,8 @@ static void add_modelled(const struct analysis *analysis, const struct watch_win
         double between = demand.on[RESOURCE_NIC], outside = 0;
         if (text_equal(window->clients, "colocated"))
             between += 1 - 1 / nodes;
+        else if (text_equal(window->clients, "others")) /* in a trial, each loads the others */
+            between += 1;
         else if (!text_equal(window->clients, "builtin"))
             outside = 1;
         rates[io == IO_WRITE ? DRIVES_WROTE : DRIVES_READ] += rate * demand.on[RESOURCE_DRIVE];

@@ -10,6 +10,7 @@ static const struct section *const sections[] = {
     &findings_section,         //
     &sign_off_section,         //
     &baseline_section,         //
+    &trial_section,            //
     &ceiling_section,          //
     &by_size_section,          //
     &what_if_section,          //

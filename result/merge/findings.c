@@ -86,7 +86,7 @@ static bool verified_again(const struct merging *merging, const struct run *run,
 static struct scope scope_of(const struct finding *finding, const struct run *run)
 {
     /* Its findings name endpoints, which no record does. */
-    if (s3_section_present(&run->result->s3))
+    if (s3_section_present(&run->result->s3) || trial_section_present(&run->result->trial))
         return (struct scope){0};
     struct scope scope = {finding->host, finding->path, .network = finding_network(finding),
                           .only = section_named(finding->probe)};

@@ -2,6 +2,7 @@
 #include "result/file.h"
 #include "result/finding.h"
 #include "result/merge/evidence.h"
+#include "result/trial.h"
 
 static size_t hosts_in(const struct topology *topology)
 {
@@ -99,6 +100,8 @@ static struct result_list runs_of(const struct result_list *files)
             label_operations(&run->s3);
             label_pair(&run->net);
             label_pair(&run->client_net);
+            EACH(tried, run->trial.runs)
+                trial_run_drop_judged(tried);
         }
     }
     merge_names(&runs);

@@ -101,7 +101,7 @@ json_t *merge_options(const struct result_list *results)
         struct options own = result_options(result);
         /* A plan's figures must not stand in for measurements, nor an S3 run's options. */
         bool plan = own.report.drive_read > 0 || own.report.drive_write > 0;
-        if ((measured && plan) || made_by(result, "s3"))
+        if ((measured && plan) || made_by(result, "s3") || made_by(result, "trial"))
             continue;
         bool nic_stood_in = networked && !has_network(result);
         const char *key;
@@ -183,7 +183,8 @@ static void set_profile(const struct merging *merging, struct result *merged)
 {
     EACH(run, merging->runs) {
         struct options own = result_options(run->result);
-        if (!run->stands || made_by(run->result, "s3") || made_by(run->result, "baseline"))
+        if (!run->stands || made_by(run->result, "s3") || made_by(run->result, "trial") ||
+            made_by(run->result, "baseline"))
             continue;
         doc_set_str(merged->options, "profile", own.run.profile);
         if (text_equal(own.run.profile, "quick"))

@@ -178,6 +178,15 @@ static void of_operation(struct evidence like, struct evidence_list *all)
     add(like, &operation->done.rate, all);
 }
 
+static void of_trial(struct evidence like, struct evidence_list *all)
+{
+    struct trial_run *run = like.record;
+    like.name =
+        arena_printf("%zu of %zu", (size_t)run->layout.parity, (size_t)run->layout.set_size);
+    like.variant = run->object_bytes;
+    add(like, &run->put.done.rate, all)->blank |= figure_mean(&run->get.done.rate) <= 0;
+}
+
 #define IN(field) #field, offsetof(struct result, field)
 #define CLIENT_NETWORK (SECTION_NETWORK | SECTION_CLIENTS)
 #define MEMBERS(of, type)                        \
@@ -213,6 +222,7 @@ const struct merge_section merge_sections[] = {
     {IN(inventory), inventory_host_type, of_machine, SECTION_TIMELESS | SECTION_JUDGED,
      MEMBERS(inventory_host, inventory_drive)},
     {IN(s3.operations), s3_op_record_type, of_operation, .flags = SECTION_PRIMARY},
+    {IN(trial.runs), trial_run_type, of_trial, .flags = SECTION_PRIMARY},
     {0},
 };
 

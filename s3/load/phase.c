@@ -162,6 +162,8 @@ void s3_phase_run(struct s3_run *run, struct s3_phase *phase)
     struct s3_order load = {.step = S3_LOAD,
                             .task = phase->task,
                             .slots = phase->slots,
+                            .bounded = run->bounded,
+                            .other_endpoints = run->avoids_own,
                             .own_endpoints = text_equal(run->job->result->s3.clients, "builtin")};
     if (phase->workload != S3_MIXED)
         load.op = (enum s3_op)phase->workload;

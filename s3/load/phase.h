@@ -9,6 +9,8 @@
 struct s3_run {
     struct job *job;
     struct s3_config config;
+    bool bounded;    /* see struct s3_schedule */
+    bool avoids_own; /* a generator that is on a server loads the other servers */
     struct s3_oplog *log;
     struct s3_tally *whole; /* of every phase, for its errors */
     uint64_t errors, unlogged;

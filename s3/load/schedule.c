@@ -51,7 +51,8 @@ static bool next_of_all(struct s3_schedule *schedule, struct s3_object *object)
     const struct s3_dataset *dataset = schedule->dataset;
     uint64_t total = schedule->before[dataset->lane_count];
     uint64_t index = atomic_fetch_add_explicit(&schedule->next_object, 1, memory_order_relaxed);
-    if (!total || (schedule->task == S3_READ_BACK && index >= total))
+    bool once = schedule->task == S3_READ_BACK || schedule->bounded;
+    if (!total || (once && index >= total))
         return false;
     index %= total;
     size_t low = 0, high = dataset->lane_count;
@@ -83,7 +84,7 @@ static bool next_work(struct s3_schedule *schedule, struct s3_turn *turn, struct
     }
     choice->op = schedule->op;
     if (choice->op == S3_PUT)
-        return true;
+        return !schedule->bounded || held < s3_dataset_quota(config, turn->slot);
     if (choice->op == S3_DELETE || choice->op == S3_LIST)
         return held > 0;
     return next_of_all(schedule, &choice->object);

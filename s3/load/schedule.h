@@ -14,6 +14,7 @@ struct s3_schedule {
     size_t slots;
     const size_t *endpoints; /* the ones that this generator uses */
     size_t endpoint_count;
+    bool bounded; /* a timed PUT ends at --objects, and a timed GET reads each object once */
 
     uint64_t *before; /* for each lane and one more: how many objects the earlier lanes hold */
     _Atomic uint64_t next_object;
@@ -33,7 +34,7 @@ struct s3_choice {
     struct s3_object object;
 };
 
-/* Completes a schedule whose first six fields are set. */
+/* Completes a schedule whose first seven fields are set. */
 void s3_schedule_open(struct s3_schedule *schedule, size_t generator);
 
 struct s3_turn s3_schedule_turn(const struct s3_schedule *schedule, size_t slot);

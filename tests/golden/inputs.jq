@@ -16,6 +16,10 @@ def swept: {sweep: [1, 2, 4 | {depth: .} + both([., 2] | min * 5e8; . * 5e8)], s
 def fallback: {engine: "libaio", engine_fallback: "io_uring: Operation not permitted"};
 def zeros(keys): [{(keys): 0}] | add;
 
+def tried($parity; $size): {nodes: 4, drives: 8, set_size: 8, data: (8 - $parity), parity: $parity, object_bytes: $size,
+    concurrency: 80, clients: "external", generators: ["node\(1, 2, 3, 4)"], load_on_servers: true,
+    put: (rate(4e9 - $parity * 2e8) | timed), get: (rate(5e9) | timed)};
+
 # Every field of the drive, network and inventory sections, and the doubts that probes have.
 def every_field: cluster(3; 2)
     | .options = {profile: "acceptance", duration: 10, hosts: "node{1...3}", rsh: "ssh -l operator",
@@ -224,6 +228,14 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
         plan_item("net"; "listen on port 7771")]}}),
 
     "s3-every-field": s3_every_field,
+    "trial": (run("trial") + {started: "2026-02-01T12:00:00Z", options: {set_size: 8, nic: 1e9, duration: 20},
+        trial: {endpoints: ["http://192.0.2.1:9000"], runs: [tried(2, 4; 1048576, 67108864)]}}),
+    "trial-again": (run("trial") + {started: "2026-02-02T12:00:00Z", options: {duration: 20}, incomplete: true,
+        trial: {runs: [(tried(2; 67108864) | .put = rate(3.9e9) | .generators = ["client1"] | .load_on_servers = false),
+            (tried(4; 67108864) | .put.error = "a server ended" | del(.get))]},
+        findings: [{code: "server-failed", severity: "fail", host: "node2",
+            message: "at EC:4 with 64 MiB, the server exited with status 1; its log ends as follows",
+            evidence: ["ERROR Unable to initialize backend: <b>file access denied</b>", "HINT: check /mnt/d1"]}]}),
     "s3-cached": s3("speedtest"; 67108864; 9e9; 2e10),
     "s3-small-mixed": (s3("mixed"; 4096; 2e7; 6e7) | .s3.clients = "colocated"),
     "s3-put": s3("put"; 67108864; 3e9; null),

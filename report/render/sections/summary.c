@@ -30,6 +30,9 @@ static const char *hosts_of(const struct result *result)
         add_host(&hosts, node->host);
     EACH(node, result->net.nodes)
         add_host(&hosts, node->host);
+    EACH(run, result->trial.runs)
+        EACH(host, run->generators)
+            add_host(&hosts, run->load_on_servers ? host : NULL);
     hosts = names_sorted(hosts);
     const char *names = phrase_ranges(hosts, 3);
     return strlen(names) > MOST_HOST_BYTES ? phrase_count((double)hosts.count, "node") : names;
