@@ -1,41 +1,13 @@
 /* Lays saved measurements out as the cluster that a server's settings describe. */
-#include <string.h>
-
-#include "core/map.h"
 #include "report/judge/analysis.h"
+#include "report/judge/matching.h"
 #include "report/report.h"
-
-/* A prompt says node1 where the settings say node1.example.net, or the other way round. */
-static const struct fleet_node *find_host(const struct fleet *fleet, const struct map *by_label,
-                                          const char *host)
-{
-    const struct fleet_node *node = fleet_find(fleet, host);
-    if (!node)
-        node = fleet_find(fleet, arena_printf("%.*s", (int)strcspn(host, "."), host));
-    return node ? node : map_get(by_label, host, NULL);
-}
-
-/* The path that was measured for a volume: its own, or else the nearest folder above it. */
-static const char *find_path(const struct fleet_node *node, const char *volume)
-{
-    const char *best = NULL;
-    EACH(drive, node->drives) {
-        size_t length = strlen(drive->path);
-        if (text_starts(volume, drive->path) && strchr("/", volume[length]) &&
-            (!best || length > strlen(best)))
-            best = drive->path;
-    }
-    return best;
-}
 
 /* Gives the pools in the measurements' own names, if the two have just the same drives. */
 static int match(const struct fleet *fleet, const struct deployment *named,
                  struct topology *matched, struct error *why)
 {
-    AUTO_MAP struct map by_label = {0}, used = {0};
-    EACH(node, fleet->nodes)
-        map_put(&by_label, arena_printf("%.*s", (int)strcspn(node->host, "."), node->host), NULL,
-                node);
+    AUTO_MAP struct map names = matching_index(fleet), used = {0};
     bool only_node = named->local && fleet->nodes.count == 1;
     EACH(pool, named->topology.pools) {
         struct pool *copy = APPEND(matched->pools);
@@ -44,17 +16,17 @@ static int match(const struct fleet *fleet, const struct deployment *named,
         copy->paths_by_host = (struct host_paths_list){0};
         EACH(host, pool->hosts) {
             const struct fleet_node *node =
-                only_node ? fleet->nodes.items[0] : find_host(fleet, &by_label, host);
+                only_node ? fleet->nodes.items[0] : matching_node(&names, host);
             if (!node)
                 return error_set(why, EINVAL, "%s was not measured", host);
             struct host_paths *member = APPEND(copy->paths_by_host);
             member->host = PUSH(copy->hosts, node->host);
             const struct texts *volumes = pool_paths(pool, host_index);
             EACH(volume, *volumes) {
-                const char *path = find_path(node, volume);
-                if (!path || !map_add(&used, node->host, path))
+                const struct fleet_drive *drive = matching_drive(node, volume);
+                if (!drive || !map_add(&used, node->host, drive->path))
                     return error_set(why, EINVAL, "%s on %s was not measured", volume, host);
-                PUSH(member->paths, path);
+                PUSH(member->paths, drive->path);
             }
         }
     }

@@ -91,6 +91,7 @@ int report_analyse(struct result *result, const struct options *given, struct er
 
     struct analysis analysis = analysis_begin(result, given, true);
     attach_peers(&analysis);
+    live_adopt(&analysis);
     rc = ceiling_derive(&analysis, err);
     if (rc < 0)
         return rc;

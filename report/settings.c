@@ -355,6 +355,8 @@ struct settings settings_read(const struct result *result, const struct options 
         .drive_capacity_bytes = all.drive_capacity,
         .layout_asked = HAS(&asked, parity) || asked.set_size || asked.nodes || asked.drives ||
                         asked.store || asked.replicas || asked.erasure || asked.down,
+        .down_asked = all.down != NULL,
+        .pools_asked = given && given->files.minio_config,
         .require_ceiling = {all.require_put, all.require_get},
         .require_drive = {all.require_drive_write, all.require_drive_read},
         .require_nic = all.require_nic,

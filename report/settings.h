@@ -18,6 +18,8 @@ struct settings {
     double planned_drive[IO_COUNT], planned_iops, planned_cores;
     double drive_capacity_bytes;
     bool layout_asked; /* the command line chose the layout, so a bad one is the user's error */
+    bool pools_asked;  /* it has --minio-config */
+    bool down_asked;   /* there is a --down, even if that is `none` */
 
     double require_ceiling[IO_COUNT], require_drive[IO_COUNT], require_nic;
     double require_usable_bytes;

@@ -3,6 +3,7 @@
 #include "s3/client/bucket.h"
 #include "s3/client/purge.h"
 #include "s3/load/generator.h"
+#include "s3/survey.h"
 
 /* What lasts from step to step. */
 struct host {
@@ -31,7 +32,7 @@ static int connect_all(struct host *self, struct agent *agent, const struct s3_o
                          (size_t)reply->most_slots);
     if (s3_bucket_find(config, agent, &reply->bucket_exists, err) < 0 ||
         (reply->bucket_exists && s3_bucket_inspect(config, agent, err) < 0))
-        return -EIO;
+        return error_code(err->errnum);
     reply->region = config->region;
     self->run = order->run ? order->run : "";
     self->dataset = s3_dataset_new(config, self->run, order->generator);
@@ -135,16 +136,18 @@ int s3_agent_step(struct agent *agent, void **state, const void *request, void *
 {
     const struct s3_order *order = request;
     struct host *self = *state;
-    if (order->step != S3_CONNECT && (!self || !self->dataset.lanes))
+    if (order->step != S3_CONNECT && order->step != S3_SURVEY && (!self || !self->dataset.lanes))
         return error_set(err, EINVAL, "this S3 step is out of turn");
     switch (order->step) {
     case S3_CONNECT:
         s3_agent_finish(self);
         *state = ARENA_NEW(struct host);
         return connect_all(*state, agent, order, reply, err);
+    case S3_SURVEY:
+        return s3_survey_step(agent, order, reply, err);
     case S3_MAKE_BUCKET:
         if (s3_bucket_make(&self->config, &self->owes_bucket, err) < 0)
-            return -EIO;
+            return error_code(err->errnum);
         ((struct s3_reply *)reply)->bucket_made = self->owes_bucket;
         break;
     case S3_TRY:

@@ -5,6 +5,7 @@
 /* In the order of a run. */
 enum s3_step {
     S3_CONNECT,     /* reads only */
+    S3_SURVEY,      /* one host asks the admin API, before and after the load */
     S3_MAKE_BUCKET, /* on one host */
     S3_TRY,         /* the first PUT, GET and DELETE */
     S3_LOAD,        /* answers at the window's end, with the load still on */

@@ -6,6 +6,7 @@
 #include "core/units.h"
 #include "s3/client/dataset.h"
 #include "s3/steps.h"
+#include "s3/survey.h"
 
 #define TYPICAL_ROUNDS 6 /* of a speed test: three each for PUT and GET */
 /* A dry run cannot know the store's speed. These are a 10 Gbit/s link's, and one disk seek. */
@@ -131,8 +132,9 @@ static int prepare_bucket(struct job *job, bool exists, struct error *err)
     if (!exists) {
         AUTO_STEP struct step make = s3_step(job, order, "s3 making the bucket", 0);
         job_run(job, &make);
-        if (job_require(job, &make, err) < 0)
-            return -EIO;
+        int rc = job_require(job, &make, err);
+        if (rc < 0)
+            return rc;
         const struct s3_reply *reply = make.calls[0].reply;
         order.owns_bucket = reply && reply->bucket_made;
     }
@@ -143,7 +145,8 @@ static int prepare_bucket(struct job *job, bool exists, struct error *err)
     return job_require(job, &try, err);
 }
 
-int s3_preflight(struct job *job, struct error *err)
+/* With `may_retry`, endpoints that are silent because their node is offline are left out. */
+static int prepare(struct job *job, bool may_retry, struct error *err)
 {
     struct s3_config config;
     if (s3_config_read(&config, job->options, err) < 0)
@@ -153,7 +156,13 @@ int s3_preflight(struct job *job, struct error *err)
                              .run = cleanup ? config.options.run : s3_run_new()};
     AUTO_STEP struct step connect = s3_step(job, order, "s3 checks", 0);
     job_run(job, &connect);
-    if (job_require(job, &connect, err) < 0 || describe(job, &config, &connect, err) < 0)
+    int rc = job_require(job, &connect, err);
+    bool outage = rc == -EREMOTEIO || (rc == -EHOSTUNREACH && config.endpoint_count > 1);
+    if (outage && may_retry && !cleanup && s3_survey_without_silent(job))
+        return prepare(job, false, err);
+    if (rc < 0)
+        return rc;
+    if (describe(job, &config, &connect, err) < 0)
         return -EINVAL;
     const struct s3_reply *first = connect.calls[0].reply;
     job->result->s3.run = order.run;
@@ -166,6 +175,29 @@ int s3_preflight(struct job *job, struct error *err)
                        config.options.bucket);
         return dry ? plan_cleanup(job, &config, err) : 0;
     }
+    if (may_retry && !dry)
+        s3_survey_before(job);
     plan_load(job, &config, first->bucket_exists);
     return dry ? 0 : prepare_bucket(job, first->bucket_exists, err);
+}
+
+int s3_preflight(struct job *job, struct error *err)
+{
+    struct s3_section *section = &job->result->s3;
+    int rc = prepare(job, true, err);
+    bool servers_fault = rc == -EREMOTEIO || rc == -EHOSTUNREACH;
+    if (!servers_fault || job->options->run.dry_run || !s3_survey_found_offline(&section->cluster))
+        return rc;
+    /* A cluster that has lost its quorum is a result, and not a mistake in the command line. */
+    section->workload = job->options->s3.workload;
+    section->run = NULL;
+    finding_add(&job->result->findings, FINDING_S3_ERRORS, NULL, NULL, "no load was run: %s",
+                err->text)
+        ->remedy = "Bring back what is offline, and run again.";
+    return 0;
+}
+
+bool s3_preflight_passed(const struct job *job)
+{
+    return job->result->s3.run || !job->result->s3.cluster.servers.count;
 }

@@ -4,3 +4,6 @@
 #include "measure/probe.h"
 
 int s3_preflight(struct job *job, struct error *err);
+
+/* False after a check that succeeded only so that the offline parts that it met are reported. */
+bool s3_preflight_passed(const struct job *job);

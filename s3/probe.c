@@ -8,6 +8,7 @@
 #include "s3/preflight.h"
 #include "s3/s3.h"
 #include "s3/steps.h"
+#include "s3/survey.h"
 
 /* A delete window that is shorter than this share of --duration is worth a remark. */
 #define SHORT_WINDOW_SHARE 0.9
@@ -134,6 +135,10 @@ static void run_load(struct s3_run *run)
 
 static void measure(struct job *job)
 {
+    if (!s3_preflight_passed(job)) {
+        s3_survey_report(job->result);
+        return;
+    }
     struct s3_run run = {.job = job};
     struct error err;
     if (s3_config_read(&run.config, job->options, &err) < 0) {
@@ -141,8 +146,11 @@ static void measure(struct job *job)
         job->result->incomplete = true;
         return;
     }
-    if (run.config.workload != S3_CLEANUP)
+    if (run.config.workload != S3_CLEANUP) {
         run_load(&run);
+        s3_survey_after(job);
+        s3_survey_report(job->result);
+    }
     clear_up(job, &run.config);
 }
 

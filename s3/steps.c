@@ -15,7 +15,8 @@ static size_t leader(const struct job *job)
 struct step s3_step(const struct job *job, struct s3_order order, const char *label, double seconds)
 {
     struct step step = step_new(job, "s3", label, seconds);
-    bool for_one = order.step == S3_MAKE_BUCKET || order.step == S3_CLOSE;
+    bool for_one =
+        order.step == S3_SURVEY || order.step == S3_MAKE_BUCKET || order.step == S3_CLOSE;
     for (order.generator = 0; order.generator < step.count; order.generator++) {
         size_t host = order.generator;
         if (for_one ? host == leader(job) : order.step == S3_CONNECT || job_host_alive(job, host))

@@ -3,6 +3,7 @@
 
 #include "core/units.h"
 #include "report/judge/analysis.h"
+#include "report/model/outage.h"
 
 /* In a merged result, an operation from another run carries that run's particulars. */
 static bool has_own_run(const struct s3_op_record *operation)
@@ -93,9 +94,9 @@ static void add_caveats(const struct analysis *analysis, const struct s3_op_reco
                          operation_names[io], ran, ceiling->clients);
 }
 
-struct bounds achieved_bounds(const struct analysis *analysis, enum io io, double *object_bytes)
+static struct bounds bounds_at(const struct analysis *analysis, struct workload workload,
+                               double *object_bytes)
 {
-    struct workload workload = analysis->settings.workloads[io];
     workload.object_bytes = *object_bytes;
     struct bounds bounds = model_bounds(&analysis->model, &workload);
     if (bounds.count)
@@ -104,19 +105,56 @@ struct bounds achieved_bounds(const struct analysis *analysis, enum io io, doubl
     return model_bounds(&analysis->model, &workload);
 }
 
+struct bounds achieved_bounds(const struct analysis *analysis, enum io io, double *object_bytes)
+{
+    return bounds_at(analysis, analysis->settings.workloads[io], object_bytes);
+}
+
+static const char *state_words(const struct down *down)
+{
+    return down->nodes || down->drives ? outage_words(down) : "nothing";
+}
+
+/* What was down in the operation's own run, which need not be the newest, nor what --down asks. */
+static struct down state_of(const struct analysis *analysis, const struct s3_op_record *operation,
+                            enum io io)
+{
+    const struct merged_run_list *runs = &analysis->result->runs;
+    uint64_t run = operation->done.rate.run;
+    const struct s3_cluster *cluster = &analysis->result->s3.cluster;
+    if (run && run <= runs->count)
+        cluster = &runs->items[run - 1]->rest->s3.cluster;
+    if (!analysis->live || !cluster->servers.count)
+        return analysis->settings.workloads[io].down;
+    if (live_same_layout(cluster, analysis->live))
+        return live_down(analysis, cluster);
+    analysis_finding(analysis, FINDING_LIVE_LAYOUT, NULL, NULL,
+                     "%s ran when the cluster had another layout, so its share of the ceiling "
+                     "means little",
+                     operation_names[io])
+        ->remedy = "Give `hwceil report` the S3 results of one layout at a time.";
+    return analysis->settings.workloads[io].down;
+}
+
 void achieved_derive(const struct analysis *analysis)
 {
     for (enum io io = 0; io < IO_COUNT; io++) {
         const struct s3_op_record *operation = choose_operation(&analysis->result->s3, io);
-        if (!operation || analysis->bounds[io].tightest[0].allows <= 0)
+        if (!operation || !analysis->bounds[io].count)
             continue;
         struct ceiling_rate *ceiling = &analysis->result->ceiling.io[io];
+        struct workload workload = analysis->settings.workloads[io];
+        const char *shown = state_words(&workload.down);
+        workload.down = state_of(analysis, operation, io);
         double object_bytes = round(object_size(&analysis->result->s3, operation));
-        struct bounds bounds = achieved_bounds(analysis, io, &object_bytes);
-        if (!bounds.count)
+        struct bounds bounds = bounds_at(analysis, workload, &object_bytes);
+        if (bounds.tightest[0].allows <= 0)
             continue;
+        if (!text_equal(shown, state_words(&workload.down)))
+            ceiling->achieved_down = state_words(&workload.down);
         ceiling->achieved_object_bytes = object_bytes;
-        if (object_bytes > 0 || analysis->result->ceiling.object_bytes > 0)
+        if (object_bytes > 0 || analysis->result->ceiling.object_bytes > 0 ||
+            ceiling->achieved_down)
             ceiling->achieved_ceiling_bytes_per_second = round(bounds.tightest[0].allows);
         double achieved = figure_mean(&operation->done.rate);
         SET(ceiling, achieved_bytes_per_second, round(achieved));

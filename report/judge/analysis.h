@@ -11,6 +11,7 @@ struct analysis {
     struct settings settings;
     struct fleet fleet;
     struct fleet client_fleet; /* the same nodes on the client network; empty if there is none */
+    const struct s3_cluster *live; /* whose pools and sets the model has; or NULL */
     /* The rest is set only when the result has a ceiling. */
     struct model model;
     bool missing[IO_COUNT][RESOURCE_COUNT]; /* a resource that could bind, but has no figure */
@@ -35,6 +36,13 @@ const char *describe_lag(const struct peer_view *peers);
 
 /* A share or a ratio to six places, so that it reads the same after a trip through a file. */
 double round_fraction(double value);
+
+/* Takes the layout and the state of `s3.cluster`, where the options leave them open. */
+void live_adopt(struct analysis *analysis);
+int live_take_sets(const struct analysis *analysis, struct model *model, struct error *err);
+/* What was offline in a cluster that has the layout of `analysis->live`. */
+struct down live_down(const struct analysis *analysis, const struct s3_cluster *cluster);
+bool live_same_layout(const struct s3_cluster *a, const struct s3_cluster *b);
 
 /* Fails, with the reason, for a run that did not finish or a cluster measured only in part. */
 int coverage_check(const struct analysis *analysis, struct error *err);

@@ -57,6 +57,10 @@ static void add_measured_drive(const struct builder *builder, struct model_node 
     struct drive_group *group =
         add_drives(node, pool_numbered(builder, drive->pool), 1, drive->capacity_bytes / sharers,
                    drive->free_bytes / sharers);
+    if (drive->offline) {
+        group->mended++;
+        return;
+    }
     for (enum io io = 0; io < IO_COUNT; io++) {
         double rate = drive->io[io].rate;
         if (builder->repaired && drive->io[io].slow)
@@ -293,6 +297,8 @@ int capacities_gather(const struct analysis *analysis, bool repaired, struct mod
     if (!model->node_count)
         return error_set(err, ENODATA, "no drive was measured, and no network between two hosts");
     int rc = project(settings, model, err);
+    if (rc == 0)
+        rc = live_take_sets(analysis, model, err);
     if (rc < 0)
         return rc;
     if (model_total_drives(model) > LIMIT_DRIVES)

@@ -277,6 +277,21 @@ static int find_bounds(struct analysis *analysis, struct error *why)
                      "count, and every drive needs a figure");
 }
 
+static void tell_stopped(const struct analysis *analysis)
+{
+    const struct down *down = &analysis->settings.workloads[IO_WRITE].down;
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        if (outage_serves(&analysis->model, down, io))
+            continue;
+        struct finding *finding = analysis_finding(
+            analysis, FINDING_NO_QUORUM, NULL, NULL,
+            "with %s down, %s stops: too few of the drives that hold an object are up",
+            outage_words(down), operation_names[io]);
+        if (io == IO_READ && outage_serves(&analysis->model, down, IO_WRITE))
+            finding_add_evidence(finding, "new objects get more parity, so those can be read");
+    }
+}
+
 /* The fewest nodes that meet the requirements, where the nodes at hand have no layout. */
 static size_t size_afresh(struct analysis *analysis)
 {
@@ -333,9 +348,11 @@ int ceiling_derive(struct analysis *analysis, struct error *err)
         return error_set(err, EINVAL, "%s", why.text);
     if (refused)
         analysis_finding(analysis, FINDING_LAYOUT, NULL, NULL, "%s", why.text);
-    if (rc < 0)
+    if (rc < 0) {
         analysis->result->no_ceiling = arena_text(why.text);
-    else
-        describe_ceiling(analysis, &analysis->result->ceiling);
+        return 0;
+    }
+    describe_ceiling(analysis, &analysis->result->ceiling);
+    tell_stopped(analysis);
     return 0;
 }

@@ -53,6 +53,7 @@ struct fleet_drive {
     const struct jbod_drive *in_window;    /* never NULL */
     const char *error;                     /* why a measurement of it did not finish */
     size_t sharers;                        /* the paths on its device, itself included */
+    bool offline;                          /* in the live cluster that the ceiling is for */
     const struct io_figures_list *repeats; /* of its window, or else its dd-style test; or NULL */
     uint64_t single_run;                   /* of our own dd-style record, in a merged result */
     struct drive_rating io[IO_COUNT];

@@ -62,7 +62,7 @@ static bool can_be_projected(const struct analysis *analysis, const struct model
 {
     const struct model_pool *pool = model->pools.items[0];
     return model->pools.count == 1 && pool->drives == pool->nodes * pool->most_drives_on_a_node &&
-           !analysis->settings.workloads[IO_WRITE].down.host;
+           !outage_is_placed(&analysis->settings.workloads[IO_WRITE].down);
 }
 
 static struct model like_nodes(const struct model *model)

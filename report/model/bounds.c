@@ -239,7 +239,7 @@ static void search_parts(struct search *search)
         add_demand(&search->latest, search->latest.drives, &search->total);
     }
     EACH(node, model->nodes)
-        if (!workload->down.host || !text_equal(node->host, workload->down.host))
+        if (!outage_names(&workload->down, node->host))
             consider_node(search, node);
     consider_fabrics(search);
     consider(search, RESOURCE_CLIENTS, model->clients, search->total.on[RESOURCE_CLIENTS]);
@@ -267,7 +267,7 @@ struct bounds model_bounds(const struct model *model, const struct workload *wor
     if (!outage_serves(model, down, workload->io))
         return stopped;
     struct search search = {model, workload, .nodes = model->node_count - down->nodes};
-    if (down->host || down->nodes + down->drives == 0) {
+    if (outage_is_placed(down) || down->nodes + down->drives == 0) {
         search_parts(&search);
     } else {
         EACH(pool, model->pools) {

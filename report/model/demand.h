@@ -26,10 +26,14 @@ enum resource {
 
 enum clients { CLIENTS_EXTERNAL, CLIENTS_BUILTIN, CLIENTS_COLOCATED, CLIENTS_SEPARATE };
 
-/* Parts that are out of service: nodes or drives, wherever they hurt most, or one named node. */
+/*
+ * Parts that are out of service: nodes or drives, wherever they hurt most, or one named node, or
+ * just those that a live cluster has lost.
+ */
 struct down {
     size_t nodes, drives;
-    const char *host; /* with `nodes` 1 */
+    const char *host;               /* with `nodes` 1 */
+    const struct live_outage *live; /* or NULL */
 };
 
 struct workload {

@@ -38,7 +38,7 @@ struct drive_group {
     size_t count;
     struct capacity slowest[IO_COUNT];
     double fastest_write; /* what a drive that replaces one of them may be expected to do */
-    size_t mended;        /* of `count`: taken to be as their peers, and not in `objects` */
+    size_t mended;        /* of `count`: offline or taken to be as their peers; not in `objects` */
     struct LIST_OF(struct object_source) objects;
     struct LIST_OF(struct slowest_at_size) sizes; /* object_capacity.c remembers them */
 };

@@ -27,9 +27,23 @@ static const struct model_node *find_node(const struct model *model, const char 
     return NULL;
 }
 
+bool outage_is_placed(const struct down *down)
+{
+    return down->host || down->live;
+}
+
+bool outage_names(const struct down *down, const char *host)
+{
+    return text_equal(host, down->host) ||
+           (host && down->live && texts_have(&down->live->hosts, host));
+}
+
 struct outage outage_in_pool(const struct model *model, const struct model_pool *pool,
                              const struct down *down)
 {
+    for (size_t i = 0; down->live && i < model->pools.count; i++)
+        if (model->pools.items[i] == pool)
+            return *down->live->pools.items[i];
     size_t drives = down->drives + down->nodes * pool->most_drives_on_a_node;
     const struct model_node *named = down->host ? find_node(model, down->host) : NULL;
     if (named) {
@@ -55,6 +69,8 @@ bool outage_serves(const struct model *model, const struct down *down, enum io i
 
 const char *outage_words(const struct down *down)
 {
+    if (down->live)
+        return down->live->words;
     if (down->host)
         return down->host;
     size_t count = down->nodes + down->drives;
@@ -71,6 +87,8 @@ int outage_refuse_name(const char *host, struct error *err)
 
 int outage_check(const struct model *model, const struct down *down, struct error *err)
 {
+    if (down->live)
+        return 0;
     if (down->host && !model->nodes.items[0]->host)
         return outage_refuse_name(down->host, err);
     if (down->host && !find_node(model, down->host))

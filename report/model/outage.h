@@ -8,6 +8,16 @@ struct outage {
     unsigned worst_set; /* the most that one set has lost */
 };
 
+struct live_outage {
+    const char *words;
+    struct texts hosts;                  /* of the nodes that are down, those that were measured */
+    struct LIST_OF(struct outage) pools; /* as the model has them */
+};
+
+/* Whether it says which parts are down, and so is about this one cluster. */
+bool outage_is_placed(const struct down *down);
+bool outage_names(const struct down *down, const char *host);
+
 /* The most drives of one set that are on one node. */
 size_t outage_shards_on_a_node(const struct model *model, const struct model_pool *pool);
 

@@ -83,6 +83,17 @@ static bool verified_again(const struct merging *merging, const struct run *run,
     return true;
 }
 
+/* A later run that could not ask the cluster, or that asked another one, clears nothing. */
+static bool asked_again(const struct merging *merging, const struct run *run,
+                        const struct finding *finding)
+{
+    EACH(later, merging->runs)
+        EACH(server, later->result->s3.cluster.servers)
+            if (later->age > run->age && text_equal(server->host, finding->host))
+                return true;
+    return false;
+}
+
 static struct scope scope_of(const struct finding *finding, const struct run *run)
 {
     /* Its findings name endpoints, which no record does. */
@@ -103,6 +114,8 @@ static bool is_replaced(const struct merging *merging, const struct run *run,
     /* No measurement but a baseline's own is held against its history. */
     if (finding_is(finding, FINDING_REGRESSION) || finding_is(finding, FINDING_NO_VALID_RUN))
         return false;
+    if (finding_is(finding, FINDING_OFFLINE) || finding_is(finding, FINDING_HEALING))
+        return asked_again(merging, run, finding);
     if (finding->peer && !met_again(merging, run, finding))
         return false;
     if (finding_is(finding, FINDING_CORRUPTION) && result_options(run->result).drive.verify &&

@@ -128,11 +128,16 @@ static struct result *merge_headers(const struct result_list *results)
     struct result *merged = ARENA_NEW(struct result);
     const char *started = NULL;
     double seconds = 0;
+    const struct s3_cluster *cluster = NULL;
     EACH(result, *results) {
         record_overlay(result_type(), merged, result);
         started = started ? started : result->started;
+        if (result->s3.cluster.servers.count)
+            cluster = &result->s3.cluster;
         seconds += result->seconds;
     }
+    if (cluster)
+        merged->s3.cluster = *cluster;
     merged->version = hwceil_version();
     merged->command = "report";
     merged->started = started;

@@ -118,6 +118,9 @@ int s3_diagnose(const struct s3_call *call, const char *doing, struct error *err
     const char *why = call->now.failure;
     int length = (int)strlen(why) - text_ends(why, ".");
     text_make_printable(advice);
-    return error_set(err, EIO, "%s: %s failed: %.*s; %s", endpoint->url, doing, length, why,
+    int errnum = call->now.status >= 500 ? EREMOTEIO : EIO;
+    if (!call->now.status)
+        errnum = EHOSTUNREACH;
+    return error_set(err, errnum, "%s: %s failed: %.*s; %s", endpoint->url, doing, length, why,
                      advice);
 }

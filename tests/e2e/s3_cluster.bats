@@ -98,3 +98,35 @@ spawn_mixed() {
         (.findings | any(.code == "s3-errors" and .host == "node3:9000"))'
     assert_jq '.s3.cleanup.objects > 0 or (codes("fail") | any(. == "s3-leftover"))'
 }
+
+@test "a cluster with a node stopped exits 1 and names it, even when that is the first endpoint" {
+    kill -KILL "$(<"$LAB/minio-node3.pid")" || true # the test above may have done it
+    local saved=$BATS_TEST_TMPDIR/s3.json endpoints
+    for endpoints in node2:9000 'node{3...4}:9000'; do
+        capture lab_on node1 hwceil s3 put "${SMALL[@]}" --endpoint "$endpoints" -o "$saved"
+        assert_status 1
+        assert_jq '[.findings[] | select(.severity == "fail") | [.code, .host, .path]] ==
+            [["offline", "node3", null]]'
+        assert_jq '.s3 | .errors == 0 and .operations[0].objects > 0 and .cluster.parity == 1 and
+            .cluster.pools == [{sets: 1, set_size: 4}]'
+    done
+    assert_jq '.s3 | .endpoints == ["http://node4:9000"] and
+        .cluster.left_out == ["http://node3:9000"]'
+    hw report "$HWROOT/tests/data/format-1/acceptance.json" "$saved" --json
+    assert_status 1
+    assert_jq '.ceiling | .down == "node3" and .set_size == 4 and .put.achieved_fraction > 0'
+    hw report "$saved" --redact --json
+    refute_contains "$output" node1 node3 "$LAB"
+
+    # With no other endpoint there is nobody to ask.
+    capture lab_on node1 hwceil s3 put "${SMALL[@]}" --endpoint node3:9000
+    assert_refused http://node3:9000
+}
+
+@test "a cluster that has lost its quorum exits 1 and names the nodes" {
+    kill -KILL "$(<"$LAB/minio-node3.pid")" "$(<"$LAB/minio-node4.pid")" || true
+    capture lab_on node1 hwceil s3 put "${SMALL[@]}"
+    assert_status 1
+    assert_jq '[.findings[] | select(.code == "offline").host] == ["node3", "node4"]'
+    assert_jq '.findings | any(.message | startswith("no load was run"))'
+}

@@ -55,3 +55,14 @@ assert_clean_run() {
     assert_jq '.s3.operations[] | .errors == 0 and .objects_per_second > 0 and
         .latency_ns.p50 > 0 and .first_byte_ns.p50 > 0 and .first_byte_ns.max <= .latency_ns.max'
 }
+
+# restrict ACTION...: from here on, the keys are a new user's, who may do only that in the bucket.
+restrict() {
+    jq -n --arg bucket "arn:aws:s3:::$BUCKET" '{Version: "2012-10-17", Statement: [{Effect: "Allow",
+        Action: $ARGS.positional, Resource: [$bucket, $bucket + "/*"]}]}' --args "${@/#/s3:}" \
+        >"$BATS_TEST_TMPDIR/policy"
+    lab_mc admin user add lab "$BUCKET" restricted
+    lab_mc admin policy create lab "$BUCKET" "$BATS_TEST_TMPDIR/policy"
+    lab_mc admin policy attach lab "$BUCKET" --user "$BUCKET"
+    export WARP_ACCESS_KEY=$BUCKET WARP_SECRET_KEY=restricted
+}

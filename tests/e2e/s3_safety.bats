@@ -220,17 +220,6 @@ frozen_in_upload() {
     assert_refused "no secret key"
 }
 
-# restrict ACTION...: from here on, the keys are a new user's, who may do only that in the bucket.
-restrict() {
-    jq -n --arg bucket "arn:aws:s3:::$BUCKET" '{Version: "2012-10-17", Statement: [{Effect: "Allow",
-        Action: $ARGS.positional, Resource: [$bucket, $bucket + "/*"]}]}' --args "${@/#/s3:}" \
-        >"$BATS_TEST_TMPDIR/policy"
-    lab_mc admin user add lab "$BUCKET" restricted
-    lab_mc admin policy create lab "$BUCKET" "$BATS_TEST_TMPDIR/policy"
-    lab_mc admin policy attach lab "$BUCKET" --user "$BUCKET"
-    export WARP_ACCESS_KEY=$BUCKET WARP_SECRET_KEY=restricted
-}
-
 @test "keys that may not bypass a lock are told what they leave" {
     lab_mc mb --with-lock "lab/$BUCKET"
     lab_mc retention set --default governance 1d "lab/$BUCKET"

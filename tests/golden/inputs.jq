@@ -145,6 +145,13 @@ def s3_every_field: s3("speedtest"; 67108864; 2e9; 5e9) | .findings = s3_faults
     | .s3.operations += [{op: ("STAT", "LIST", "DELETE", "RETENTION"), seconds: 10, objects: 50000,
         objects_per_second: 5000, errors: 0, latency_ns: latency}];
 
+def s3_offline: s3("speedtest"; 67108864; 2e9; 3e9) | .s3.cluster = live(names("node"; 4); 2; 3)
+    | .s3.cluster.left_out = ["http://node3:9000"]
+    | (.s3.cluster.servers[2] | ., .drives[]) += {offline: true, state: "offline"}
+    | .s3.cluster.servers[0].drives[1].healing = true
+    | .findings = [(finding("fail"; "offline"; "MinIO reports this node (port 9000) offline"; "Start the server.") | on("node3")),
+        (finding("info"; "healing"; "MinIO is healing this drive, which loads the whole of its set"; null) | on("node1") + {path: "/mnt/d2"})];
+
 def unknown_fields: cluster(2; 1) + {inventory: servers(1; 1), s3: s3("put"; 67108864; 5e8; null).s3, findings: net_doubts[:1]}
     | (., .options, .topology.pools[0], .jbod[0], .jbod[0].write, .jbod[1].drives[0], .jbod[1].drives[0].read,
         .net, .net.links[0], .net.nodes[0].tx, .inventory[0], .inventory[0].cpu, .inventory[0].drives[0].links[0],
@@ -236,6 +243,11 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
         findings: [{code: "server-failed", severity: "fail", host: "node2",
             message: "at EC:4 with 64 MiB, the server exited with status 1; its log ends as follows",
             evidence: ["ERROR Unable to initialize backend: <b>file access denied</b>", "HINT: check /mnt/d1"]}]}),
+    "s3-offline": s3_offline,
+    "s3-recovered": (s3("get"; 67108864; null; 6e9) | .started = "2026-02-01T10:00:00Z" | .s3.cluster = live(names("node"; 4); 2; 3)),
+    "s3-by-address": (s3("put"; 67108864; 2e9; null) | .s3.cluster = live(names("192.0.2."; 4); 2; 2)),
+    "s3-no-admin": (s3("put"; 67108864; 2e9; null) | .started = "2026-02-01T10:00:00Z"
+        | .s3.cluster.why_unknown = "these keys may not use MinIO's admin API (admin:ServerInfo)"),
     "s3-cached": s3("speedtest"; 67108864; 9e9; 2e10),
     "s3-small-mixed": (s3("mixed"; 4096; 2e7; 6e7) | .s3.clients = "colocated"),
     "s3-put": s3("put"; 67108864; 3e9; null),

@@ -71,3 +71,7 @@ def finding($severity; $code; $message; $remedy): {code: $code, severity: $sever
     + if $remedy then {remedy: $remedy} else {} end;
 def on($host): . + {host: $host};
 def on($host; $path): . + {host: $host, path: $path};
+
+# What MinIO says of a healthy cluster of one set.
+def live($hosts; $drives; $parity): {parity: $parity, pools: [{sets: 1, set_size: (($hosts | length) * $drives)}],
+    servers: [{host: $hosts[], port: 9000, drives: [{path: names("/mnt/d"; $drives)[], pool: 1, set: 1}]}]};

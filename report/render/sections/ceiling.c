@@ -44,8 +44,10 @@ static void add_headline(struct table *headlines, const struct ceiling *ceiling,
 static const char *against(const struct ceiling_rate *side)
 {
     const char *size = phrase_or(phrase_binary(side->achieved_object_bytes), "large");
-    return phrase_if(side->achieved_ceiling_bytes_per_second > 0, "for %s objects, %s", size,
-                     phrase_rate(side->achieved_ceiling_bytes_per_second));
+    return phrase_if(
+        side->achieved_ceiling_bytes_per_second > 0, "for %s objects%s, %s", size,
+        phrase_if(side->achieved_down, " with %s down", phrase_or(side->achieved_down, "")),
+        phrase_rate(side->achieved_ceiling_bytes_per_second));
 }
 
 void ceiling_add_headlines(struct table *headlines, const struct result *result)

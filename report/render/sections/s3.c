@@ -98,6 +98,29 @@ static void draw_settings(struct page *page, const struct result *result)
              phrase_after("bucket ", s3->bucket)));
 }
 
+static void draw_cluster(struct page *page, const struct s3_cluster *cluster)
+{
+    struct texts pools = {0};
+    EACH(pool, cluster->pools)
+        PUSH(pools, arena_printf("%s of %s", phrase_count((double)pool->sets, "set"),
+                                 phrase_count((double)pool->set_size, "drive")));
+    const char *layout =
+        JOIN(", ", phrase_some((double)cluster->servers.count, "server"), phrase_join(" + ", pools),
+             phrase_after("parity ", phrase_number(KNOWN(cluster, parity))));
+    const char *unknown = "The cluster's layout, and whether any node or drive is offline, are";
+    if (cluster->servers.count)
+        unknown = "Its state after the load is";
+    page_paragraph(
+        page, TONE_QUIET, "%s",
+        JOIN(" ",
+             phrase_if(cluster->servers.count, "MinIO reports %s%s.", layout,
+                       pools.count ? "" : ", but no layout"),
+             phrase_if(cluster->why_unknown, "%s not known: %s.", unknown,
+                       phrase_or(cluster->why_unknown, "")),
+             phrase_if(cluster->left_out.count, "No load went to %s, which did not answer.",
+                       phrase_ranges(cluster->left_out, 8))));
+}
+
 static void draw_operations(struct page *page, const struct result *result)
 {
     struct table table = {0};
@@ -196,6 +219,7 @@ static void draw(struct page *page, const struct result *result)
         return;
     page_heading(page, "S3");
     draw_settings(page, result);
+    draw_cluster(page, &result->s3.cluster);
     draw_operations(page, result);
     draw_rounds(page, result->s3.rounds);
     draw_endpoints(page, result);
