@@ -181,10 +181,15 @@ static int prepare(struct job *job, bool may_retry, struct error *err)
     return dry ? 0 : prepare_bucket(job, first->bucket_exists, err);
 }
 
+int s3_prepare(struct job *job, struct error *err)
+{
+    return prepare(job, true, err);
+}
+
 int s3_preflight(struct job *job, struct error *err)
 {
     struct s3_section *section = &job->result->s3;
-    int rc = prepare(job, true, err);
+    int rc = s3_prepare(job, err);
     bool servers_fault = rc == -EREMOTEIO || rc == -EHOSTUNREACH;
     if (!servers_fault || job->options->run.dry_run || !s3_survey_found_offline(&section->cluster))
         return rc;

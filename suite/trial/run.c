@@ -5,7 +5,7 @@
 #include "core/units.h"
 #include "result/trial.h"
 #include "s3/load/result.h"
-#include "s3/s3.h"
+#include "s3/preflight.h"
 #include "suite/trial/plan.h"
 
 #define GREET_PAUSE_SECONDS 0.25
@@ -127,7 +127,7 @@ static void put_and_get(struct attempt *attempt)
     struct job *load = &attempt->load;
     struct s3_run run = {.job = load, .bounded = true, .avoids_own = true};
     struct error err;
-    if (s3_probe.check(load, &err) < 0 || s3_config_read(&run.config, load->options, &err) < 0) {
+    if (s3_prepare(load, &err) < 0 || s3_config_read(&run.config, load->options, &err) < 0) {
         if (!job_interrupted(load))
             finding_add(&load->result->findings, FINDING_S3_ERRORS, NULL, NULL, "%s", err.text);
         attempt->failed = true;
