@@ -135,6 +135,9 @@ struct finding *net_report(struct job *job, enum finding_code code, const char *
     va_end(args);
     struct finding *finding = finding_add(&job->result->findings, code, host, NULL, "%s", message);
     finding->peer = arena_text(peer);
+    /* With no host, nothing else would tell a retest that it is of the network. */
+    if (!host)
+        finding->probe = "net";
     if (code == FINDING_STALLED)
         finding->remedy = "Look for a link that went down, a firewall change or a stopped process "
                           "in the logs of the hosts and the switches, then run again.";

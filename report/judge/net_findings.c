@@ -44,7 +44,7 @@ static bool has_fault(const struct analysis *analysis, enum finding_code code, c
                       const char *peer)
 {
     EACH(finding, analysis->result->findings) {
-        if (!finding_is(finding, code) || !finding->host ||
+        if (!finding_is(finding, code) || !finding->host || finding->set_aside ||
             finding_network(finding) != analysis->fleet.network)
             continue;
         if (text_equal(finding->host, host) && (!finding->peer || text_equal(finding->peer, peer)))

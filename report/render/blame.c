@@ -20,6 +20,9 @@ struct map blame_index(const struct result *result)
 {
     struct map index = {0};
     EACH(finding, result->findings) {
+        /* Its network's figures may not be the ones in the table. */
+        if (finding->set_aside && finding_is_of_network(finding))
+            continue;
         const char *name = blamed_name(finding);
         const struct finding *earlier = map_get(&index, finding->host, name);
         if (name && finding->severity > (earlier ? earlier->severity : SEVERITY_INFO))

@@ -27,10 +27,9 @@ bool evidence_is_like(const struct evidence *evidence, const struct evidence *vi
 
 static bool can_stand(const struct evidence *evidence, const struct evidence *view)
 {
-    bool in_view = view && evidence->section->flags & SECTION_NETWORK &&
-                   section_network(evidence->section) == section_network(view->section);
-    return !evidence->replaced &&
-           evidence_network(evidence) == (in_view ? evidence_network(view) : MAIN_NETWORK);
+    return !evidence->replaced && (!(evidence->section->flags & SECTION_NETWORK) ||
+                                   evidence_network(evidence) ==
+                                       network_in_view(view, section_network(evidence->section)));
 }
 
 /* `test` is that of the window which a drive must fit into, or NULL. */

@@ -115,6 +115,13 @@ void merge_sort_out_clients(const struct result_list *results);
 enum network section_network(const struct merge_section *section);
 /* Its run's number for the network that it is of. What is of none is of the main one. */
 size_t evidence_network(const struct evidence *evidence);
+/* The number of the data or client network whose figures stand. `view` may be NULL. */
+size_t network_in_view(const struct evidence *view, enum network network);
+/* Whether a finding, which has its `run`, is of some other network than those. */
+bool merge_is_elsewhere(const struct merging *merging, const struct finding *finding,
+                        const struct evidence *view);
+/* Marks such a one, so that it explains none of the figures that stand. */
+void merge_set_network_aside(struct finding *finding);
 void merge_tell_networks_apart(struct merging *merging, struct finding_list *notes);
 /* Sets aside what a test of one pair says of the end that was only waiting for the other. */
 void merge_excuse_partners(const struct merging *merging);

@@ -27,8 +27,10 @@ static struct finding_list failures_in(const struct trial *trial, const struct e
 {
     struct result *result = record_copy(result_type(), trial->merged);
     result->findings = (struct finding_list){0};
-    EACH(finding, trial->merged->findings)
-        *APPEND(result->findings) = *finding;
+    EACH(finding, trial->merged->findings) {
+        struct finding *copy = PUSH(result->findings, record_copy(finding_type(), finding));
+        copy->set_aside = finding->run && merge_is_elsewhere(trial->merging, finding, view);
+    }
     UNSET(result, incomplete);
     UNSET(result, interrupted);
     merge_compose(trial->merging, view, result, NULL);
@@ -100,18 +102,6 @@ static struct evidence_list find_views(const struct merging *merging)
     return views;
 }
 
-/* None of that network's figures stands, so nothing else would tell of its fabric or its links. */
-static void keep_of_other_network(const struct evidence *view, struct finding *failure)
-{
-    if (!failure->run)
-        failure->run = view->run->number;
-    failure->set_aside = true;
-    finding_add_evidence(failure,
-                         "it is on the network that run %zu measured, not the one whose figures "
-                         "are shown, and only a test of that network can clear it",
-                         (size_t)failure->run);
-}
-
 static void index_subjects(const struct finding_list *findings, struct map *subjects)
 {
     EACH(finding, *findings)
@@ -137,8 +127,11 @@ void merge_show_failures(const struct merging *merging, result_judge *judge,
                 continue;
             if (failure->host ? !blame(merging, view, failure) : !apart)
                 continue;
+            if (!failure->run)
+                failure->run = view->run->number;
+            /* Nothing else would tell of that network, so its warnings are kept too. */
             if (apart)
-                keep_of_other_network(view, failure);
+                merge_set_network_aside(failure);
             PUSH(failures, failure);
         }
     }

@@ -108,6 +108,22 @@ static struct scope scope_of(const struct finding *finding, const struct run *ru
     return scope;
 }
 
+/* A fault of every path names no host, and may have left no figure to be replaced. */
+static bool mesh_was_repeated(const struct merging *merging, const struct run *run,
+                              struct scope scope)
+{
+    AUTO_MAP struct map seen = {0};
+    EACH(path, run->result->networks[scope.network].paths) {
+        const char *ends[] = {path->from, path->to};
+        for (size_t i = 0; i < COUNT_OF(ends); i++) {
+            scope.host = ends[i];
+            if (map_add(&seen, scope.host, NULL) && !was_repeated(merging, run, &scope))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool is_replaced(const struct merging *merging, const struct run *run,
                         const struct finding *finding)
 {
@@ -122,6 +138,9 @@ static bool is_replaced(const struct merging *merging, const struct run *run,
         !verified_again(merging, run, finding))
         return false;
     struct scope scope = scope_of(finding, run);
+    if (!scope.host && scope.flags & SECTION_NETWORK &&
+        run->result->networks[scope.network].paths.count)
+        return mesh_was_repeated(merging, run, scope);
     return was_repeated(merging, run, &scope);
 }
 
@@ -151,6 +170,8 @@ static bool take_findings(const struct merging *merging, const struct run *run,
             struct finding *copy = APPEND(*kept);
             *copy = *finding;
             copy->run = run->number;
+            if (merge_is_elsewhere(merging, copy, NULL))
+                merge_set_network_aside(copy);
         }
     }
     if (!result_unfinished(run->result))

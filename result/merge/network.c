@@ -1,5 +1,6 @@
 /* What is particular to the network: a figure has two ends, and a host may have several networks.
  */
+#include <assert.h>
 #include <string.h>
 
 #include "result/finding.h"
@@ -182,6 +183,31 @@ size_t evidence_network(const struct evidence *evidence)
     if (!(evidence->section->flags & SECTION_NETWORK))
         return MAIN_NETWORK;
     return evidence->run->network[section_network(evidence->section)];
+}
+
+size_t network_in_view(const struct evidence *view, enum network network)
+{
+    return view && section_network(view->section) == network ? evidence_network(view)
+                                                             : MAIN_NETWORK;
+}
+
+bool merge_is_elsewhere(const struct merging *merging, const struct finding *finding,
+                        const struct evidence *view)
+{
+    assert(finding->run && finding->run <= merging->runs.count);
+    enum network network = finding_network(finding);
+    return finding_is_of_network(finding) &&
+           merging->runs.items[finding->run - 1]->network[network] !=
+               network_in_view(view, network);
+}
+
+void merge_set_network_aside(struct finding *finding)
+{
+    finding->set_aside = true;
+    finding_add_evidence(finding,
+                         "it is on the network that run %zu measured, not the one whose figures "
+                         "are shown, and only a test of that network can clear it",
+                         (size_t)finding->run);
 }
 
 static bool is_capacity(const struct evidence *evidence)

@@ -284,6 +284,10 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
 
     "bad-format": (one_node(1) | .format = 2),
     "bad-refusal": (run("drive") + {error: {message: "/mnt/d1 does not exist"}, exit_status: 2}),
+    "two-networks": (cluster(4; 4) | .options += {data_net: "eth0", client_net: "eth1"}
+        | .client_net = (mesh(names("node"; 4); 1.2e9) | .nodes[].interface = "eth1"
+            | .nodes[2].tx = rate(5e8) | .links[2].bytes_per_second = 5e8 | .lockstep.hosts -= ["node3"])
+        | (.net, .client_net).lockstep.bytes_per_second = 9e8),
     "bad-number": (one_node(1) | .jbod[0].drives[1].write.bytes_per_second = "fast"),
     "bad-range": (one_node(1) | .jbod[0].read.series = {bytes_per_second: [1, -5]}),
     "slow-cpus": (run("cpu") + {cpu: [cpus("node1"; 64; 64; 1),

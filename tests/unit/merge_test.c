@@ -330,7 +330,120 @@ static void neither_order_nor_merging_in_steps_matters(void)
     }
 }
 
-UNIT_MAIN(CASE(a_later_slow_pair_shows_beside_a_healthy_mesh),
+/* Runs on three networks: on one by itself, or on network 0 with 1 for the clients. */
+#define NETWORKS 3
+enum net_fault { NET_SOUND, NET_SLOW, NET_LOSSY, NET_BLOCKED, NET_FAULTS };
+
+struct visit {
+    size_t strength, network; /* `network` has the fault, on host n1 */
+    enum net_fault fault;
+    bool both;
+};
+
+static struct visit random_visit(uint64_t *random)
+{
+    struct visit visit = {.strength = random_below(random, 2)};
+    visit.both = !random_below(random, 3);
+    visit.network = random_below(random, visit.both ? 2 : NETWORKS);
+    visit.fault = (enum net_fault)random_below(random, NET_FAULTS);
+    return visit;
+}
+
+/* Adds one network's section to `doc`, and what the probe would have found there. */
+static void add_network(json_t *doc, const struct visit *visit, size_t network)
+{
+    static const char *const codes[] = {[NET_LOSSY] = "packet-loss", [NET_BLOCKED] = "unreachable"};
+    enum net_fault fault = network == visit->network ? visit->fault : NET_SOUND;
+    bool of_clients = visit->both && network == 1;
+    const char *interface = arena_printf("eth%zu", network);
+    double mb = 100 * (double)(network + 1);
+    json_auto_t *own =
+        on_network(mesh(1, RATES(fault == NET_SLOW ? 30 : mb, mb, mb, mb, mb)), (int)network);
+    DOC_EACH(node, sample_at(own, "net.nodes"))
+        doc_set_str(node, "interface", interface);
+    if (fault == NET_BLOCKED) {
+        doc_set(own, "net", json_object());
+        doc_set(doc, "incomplete", json_true());
+    }
+    doc_set(doc_get(own, "net"), "paths", unit_json("[{'from': 'n1', 'to': 'n2'}]"));
+    json_object_set(doc, of_clients ? "client_net" : "net", doc_get(own, "net"));
+    doc_set_str(doc_get(doc, "options"), of_clients ? "client_net" : "data_net", interface);
+    if (!codes[fault])
+        return;
+    const char *host = fault == NET_LOSSY ? "n1" : NULL; /* a fault of every path names nobody */
+    json_t *finding = doc_add_finding(doc, SEVERITY_FAIL, codes[fault], host, NULL, "planted");
+    doc_set_str(finding, "interface", interface);
+    if (visit->both)
+        doc_set_str(finding, "network", network_names[network]);
+}
+
+static json_t *merge_visits(const struct visit *visits, size_t first, size_t end)
+{
+    json_t *docs[6] = {0};
+    for (size_t i = first; i < end; i++) {
+        json_t *doc = docs[end - 1 - i] = run_on((int)i + 1, visits[i].strength ? QUICK : BRIEF);
+        for (size_t network = 0; network < NETWORKS; network++)
+            if (visits[i].both ? network < 2 : network == visits[i].network)
+                add_network(doc, &visits[i], network);
+    }
+    return merge_all(docs);
+}
+
+static bool clears(const struct visit *later, const struct visit *visit)
+{
+    bool there = later->both ? visit->network < 2 : later->network == visit->network;
+    bool blocked = later->network == visit->network && later->fault == NET_BLOCKED;
+    return there && !blocked && later->strength >= visit->strength;
+}
+
+static bool network_fails(const json_t *doc, size_t network)
+{
+    DOC_EACH(finding, doc_get(doc, "findings"))
+        if (text_equal(doc_str(finding, "severity", ""), "fail") &&
+            text_equal(doc_str(finding, "interface", ""), arena_printf("eth%zu", network)))
+            return true;
+    return false;
+}
+
+static void a_network_fails_until_that_same_network_is_measured_again(void)
+{
+    for (uint64_t seed = 0; seed < 2 * SEEDS; seed++) {
+        uint64_t random = seed;
+        struct visit visits[5];
+        size_t count = 2 + random_below(&random, 4), cut = random_below(&random, count);
+        bool failing[NETWORKS] = {0};
+        for (size_t i = 0; i < count; i++)
+            visits[i] = random_visit(&random);
+        for (size_t i = 0; i < count; i++) {
+            bool stands = visits[i].fault != NET_SOUND;
+            for (size_t later = i + 1; later < count; later++)
+                stands &= !clears(&visits[later], &visits[i]);
+            failing[visits[i].network] |= stands;
+        }
+        json_auto_t *doc = merge_visits(visits, 0, count);
+        for (size_t network = 0; network < NETWORKS; network++)
+            CU_ASSERT(network_fails(doc, network) == failing[network]);
+        /* No network is both the nodes' and the clients', which would count it twice. */
+        CU_ASSERT(!sample_at(doc, "client_net.nodes") ||
+                  !text_equal(sample_text(doc, "net.nodes.0.interface"), "eth1"));
+        json_auto_t *in_steps =
+            MERGE(merge_visits(visits, cut, count), merge_visits(visits, 0, cut + 1));
+        CU_ASSERT(json_equal(in_steps, doc));
+    }
+}
+
+static void the_thin_fabric_of_another_network_still_warns(void)
+{
+    json_t *thin = on_network(mesh(1, RATES(100, 100, 100, 100)), 1);
+    sample_lockstep(thin, 40);
+    json_auto_t *doc = MERGE(thin, on_network(mesh(2, RATES(400, 400, 400, 400)), 2));
+    ASSERT_TEXT(sample_blame(doc), "fabric");
+    ASSERT_NEAR(sample_number(doc, "net.lockstep.bytes_per_second"), 400 * MB, 0);
+}
+
+UNIT_MAIN(CASE(a_network_fails_until_that_same_network_is_measured_again),
+          CASE(the_thin_fabric_of_another_network_still_warns),
+          CASE(a_later_slow_pair_shows_beside_a_healthy_mesh),
           CASE(a_retest_of_some_hosts_clears_a_slow_nic),
           CASE(a_retest_clears_a_drive_that_was_dead),
           CASE(a_lost_host_is_cleared_once_it_is_measured),
