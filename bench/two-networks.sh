@@ -4,7 +4,7 @@
 #
 # For each set-up it builds four nodes of two drives, with one shaped network between them and
 # another to a client, runs `qualify --client-net`, starts MinIO, runs `s3 put` and `s3 get` over
-# the second network, and lets `report` compare them. One takes about 3 minutes.
+# the second network, and lets `report` compare them. One takes 2 to 3 minutes.
 # Set-ups, by the network that binds: data client. BENCH_KEEP=FOLDER keeps the results.
 set -euo pipefail
 # shellcheck source=bench/lib.sh

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154  # bats' `run` sets status, output and stderr.
 # A second network, for the clients. Here that is eth0, since the lab can plant faults on it.
 
 load helpers
@@ -77,17 +78,15 @@ one_adapter() {
     lab_management node1 node2
     mesh 2 --dry-run --data-net eth1 --data-net eth0
     assert_status 0
-    assert_stderr_has 'only the last, eth0, counts' '--client-net'
+    assert_contains "$stderr" 'only the last, eth0, counts' '--client-net'
     seconds=$(jq .plan.seconds <<<"$output")
     mesh 2 --dry-run --client-net eth1
     assert_jq ".plan | (.seconds | near(2 * $seconds; 1))
         and [.items[].probe] == [\"net\", \"net\", \"client-net\", \"client-net\"]"
 
     mesh 3 --client-net eth1
-    assert_status 2
-    assert_stderr_has 'node3: --client-net eth1 matches none of its addresses'
+    assert_refused 'node3: --client-net eth1 matches none of its addresses'
     mesh 2 --client-net 198.18.0.0/24
-    assert_status 2
-    assert_stderr_has 'is the data network too'
+    assert_refused 'is the data network too'
     refute has_received node1 20000
 }

@@ -131,7 +131,26 @@ static void a_client_network_measured_in_part_confirms_no_requirement(void)
     ASSERT_CONTAINS(sample_analyse(doc, "{}")->no_ceiling, "client network's test of n1");
 }
 
-UNIT_MAIN(CASE(each_network_carries_its_own_traffic), CASE(it_depends_on_where_the_clients_are),
-          CASE(every_question_counts_both), CASE(one_adapter_is_counted_once),
-          CASE(a_finding_says_which_network_it_is_of),
+static void each_interface_is_held_to_its_own_link(void)
+{
+    json_t *doc = cluster(95, 100);
+    DOC_EACH(node, doc_get(doc, "jbod"))
+        json_array_append_new(
+            doc_array(doc, "inventory"),
+            unit_json(arena_printf(
+                "{'host':'n%zu','nics':["
+                "{'name':'eth0','physical':true,'mtu':9000,'speed_bytes_per_second':1e8},"
+                "{'name':'eth1','physical':true,'mtu':1500,'speed_bytes_per_second':2e8}]}",
+                node_index + 1)));
+    const struct result *result = sample_analyse(doc, "{}");
+    /* The faster interface is in use, and the two networks need not have one MTU. */
+    CU_ASSERT(result->findings.count == 8);
+    EACH(finding, result->findings)
+        ASSERT_TEXT(arena_printf("%s %s %s", finding->code, finding->interface, finding->network),
+                    "under-link-speed eth1 client");
+}
+
+UNIT_MAIN(CASE(each_interface_is_held_to_its_own_link), CASE(each_network_carries_its_own_traffic),
+          CASE(it_depends_on_where_the_clients_are), CASE(every_question_counts_both),
+          CASE(one_adapter_is_counted_once), CASE(a_finding_says_which_network_it_is_of),
           CASE(a_client_network_measured_in_part_confirms_no_requirement))
