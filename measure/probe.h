@@ -31,6 +31,7 @@ struct job {
     struct job *watched; /* the servers to sample during an S3 load (s3/watch/watch.h), or NULL */
     /* For a retest of slow NICs: the network as it was, with its peers compared. Else NULL. */
     const struct net_section *known_net;
+    bool spared[NETWORK_COUNT]; /* for a retest: the one of two networks that is not in doubt */
 };
 
 struct probe {

@@ -58,6 +58,8 @@ static bool has_two_networks(const struct job *job)
 static void announce(const struct net_mesh *mesh)
 {
     struct job *job = mesh->job;
+    if (has_two_networks(job) && job->spared[mesh->network])
+        return;
     struct net_plan plan = net_plan_of(job->options);
     const char *probe = mesh->network == NETWORK_CLIENT ? "client-net" : "net";
     for (const struct mesh_node *node = mesh->nodes; node < mesh->nodes + mesh->count; node++) {
@@ -158,7 +160,10 @@ static bool was_lost(const struct job *job, const char *host)
 /* The mesh fills in `net`, so each network is measured into a result of its own. */
 static void measure_one_of_two(struct job *job, enum network network)
 {
+    if (job->spared[network])
+        return;
     struct job side = side_job_begin(job);
+    side.known_net = NULL;
     side.purpose = arena_printf("%s network", network_names[network]);
     measure_mesh(&side, network);
     job->result->networks[network] = side.result->net;

@@ -1,6 +1,7 @@
 #include "suite/qualify.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "drive/objects/objects.h"
 #include "jbod/alone.h"
@@ -100,6 +101,7 @@ static struct job job_for(const struct stage *stage, const struct job *job)
     if (scope) {
         part.targets = scope->targets_for(scope, job, stage->probe ? stage->probe : stage->of);
         part.known_net = scope->known_net;
+        memcpy(part.spared, scope->spared, sizeof part.spared);
     }
     if (stage->most_seconds > 0)
         part.options->run.duration = fmin(job->options->run.duration, stage->most_seconds);

@@ -19,5 +19,6 @@ struct qualify_scope {
     void (*confirm_drives)(struct qualify_scope *scope, struct job *job);
     /* Before the network test, which it may show to be needless. */
     void (*recheck_nics)(struct qualify_scope *scope, struct job *job);
-    const struct net_section *known_net; /* for the stages' jobs */
+    const struct net_section *known_net; /* these two are for the stages' jobs */
+    bool spared[NETWORK_COUNT];
 };

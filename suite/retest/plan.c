@@ -19,7 +19,8 @@ static void place_doubt(struct retest *retest, const struct finding *finding)
 {
     if (finding->host)
         map_add(&retest->hosts, finding->host, NULL);
-    if (finding_is(finding, FINDING_SLOW_NIC) && !finding->peer && !finding->network) {
+    if (finding_is(finding, FINDING_SLOW_NIC) && !finding->peer && !finding->network &&
+        !finding->set_aside) {
         retest->nics = true;
     } else if (finding_is_of_network(finding)) {
         retest->network = true;
@@ -41,12 +42,29 @@ static void doubt_what_binds(struct retest *retest, const struct finding *findin
         const struct bound_by *part = &retest->before->ceiling.io[io].bound_by;
         if (!text_equal(finding->option, io == IO_WRITE ? "require-put" : "require-get"))
             continue;
-        if (text_equal(part->resource, "nic") || text_equal(part->resource, "fabric"))
+        if (part->network || text_equal(part->resource, "nic") ||
+            text_equal(part->resource, "fabric"))
             retest->network = true;
         else if (text_equal(part->resource, "cpu") || text_equal(part->resource, "memory"))
             retest->cpu = true;
         else if (part->host)
             doubt_part(retest, part->host, part->path);
+    }
+}
+
+/* A doubt that names no network, as of an adapter's counters or a lost host, may be of either. */
+static void spare_sound_network(struct retest *retest)
+{
+    for (enum network network = 0; network < NETWORK_COUNT; network++) {
+        bool in_doubt = retest->everything, other_in_doubt = false;
+        EACH(finding, retest->doubts) {
+            if (finding->network && finding_network(finding) != network)
+                other_in_doubt = true;
+            else if (finding_is_of_network(finding) ||
+                     (!finding->path && finding_stopped_a_test(finding)))
+                in_doubt = true;
+        }
+        retest->scope.spared[network] = other_in_doubt && !in_doubt;
     }
 }
 
@@ -82,6 +100,7 @@ bool retest_plan(struct retest *retest, const struct result *before, bool strict
         EACH(finding, retest->doubts)
             doubt_what_binds(retest, finding);
     find_probes(retest);
+    spare_sound_network(retest);
     if (retest->nics && !retest->network && !retest->everything)
         retest->scope.known_net = &before->net;
     return has_parts(retest);

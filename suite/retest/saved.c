@@ -23,6 +23,15 @@ static bool is_repeatable(const struct result *run)
     return false;
 }
 
+static bool could_show(const char *section, const struct finding *finding)
+{
+    bool of_clients = section && text_starts(section, "client_net");
+    if (!of_clients && !(section && text_starts(section, "net")))
+        return !finding_is_of_network(finding);
+    return finding_is_of_network(finding) &&
+           of_clients == (finding_network(finding) == NETWORK_CLIENT);
+}
+
 /* A finding with no `run` was derived from whichever figures stand. */
 static bool gave_a_doubt(const struct retest *retest, size_t index)
 {
@@ -34,11 +43,30 @@ static bool gave_a_doubt(const struct retest *retest, size_t index)
             return true;
         EACH(gave, runs->items[index]->gave)
             if (!finding->run && (!finding->host || texts_have(&gave->hosts, finding->host)) &&
-                text_starts(gave->section ? gave->section : "", "net") ==
-                    finding_is_of_network(finding))
+                could_show(gave->section, finding))
                 return true;
     }
     return false;
+}
+
+/* A run of one network learns the name of the other from the newest that had both. */
+static const struct result *with_both_networks(const struct result *run,
+                                               const struct result_list *runs)
+{
+    struct net_options both = {0};
+    EACH(other, *runs)
+        if (result_options(other).net.client_net)
+            both = result_options(other).net;
+    if (!both.client_net || result_options(run).net.client_net)
+        return run;
+    struct result *copy = record_copy(result_type(), run);
+    copy->options = arena_json(run->options ? json_copy(run->options) : json_object());
+    doc_set_str(copy->options, "client_net", both.client_net);
+    if (!net_section_present(&run->net)) {
+        json_object_del(copy->options, "data_net");
+        doc_set_str(copy->options, "data_net", both.data_net);
+    }
+    return copy;
 }
 
 /* Only a run that is as strong can replace its evidence. */
@@ -56,7 +84,7 @@ const struct result *retest_model_run(const struct retest *retest)
             best_gave = gave;
         }
     }
-    return best;
+    return best ? with_both_networks(best, &runs) : NULL;
 }
 
 static const char *as_typed(const json_t *value)
@@ -132,6 +160,10 @@ int retest_targets(const struct result *before, const struct result *run, struct
     EACH(node, before->net.nodes)
         if (!node->imported)
             PUSH(others, node->host);
+    /* Where no path worked, only the paths tell who took part. */
+    EACH(path, run->net.paths)
+        if (!run->net.nodes.count && path->from && !texts_have(&others, path->from))
+            PUSH(others, path->from);
     EACH(node, before->cpu)
         PUSH(others, node->host);
     /* `net` has no topology, and a host that it lost has no record. */

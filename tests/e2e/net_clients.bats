@@ -33,6 +33,7 @@ slow_client_nic() {
     lab_node_rate node2 32mbit
     hw retest "$LAB/run.json" --rsh "$LAB_RSH" --json
     assert_status 0
+    assert_jq '[.net.nodes[].run] == [1, 1, 1] and [.client_net.nodes[].run] == [2, 2, 2]'
     assert_jq ".retest.cleared[0].rates[0] | (.before_bytes_per_second | near($(payload 10); 25))
         and (.after_bytes_per_second | near($(payload 32); 15))"
 }

@@ -432,6 +432,19 @@ static void a_network_fails_until_that_same_network_is_measured_again(void)
     }
 }
 
+static void a_retest_goes_to_the_network_in_doubt(void)
+{
+    /* The newest run, which has the fault, knew the client network as its --data-net. */
+    const struct visit visits[] = {{.both = true}, {.network = 1, .fault = NET_SLOW}};
+    json_auto_t *doc = merge_visits(visits, 0, COUNT_OF(visits));
+    struct retest retest;
+    CU_ASSERT(retest_plan(&retest, sample_analyse(doc, "{}"), false));
+    CU_ASSERT(retest.scope.spared[NETWORK_DATA] && !retest.scope.spared[NETWORK_CLIENT]);
+    struct net_options asked = result_options(retest_model_run(&retest)).net;
+    ASSERT_TEXT(arena_printf("%s %s", asked.data_net, asked.client_net), "eth0 eth1");
+    retest_free(&retest);
+}
+
 static void the_thin_fabric_of_another_network_still_warns(void)
 {
     json_t *thin = on_network(mesh(1, RATES(100, 100, 100, 100)), 1);
@@ -442,6 +455,7 @@ static void the_thin_fabric_of_another_network_still_warns(void)
 }
 
 UNIT_MAIN(CASE(a_network_fails_until_that_same_network_is_measured_again),
+          CASE(a_retest_goes_to_the_network_in_doubt),
           CASE(the_thin_fabric_of_another_network_still_warns),
           CASE(a_later_slow_pair_shows_beside_a_healthy_mesh),
           CASE(a_retest_of_some_hosts_clears_a_slow_nic),
