@@ -22,7 +22,7 @@ choose() {
     esac
 }
 
-build() {
+build_lab() {
     local node number
     for node in node{1..4}; do
         lab_node "$node" "rate=$data_link"
@@ -45,7 +45,7 @@ live() {
 measure() {
     lab_up
     trap lab_down EXIT
-    build
+    build_lab
     echo "$1: qualify" >&2
     bench_findings_allowed lab_on client hwceil qualify "http://node{1...4}:9000$LAB/data/drive{1...2}" \
         --rsh "$LAB_RSH" --client-net 198.19.0.0/24 --parity 2 --threads 8 --block-size 1MiB \

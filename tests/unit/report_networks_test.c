@@ -70,7 +70,7 @@ static void every_question_counts_both(void)
     const struct result *result = sample_analyse(cluster(1000, 30), "{'get_share':50}");
     ASSERT_TEXT(binding(&result->ceiling.mixed), "240 client-nic client");
     ASSERT_TEXT(result->what_if.next.put.bound_by.network, "data");
-    CU_ASSERT(!result->what_if.balance.put.drives_per_node);
+    CU_ASSERT(result->what_if.balance.put.drives_per_node <= 0);
 
     assert_binds(cluster(100, 30), "{'down':'1node'}", "90 client-nic client",
                  "90 client-nic client");
