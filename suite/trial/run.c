@@ -98,7 +98,7 @@ static void measure_one(struct attempt *attempt, struct s3_run *run, enum io io)
                                            .slots = run->config.options.concurrent};
     size_t before = result->s3.operations.count;
     s3_phase_run(run, &phase);
-    bool short_of_room = !run->over && !s3_tally_all(phase.tally).errors &&
+    bool short_of_room = !run->over && s3_tally_all(phase.tally).errors <= 0 &&
                          phase.seconds < SHORT_WINDOW_SHARE * attempt->options.run.duration;
     if (short_of_room) {
         const char *why = io == IO_WRITE ? "it had used half of the drives' free space"
@@ -133,7 +133,8 @@ static void put_and_get(struct attempt *attempt)
         attempt->failed = true;
         return;
     }
-    AUTO_S3_TALLY struct s3_tally *whole = run.whole = s3_tally_new(run.config.endpoint_count, 0);
+    AUTO_S3_TALLY struct s3_tally *whole = s3_tally_new(run.config.endpoint_count, 0);
+    run.whole = whole;
     measure_one(attempt, &run, IO_WRITE);
     if (!attempt->failed) {
         AUTO_STEP struct step uncache =

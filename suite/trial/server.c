@@ -182,30 +182,29 @@ static void *keep_log(void *argument)
 
 int server_start(const struct server_command *command, struct server **started, struct error *err)
 {
-    int leash[2], log[2];
-    if (pipe2(leash, O_CLOEXEC))
-        return error_system(err, errno, "cannot start the server");
-    AUTO_CLOSE int far_leash = leash[0], own_leash = leash[1];
-    if (pipe2(log, O_CLOEXEC))
-        return error_system(err, errno, "cannot start the server");
-    AUTO_CLOSE int far_log = log[1];
-
+    int leash[2] = {-1, -1}, log[2] = {-1, -1};
+    int rc = pipe2(leash, O_CLOEXEC) || pipe2(log, O_CLOEXEC) ? errno : 0;
     struct server *server = ARENA_NEW(struct server);
-    *server = (struct server){.log_fd = log[0], .lock = PTHREAD_MUTEX_INITIALIZER};
+    *server =
+        (struct server){.leash_fd = leash[1], .log_fd = log[0], .lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_t reader;
-    int rc = pthread_create(&reader, NULL, keep_log, server);
+    if (!rc)
+        rc = pthread_create(&reader, NULL, keep_log, server);
     if (rc) {
         close(log[0]);
-        return error_system(err, rc, "cannot start a thread for the server's log");
+    } else {
+        pthread_detach(reader);
+        server->keeper = fork();
+        if (server->keeper == 0)
+            be_keeper(command, leash[0], log[1]);
+        rc = server->keeper < 0 ? errno : 0;
     }
-    pthread_detach(reader);
-    server->keeper = fork();
-    if (server->keeper == 0)
-        be_keeper(command, far_leash, far_log);
-    if (server->keeper < 0)
-        return error_system(err, errno, "cannot start the server");
-    server->leash_fd = own_leash;
-    own_leash = -1;
+    close(leash[0]);
+    close(log[1]);
+    if (rc) {
+        close(leash[1]);
+        return error_system(err, rc, "cannot start the server");
+    }
     *started = server;
     return 0;
 }

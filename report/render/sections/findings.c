@@ -9,6 +9,7 @@
 #define MOST_APART 3    /* like findings that are still told one by one */
 #define MOST_WORDINGS 4 /* of one code; any further ones are told together */
 #define MOST_EVIDENCE 8
+#define MOST_LOG_LINES 32 /* more than a trial keeps, so that the last is never cut off */
 #define MOST_MEMBER_ROWS 200
 
 /* What a technician finds a part by. */
@@ -110,6 +111,11 @@ static void add_identity(struct table *details, const struct map *identities,
                   JOIN(", ", server->model, phrase_after("serial ", server->serial)));
 }
 
+static bool has_log(const struct finding *finding)
+{
+    return finding_is(finding, FINDING_SERVER_FAILED) && finding->evidence.count;
+}
+
 static void draw_entry(const struct telling *telling, const struct finding *finding,
                        const char *subject, const char *message, bool identify)
 {
@@ -118,7 +124,7 @@ static void draw_entry(const struct telling *telling, const struct finding *find
     if (identify)
         add_identity(&details, telling->identities, finding);
     EACH(sentence, finding->evidence)
-        if (sentence_index < MOST_EVIDENCE)
+        if (sentence_index < MOST_EVIDENCE || (has_log(finding) && sentence_index < MOST_LOG_LINES))
             page_pair(&details, sentence_index ? NULL : "Evidence", sentence);
     page_pair(&details, "Remedy", finding->remedy);
     struct entry entry = {
@@ -166,7 +172,7 @@ static void draw_alike(const struct telling *telling, const struct group *group)
         same_message &= text_equal(finding->message, first->message);
     }
     bool grave = first->severity > SEVERITY_INFO;
-    bool individual = first->reproduce || (grave && !same_message);
+    bool individual = first->reproduce || has_log(first) || (grave && !same_message);
     if (alike.count == 1 || (alike.count <= MOST_APART && individual)) {
         EACH(finding, alike)
             draw_entry(telling, finding, phrase_part(parts[finding_index]), finding->message,

@@ -110,9 +110,10 @@ static void draw_notes(struct page *page, const struct result *result)
     EACH(run, result->trial.runs) {
         const struct ceiling_rate *ceiling = &run->put.ceiling;
         add_once(&notes, phrase_if(run->no_ceiling, "No ceiling: %s.", run->no_ceiling));
-        add_once(&notes, phrase_if(ceiling->bytes_per_second > 0 && !ceiling->achieved_object_bytes,
-                                   "Where the drives were not measured at an object size, the "
-                                   "ceiling is that for large objects."));
+        add_once(&notes,
+                 phrase_if(ceiling->bytes_per_second > 0 && ceiling->achieved_object_bytes <= 0,
+                           "Where the drives were not measured at an object size, the "
+                           "ceiling is that for large objects."));
         add_once(&notes, phrase_if(!run->no_ceiling && !ceiling_present(&result->ceiling),
                                    "For the ceilings, give `hwceil report` this result and that of "
                                    "`hwceil qualify`."));
