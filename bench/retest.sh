@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # bench/retest.sh: a cluster with a slow drive, a dead drive and a slow NIC, repaired step by step.
-# With default durations it takes about 12 minutes.
+# With default durations it takes about 8 minutes.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "$(dirname "$(readlink -f "$0")")/lib.sh"
