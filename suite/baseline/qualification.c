@@ -92,6 +92,7 @@ int qualification_take(struct qualification *self, struct result *run, struct er
     EACH(finding, run->findings) {
         const char *part = finding->path ? finding->path : finding->peer;
         bool doubt = finding->severity == SEVERITY_FAIL || finding_is(finding, FINDING_UNSTEADY);
+        doubt &= finding_network(finding) == NETWORK_DATA; /* the links above are that one's */
         /* The gravest come first. */
         if (doubt && (part || finding_is_of_network(finding)) &&
             !map_get(&self->doubts, finding->host, part))
