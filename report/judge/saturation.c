@@ -141,6 +141,9 @@ static void rate_nic(const struct judging *self, const struct watch_host *host,
     if (node && !replaced &&
         (host->nics.count == 1 || text_equal(node->net->interface, nic->interface)))
         offer_capacity(nic, "measured", node->nic[WAY_TX].rate, node->nic[WAY_RX].rate);
+    EACH(second, self->analysis->result->client_net.nodes)
+        if (text_equal(second->host, host->host) && text_equal(second->interface, nic->interface))
+            offer_capacity(nic, "measured", figure_rate(&second->tx), figure_rate(&second->rx));
     offer_capacity(nic, "link", nic->speed_bytes_per_second, nic->speed_bytes_per_second);
     offer_capacity(nic, "given", given, given);
 }

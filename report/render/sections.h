@@ -56,3 +56,5 @@ const struct s3_op_record *s3_first_operation(const struct result *result, const
 
 /* A judged window of a watched load, without a heading. */
 void watch_draw(struct page *page, const struct watch_window *window);
+/* "a drive was full", "too little concurrency". `window` may be NULL. */
+const char *watch_phrase_limit(const struct watch_window *window);

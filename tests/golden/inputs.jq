@@ -253,6 +253,13 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
     "s3-put": s3("put"; 67108864; 3e9; null),
     "s3-put-1m": (s3("put"; 1048576; 1e9; null) | .started = "2026-02-01T10:00:00Z"),
     "s3-get": s3("get"; 67108864; null; 6e9),
+    "s3-watched": (s3("speedtest"; 67108864; 3e8; 3e8)
+        | .s3.operations[0].watch = (watched("PUT") | .hosts[0].drives[].read_bytes_per_second = 6e7
+            | .hosts[2].drives[1] += {busy_fraction: 0.99, queue: 9.5, wait_seconds: 0.095})
+        | .s3.operations[1].watch = (watched("GET") | .concurrency = 4)),
+    "s3-half-watched": (s3("put"; 67108864; 3e8; null) | .s3.operations[0].watch = (watched("PUT")
+        | .hosts[3] = {host: "node4", server: true, error: "no answer within 20 s"}
+        | .hosts[1].drives[0] = {path: "/mnt/d1", error: "its device went away"})),
     "s3-cleanup": (run("s3") + {s3: {workload: "cleanup", bucket: "payroll",
         cleanup: {objects: 12, uploads: 0, bucket_removed: true, runs: ["0a1b2c3d"]}}}),
 

@@ -75,3 +75,19 @@ def on($host; $path): . + {host: $host, path: $path};
 # What MinIO says of a healthy cluster of one set.
 def live($hosts; $drives; $parity): {parity: $parity, pools: [{sets: 1, set_size: (($hosts | length) * $drives)}],
     servers: [{host: $hosts[], port: 9000, drives: [{path: names("/mnt/d"; $drives)[], pool: 1, set: 1}]}]};
+
+# node1 to node4 with two drives each, and a client, under 300 MB/s of $op.
+def watched($op): ($op == "PUT") as $put | {label: $op, clients: "external", concurrency: 32,
+    (if $put then "put" else "get" end + "_bytes_per_second"): 3e8, object_bytes: 67108864, latency_seconds: 7,
+    pool_nodes: 4, pool_drives: 8, parity: 2,
+    hosts: [(range(1; 5) | {host: "node\(.)", server: true,
+            drives: [{path: ("/mnt/d1", "/mnt/d2"), device: "/dev/sdb", disks: 1, rotational: true,
+                write_bytes_per_second: (if $put then 5.2e7 else 0 end), read_bytes_per_second: 0,
+                busy_fraction: 0.35, queue: 0.6, wait_seconds: 0.006}],
+            nics: [{interface: "eth0", speed_bytes_per_second: 1.25e9, queue_seconds: 0.0002, flows: 1.5,
+                tx_bytes_per_second: (if $put then 7.7e7 else 1.34e8 end),
+                rx_bytes_per_second: (if $put then 1.54e8 else 5.8e7 end)}],
+            cpu: {cpus: 16, busy_fraction: 0.12, process: "minio", process_cpus: 1.6}}),
+        {host: "client1", generator: true, cpu: {cpus: 8, busy_fraction: 0.05, process: "hwceil", process_cpus: 0.3},
+            nics: [{interface: "ens3", (if $put then "tx" else "rx" end + "_bytes_per_second"): 3.05e8}]}
+        | . + {seconds: 10, pressure: {cpu: 0.01, io: 0.2, memory: 0}, retransmitted_fraction: 0.001}]};

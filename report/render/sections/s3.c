@@ -234,7 +234,8 @@ static void add_headlines(struct table *headlines, const struct result *result)
         page_headline(headlines, label_of(result, operation), phrase_or(phrase_rate(rate), objects),
                       TONE_STRONG,
                       JOIN(", ", rate > 0 && each > 0 ? objects : NULL,
-                           phrase_some(operation->done.errors, "error")));
+                           phrase_some(operation->done.errors, "error"),
+                           watch_phrase_limit(operation->watch)));
     }
 }
 

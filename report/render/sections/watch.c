@@ -1,12 +1,35 @@
 /* What the servers and the load generators did under a watched load. */
 #include "report/render/sections.h"
 
-static const char *const traffic_titles[][2] = {
-    {"drive-write", "drives wrote"},
-    {"drive-read", "drives read"},
-    {"nic-tx", "links sent"},
-    {"nic-rx", "links received"},
-};
+/* The words for a window's `limit`, and for each kind of its traffic. */
+static const char *words_for(const char *key)
+{
+    static const char *const words[][2] = {
+        {"drive", "a drive was full"},
+        {"nic", "a link was full"},
+        {"cpu", "a server ran out of CPU"},
+        {"memory", "a server ran out of memory"},
+        {"generator-nic", "a generator's link was full"},
+        {"generator-cpu", "a generator ran out of CPU"},
+        {"generator-memory", "a generator ran out of memory"},
+        {"concurrency", "too little concurrency"},
+        {"network", "likely held back by the network"},
+        {"latency", "nothing was full"},
+        {"drive-write", "drives wrote"},
+        {"drive-read", "drives read"},
+        {"nic-tx", "links sent"},
+        {"nic-rx", "links received"},
+    };
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_equal(key, words[i][0]))
+            return words[i][1];
+    return "";
+}
+
+const char *watch_phrase_limit(const struct watch_window *window)
+{
+    return words_for(window ? window->limit : NULL);
+}
 
 /* Unlike phrase_percent, this shows a zero that was measured. */
 static const char *percent(double fraction)
@@ -107,12 +130,8 @@ static void draw_traffic(struct page *page, const struct watch_window *window)
 {
     struct table table = {0};
     EACH(traffic, window->traffic) {
-        const char *title = traffic->kind;
-        for (size_t i = 0; i < COUNT_OF(traffic_titles); i++)
-            if (text_equal(traffic->kind, traffic_titles[i][0]))
-                title = traffic_titles[i][1];
         table_row(&table);
-        table_text(&table, "For each client byte", title);
+        table_text(&table, "For each client byte", words_for(traffic->kind));
         table_number(&table, "Bytes", arena_printf("%.2f", traffic->measured));
         table_number(&table, "Model", phrase_if(HAS(traffic, model), "%.2f", traffic->model));
         table_text(&table, "", phrase_if(traffic->excess, "other traffic"))->tone = TONE_WARN;
