@@ -61,7 +61,7 @@ answer() {
 # node. The disk gets only PUTs, since the page cache would hold what is read.
 one_run() {
     local node=node$((1 + $2 / 2 % 4)) workload=put
-    if (($2 % 2)); then workload=get; fi
+    if (($2 % 2)); then workload='get'; fi
     case $1 in
     disk) expected='drive node3 drive1' && load put ;;
     nic)

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -13,6 +12,8 @@
 #include "s3/watch/counters.h"
 #include "s3/watch/routes.h"
 #include "s3/watch/server.h"
+
+static const char *const watch_step_names[] = {"find", "start", "end", NULL};
 
 #define RECORDS "s3/watch/messages.def"
 #include "result/record_define.h"
@@ -32,6 +33,7 @@ struct sampler {
     double seconds, cpu_seconds;
     int stop_fd;
     pthread_t thread;
+    bool running;
 };
 
 /* False if it was told to stop first. */
@@ -62,62 +64,62 @@ static void *sample(void *argument)
     return NULL;
 }
 
-static int begin(struct agent *agent, void **state, const struct watch_order *order,
-                 struct error *err)
+static int start(struct sampler *self, const struct watch_order *order, struct error *err)
 {
-    struct watch_parts parts =
-        watch_parts_find(&order->paths, order->server ? watch_find_server() : getpid());
-    if (!agent_sync(agent))
-        return error_set(err, EINTR, "stopped before the load began");
-    struct sampler *self = xcalloc(1, sizeof *self);
-    self->parts = parts;
     self->open_ns = clock_now_ns() + clock_ns(order->delay_seconds);
     self->seconds = order->seconds;
-    self->cpu_seconds = clock_thread_cpu_seconds(); /* each step has a new thread */
     self->stop_fd = eventfd(0, EFD_CLOEXEC);
     int errnum = self->stop_fd < 0 ? errno : pthread_create(&self->thread, NULL, sample, self);
-    if (errnum) {
-        close(self->stop_fd);
-        free(self);
-        return error_system(err, errnum, "cannot start sampling");
-    }
-    *state = self;
-    return 0;
+    self->running = errnum == 0;
+    return errnum ? error_system(err, errnum, "cannot start sampling") : 0;
 }
 
-/* `reply` may be NULL. */
-static void end(struct sampler *self, struct watch_reply *reply)
+void watch_agent_finish(void *state)
 {
-    eventfd_write(self->stop_fd, 1);
-    pthread_join(self->thread, NULL);
-    close(self->stop_fd);
-    if (reply && self->closing) {
-        reply->seen = watch_between(&self->parts, self->opening, self->closing);
-        reply->routes = watch_routes_list(&self->routes);
-        reply->identity =
-            arena_printf("%s %ju", sysfs_line(NULL, "/proc/sys/kernel/random", "boot_id"),
-                         (uintmax_t)watch_network_of(getpid()));
-        reply->seen.cpu_seconds = self->cpu_seconds + clock_thread_cpu_seconds();
+    struct sampler *self = state;
+    if (!self)
+        return;
+    if (self->running) {
+        eventfd_write(self->stop_fd, 1);
+        pthread_join(self->thread, NULL);
     }
-    free(self);
+    self->running = false;
+    if (self->stop_fd >= 0)
+        close(self->stop_fd);
+    self->stop_fd = -1;
+}
+
+static int end(struct sampler *self, const char *host, struct watch_reply *reply, struct error *err)
+{
+    watch_agent_finish(self);
+    if (!self->closing)
+        return error_set(err, ENODATA, "its window never opened");
+    reply->seen = watch_between(&self->parts, self->opening, self->closing);
+    reply->seen.host = host;
+    reply->routes = watch_routes_list(&self->routes);
+    reply->identity = arena_printf("%s %ju", sysfs_line(NULL, "/proc/sys/kernel/random", "boot_id"),
+                                   (uintmax_t)watch_network_of(getpid()));
+    reply->seen.cpu_seconds = self->cpu_seconds + clock_thread_cpu_seconds();
+    return 0;
 }
 
 int watch_agent_step(struct agent *agent, void **state, const void *request, void *reply,
                      struct error *err)
 {
     const struct watch_order *order = request;
-    struct watch_reply *figures = reply;
-    bool begins = order->seconds > 0;
-    if (*state)
-        end(*state, begins ? NULL : figures);
-    *state = NULL;
-    figures->seen.host = agent->host;
-    if (begins)
-        return begin(agent, state, order, err);
-    return figures->seen.seconds > 0 ? 0 : error_set(err, ENODATA, "its window never opened");
-}
-
-void watch_agent_finish(void *state)
-{
-    end(state, NULL);
+    struct sampler *self = *state;
+    ((struct watch_reply *)reply)->seen.host = agent->host;
+    if (order->step == WATCH_FIND) {
+        watch_agent_finish(self);
+        *state = self = ARENA_NEW(struct sampler);
+        self->stop_fd = -1;
+        self->parts =
+            watch_parts_find(&order->paths, order->server ? watch_find_server() : getpid());
+        self->cpu_seconds = clock_thread_cpu_seconds(); /* each step has a new thread */
+        return 0;
+    }
+    if (!self || (order->step == WATCH_START && self->running))
+        return error_set(err, EINVAL, "this step of the watch is out of turn");
+    return order->step == WATCH_START ? start(self, order, err)
+                                      : end(self, agent->host, reply, err);
 }

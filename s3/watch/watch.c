@@ -22,14 +22,14 @@ static struct step run_order(struct job *load, struct watch_order order)
     struct job *job = order.server ? load->watched : load;
     struct step step = step_new(job, "watch", "watching", 0);
     step.deadline_seconds = STEP_SECONDS;
-    step.cleanup = order.seconds <= 0; /* an interrupted load still shows what it saw */
+    step.cleanup = order.step == WATCH_END; /* an interrupted load still shows what it saw */
     for (size_t host = 0; host < step.count; host++) {
         if (!order.server && is_watched(load, host))
             continue;
         struct watch_order *request = step_request(&step, host);
         *request = order;
         const struct strlist *paths = &job->targets->hosts[host].paths;
-        for (size_t i = 0; order.server && i < paths->count; i++)
+        for (size_t i = 0; order.server && order.step == WATCH_FIND && i < paths->count; i++)
             PUSH(request->paths, paths->items[i]);
     }
     job_run(job, &step);
@@ -38,11 +38,14 @@ static struct step run_order(struct job *load, struct watch_order order)
 
 void watch_begin(struct job *load, double delay_seconds, double seconds)
 {
-    /* The servers go first, since waiting for one that hangs would put the others' windows off. */
-    struct watch_order order = {.server = true, .delay_seconds = delay_seconds, .seconds = seconds};
-    AUTO_STEP struct step on_servers = run_order(load, order);
-    order.server = false;
-    AUTO_STEP struct step on_generators = run_order(load, order);
+    struct watch_order order = {.delay_seconds = delay_seconds, .seconds = seconds};
+    for (order.step = WATCH_FIND; order.step <= WATCH_START; order.step++) {
+        for (int servers = 1; servers >= 0; servers--) {
+            order.server = servers;
+            struct step step = run_order(load, order);
+            step_free(&step);
+        }
+    }
 }
 
 void watch_keep_alive(struct job *load)
@@ -53,7 +56,8 @@ void watch_keep_alive(struct job *load)
 
 static void gather(struct job *load, bool servers, struct watch_reply_list *replies)
 {
-    AUTO_STEP struct step step = run_order(load, (struct watch_order){.server = servers});
+    AUTO_STEP struct step step =
+        run_order(load, (struct watch_order){.step = WATCH_END, .server = servers});
     for (size_t i = 0; i < step.count; i++) {
         const struct call *call = &step.calls[i];
         const char *name = job_host_name(servers ? load->watched : load, i);
