@@ -1,10 +1,10 @@
 /* What was full under a watched load, or else the likely reason that nothing was. */
 #include <math.h>
-#include <string.h>
 
 #include "core/stats.h"
 #include "core/units.h"
 #include "report/judge/analysis.h"
+#include "report/judge/matching.h"
 
 /* A store's load comes in bursts, so the part that holds it back still idles now and then. */
 #define FULL 0.85
@@ -43,6 +43,7 @@
 struct judging {
     const struct analysis *analysis;
     struct watch_window *window;
+    struct map measured; /* the nodes of a hardware result, by any of their names */
     size_t servers, generators;
     struct texts full; /* the parts, in words */
     bool server_full;
@@ -64,16 +65,6 @@ static struct finding *name_full(struct judging *self, const struct watch_host *
     return finding;
 }
 
-static const struct fleet_drive *measured_drive(const struct fleet_node *node, const char *path)
-{
-    if (!node)
-        return NULL;
-    EACH(drive, node->drives)
-        if (drive->path && text_starts(path, drive->path) && strchr("/", path[strlen(drive->path)]))
-            return drive;
-    return NULL;
-}
-
 static bool drive_is_full(const struct watch_drive *drive)
 {
     if (drive->used_fraction >= FULL && drive->used_fraction <= DISPROVED)
@@ -88,9 +79,9 @@ static bool drive_is_full(const struct watch_drive *drive)
 
 static void judge_drives(struct judging *self, const struct watch_host *host)
 {
-    const struct fleet_node *node = fleet_find(&self->analysis->fleet, host->host);
+    const struct fleet_node *node = matching_node(&self->measured, host->host);
     EACH(drive, host->drives) {
-        const struct fleet_drive *known = measured_drive(node, drive->path);
+        const struct fleet_drive *known = node ? matching_drive(node, drive->path) : NULL;
         UNSET(drive, used_fraction);
         if (known && !drive->error && known->io[IO_WRITE].rate > 0 && known->io[IO_READ].rate > 0)
             SET(drive, used_fraction,
@@ -130,7 +121,7 @@ static void rate_nic(const struct judging *self, const struct watch_host *host,
                      struct watch_nic *nic)
 {
     const struct settings *settings = &self->analysis->settings;
-    const struct fleet_node *node = fleet_find(&self->analysis->fleet, host->host);
+    const struct fleet_node *node = matching_node(&self->measured, host->host);
     double given = settings->nic;
     if (!host->server && settings->client_bandwidth > 0)
         given = settings->client_bandwidth / (double)self->generators;
@@ -353,7 +344,7 @@ static bool report_unwatched(const struct analysis *analysis, const struct watch
 
 void watch_judge(const struct analysis *analysis, struct watch_window *window)
 {
-    struct judging self = {analysis, window, .servers = 0};
+    struct judging self = {analysis, window, .measured = matching_index(&analysis->fleet)};
     window->limit = NULL;
     window->label = window->label ? window->label : "the load";
     watch_compare_traffic(analysis, window);
@@ -376,4 +367,5 @@ void watch_judge(const struct analysis *analysis, struct watch_window *window)
         summarise_full(&self);
     else if (!any_seen)
         window->summary = "No server could be watched.";
+    map_free(&self.measured);
 }

@@ -47,6 +47,9 @@ static bool find_layout(const struct analysis *analysis, const struct watch_wind
                                      .choice = analysis->settings.layout};
     if (HAS(window, parity))
         request.choice.parity = (int)fmin((double)window->parity, LAYOUT_MAX_SET);
+    EACH(pool, analysis->result->s3.cluster.pools)
+        if (!pool_index && pool->sets * pool->set_size == window->pool_drives)
+            request.choice.set_size = (unsigned)pool->set_size;
     struct error ignored;
     return request.nodes && store->lay_out(&request, layout, &ignored) == 0;
 }

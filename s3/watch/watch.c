@@ -140,8 +140,11 @@ struct watch_window *watch_end(struct job *load)
         for (size_t host = 0; host < window->pool_nodes; host++)
             window->pool_drives += pool_paths(pools->items[0], host)->count;
     }
+    const struct s3_cluster *reported = &load->result->s3.cluster;
     const struct report_options *given = &load->options->report;
-    if (HAS(given, parity))
+    if (reported->pools.count)
+        SET(window, parity, reported->parity);
+    else if (HAS(given, parity))
         SET(window, parity, given->parity);
     return window;
 }

@@ -18,7 +18,7 @@ teardown() { lab_down; }
     lab_node_rate node2 16mbit
     local load=(hwceil s3 put "${SMALL[@]}" --endpoint 'node{1...4}:9000' --rsh "$LAB_RSH")
 
-    capture lab_on client "${load[@]}" --watch "$LAB_S3_VOLUMES" --nic 16mbit --parity 1 \
+    capture lab_on client "${load[@]}" --watch "$LAB_S3_VOLUMES" --nic 16mbit \
         --obj.size 256KiB --concurrent 16 --warmup 1s --duration 4s
     assert_clean_run
     assert_jq '[.findings[] | select(.code == "saturated") | .host, .interface] == ["node2", "eth0"]'
