@@ -52,12 +52,13 @@ static void project(struct result *result, const struct pool *pool, struct optio
     fill_in(result, "nodes", &options->nodes, pool->hosts.count);
     fill_in(result, "drives", &options->drives, pool->paths.count);
     const struct settings settings = settings_read(result, given);
-    struct layout_request request = {.store = settings.store,
-                                     .nodes = pool->hosts.count,
-                                     .drives = pool->hosts.count * pool->paths.count,
-                                     .listed = pool->listed,
-                                     .choice = {(unsigned)pool->set_size, LAYOUT_DEFAULT_PARITY},
-                                     .leftmost_range = pool->leftmost_range};
+    struct layout_request request = {
+        .store = settings.store,
+        .nodes = pool->hosts.count,
+        .drives = pool->hosts.count * pool->paths.count,
+        .listed = pool->listed,
+        .choice = {.set_size = (unsigned)pool->set_size, .parity = LAYOUT_DEFAULT_PARITY},
+        .leftmost_range = pool->leftmost_range};
     struct layout layout;
     struct error ignored; /* the analysis refuses a layout that cannot be */
     if (!resized && (pool->listed || pool->leftmost_range) && !settings.store->scatters &&

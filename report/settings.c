@@ -73,7 +73,7 @@ static bool read_erasure(const char *text, struct layout_choice *layout)
     long parity = take_count(&text);
     if (parity < 0 || *text || data + parity > MOST_SHARDS)
         return false;
-    *layout = (struct layout_choice){(unsigned)(data + parity), (int)parity};
+    *layout = (struct layout_choice){(unsigned)(data + parity), (int)parity, true};
     return true;
 }
 
@@ -271,7 +271,8 @@ static struct layout_choice choose_layout(const struct report_options *all)
     if (store->codes && all->erasure && read_erasure(all->erasure, &layout))
         return layout;
     if (store->replicates && all->replicas)
-        return (struct layout_choice){(unsigned)all->replicas, (int)all->replicas - 1};
+        return (struct layout_choice){.set_size = (unsigned)all->replicas,
+                                      .parity = (int)all->replicas - 1};
     if (store->scatters)
         return layout;
     layout.set_size = (unsigned)all->set_size;

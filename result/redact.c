@@ -35,6 +35,20 @@ static void learn_host_of(struct pseudonyms *names, const char *endpoint)
         pseudonyms_learn(names, SECRET_HOST, name);
 }
 
+/* How the errors of Go, curl and ssh bring in a host, which no field may name. */
+static void learn_from_errors(struct pseudonyms *names, const char *text)
+{
+    static const char *const cues[] = {"tcp: lookup ", "resolve host: ", "resolve hostname ",
+                                       "connect to host "};
+    for (size_t i = 0; i < COUNT_OF(cues); i++) {
+        for (const char *at = text; (at = strstr(at, cues[i]));) {
+            at += strlen(cues[i]);
+            AUTO_FREE char *name = xstrndup(at, strcspn(at, " ,;\n"));
+            learn_host_of(names, name);
+        }
+    }
+}
+
 /* What a user typed, which may be a list, with ranges, of hosts, endpoints or paths. */
 static void learn_typed(struct pseudonyms *names, const char *typed, bool has_hosts)
 {
@@ -70,6 +84,8 @@ static const char *visit_text(struct redactor *redactor, const char *text, enum 
             learn_typed(names, text, privacy == PRIVACY_HOST || privacy == PRIVACY_ENDPOINT);
         else if (privacy == PRIVACY_ENDPOINT)
             learn_host_of(names, text);
+        else if (privacy == PRIVACY_WORDS)
+            learn_from_errors(names, text);
         return text;
     }
     if (typed || privacy == PRIVACY_DROPPED)

@@ -143,12 +143,15 @@ static void run_batches(const struct sites *sites, struct crews crews, enum io i
  * A window lasts until all that it began has ended. So a slow drive gets only as many streams as it
  * would finish objects in two windows, going by the size before.
  */
-static unsigned streams_for(const struct sites *sites, const struct site *site, size_t size,
-                            double seconds)
+static unsigned streams_for(const struct sites *sites, const struct site *site,
+                            const struct objects_request *request, double seconds)
 {
+    size_t size = request->size;
     double most = sites_streams_for(sites, object_sizes[size]);
     if (size == 0)
         return (unsigned)most;
+    if (request->again)
+        return (unsigned)fmin(most, (double)request->streams);
     const struct object_point *before = site->record->sizes.items[size - 1];
     double growth = fmin(object_sizes[size] / before->shard_bytes, MOST_GROWTH);
     double objects = 2 * seconds * before->put.operations_per_second / growth;
@@ -161,9 +164,9 @@ static struct crew *plan_puts(const struct sites *sites, struct site *site,
                               const struct objects_request *request, double seconds)
 {
     uint32_t shard_bytes = object_sizes[request->size];
-    unsigned streams = streams_for(sites, site, request->size, seconds);
+    unsigned streams = streams_for(sites, site, request, seconds);
     /* An even share of what is left, and of two at the first size, for the syncs after it. */
-    size_t shares = request->again ? 1 : OBJECT_SIZES - request->size;
+    size_t shares = request->sizes_left ? request->sizes_left : 1;
     struct allowance share =
         allowance_share(site->allowance, 1.0 / (double)(shares + (request->size == 0)));
     uint64_t count = allowance_objects(share, shard_bytes, streams);

@@ -15,8 +15,8 @@ extern const struct opt_row objects_options[];
 /* For such a command, in place of `check`: refuses a path that would be skipped. */
 int objects_check_strictly(struct job *job, struct error *err);
 
-/* Gives the hosts with a drive that looks slow. */
+/* Gives the hosts with a drive that looks slow, and marks its sizes that are `suspect`. */
 typedef struct texts objects_judge(struct result *result, const struct options *options);
 
-/* Measures those hosts' drives again, under the same load, and keeps each one's best in `again`. */
+/* Measures those hosts' drives again, under the same load, and keeps the best of the repeats. */
 void objects_confirm(struct job *job, objects_judge *judge);

@@ -1,4 +1,6 @@
 /* The controller half of objects. */
+#include <string.h>
+
 #include "core/map.h"
 #include "core/units.h"
 #include "drive/objects/agent.h"
@@ -100,17 +102,24 @@ static void take_step(struct job *job, struct objects_node **nodes, struct objec
     }
 }
 
-static void measure_sizes(struct job *job, bool again)
+/* `streams` is for a confirming round, by size, with 0 for a size that it leaves out; or NULL. */
+static void measure_sizes(struct job *job, const uint64_t *streams)
 {
     struct objects_node **nodes = arena_alloc(job->targets->count * sizeof(struct objects_node *));
-    struct objects_request asked = {.op = OBJECTS_OPEN, .again = again};
+    struct objects_request asked = {.op = OBJECTS_OPEN, .again = streams != NULL};
     take_step(job, nodes, asked, "making scratch folders", 0);
     asked.op = OBJECTS_LOAD;
-    for (size_t size = 0; size < (again ? 1 : OBJECT_SIZES) && !job_interrupted(job); size++) {
+    for (size_t size = 0; size < OBJECT_SIZES; size++)
+        asked.sizes_left += !streams || streams[size];
+    for (size_t size = 0; size < OBJECT_SIZES && !job_interrupted(job); size++) {
+        if (streams && !streams[size])
+            continue;
         asked.size = size;
+        asked.streams = streams ? streams[size] : 0;
         take_step(job, nodes, asked,
                   arena_printf("objects, shards of %s", units_binary(object_sizes[size]).text),
                   objects_step_seconds(job->options, size));
+        asked.sizes_left--;
     }
     asked.op = OBJECTS_CLOSE;
     take_step(job, nodes, asked, "removing scratch folders", 0);
@@ -141,7 +150,7 @@ static void measure(struct job *job)
     if (is_read_only(job))
         record_read_only(job);
     else
-        measure_sizes(job, false);
+        measure_sizes(job, NULL);
 }
 
 const struct probe objects_probe = {
@@ -156,27 +165,40 @@ const struct probe objects_probe = {
 struct doubt {
     struct job *job;
     objects_judge *judge;
+    uint64_t streams[OBJECT_SIZES]; /* for measure_sizes */
 };
+
+static void choose_sizes(struct doubt *doubt, const struct objects_drive *drive)
+{
+    EACH(point, drive->sizes)
+        if (point->suspect && point_index < OBJECT_SIZES &&
+            point->streams > doubt->streams[point_index])
+            doubt->streams[point_index] = point->streams;
+}
 
 /* A drive can be slow only beside its neighbours, so all of them are loaded again. */
 static bool choose_round(struct confirmation *round)
 {
-    const struct doubt *doubt = round->context;
+    struct doubt *doubt = round->context;
+    memset(doubt->streams, 0, sizeof doubt->streams);
     struct texts hosts = doubt->judge(doubt->job->result, doubt->job->options);
     EACH(node, doubt->job->result->objects) {
         if (!texts_have(&hosts, node->host))
             continue;
         size_t host = targets_find(&round->targets, node->host);
-        EACH(drive, node->drives)
+        EACH(drive, node->drives) {
+            choose_sizes(doubt, drive);
             if (drive->sizes.count && !drive->skipped)
                 strlist_add(&round->targets.hosts[host].paths, drive->path);
+        }
     }
     return targets_most_paths(&round->targets) > 0;
 }
 
 static void measure_round(struct confirmation *round)
 {
-    measure_sizes(&round->side, true);
+    const struct doubt *doubt = round->context;
+    measure_sizes(&round->side, doubt->streams);
 }
 
 static void keep_best(struct object_point *best, const struct object_point *fresh)
@@ -190,6 +212,16 @@ static void keep_best(struct object_point *best, const struct object_point *fres
         best->sync_ns = fresh->sync_ns;
 }
 
+static struct object_point *place_for(struct objects_drive *drive, double shard_bytes)
+{
+    if (shard_bytes == object_sizes[0])
+        return &drive->again;
+    EACH(point, drive->larger_again)
+        if (point->shard_bytes == shard_bytes)
+            return point;
+    return APPEND(drive->larger_again);
+}
+
 static bool take_round(struct confirmation *round)
 {
     const struct doubt *doubt = round->context;
@@ -197,12 +229,14 @@ static bool take_round(struct confirmation *round)
     EACH(node, round->side.result->objects)
         EACH(drive, node->drives)
             if (drive->sizes.count && !drive->skipped)
-                map_put(&fresh, node->host, drive->path, drive->sizes.items[0]);
+                map_put(&fresh, node->host, drive->path, drive);
     EACH(node, doubt->job->result->objects) {
         EACH(drive, node->drives) {
-            const struct object_point *point = map_get(&fresh, node->host, drive->path);
-            if (point)
-                keep_best(&drive->again, point);
+            const struct objects_drive *repeated = map_get(&fresh, node->host, drive->path);
+            if (!repeated)
+                continue;
+            EACH(point, repeated->sizes)
+                keep_best(place_for(drive, point->shard_bytes), point);
         }
     }
     return true;
@@ -210,7 +244,7 @@ static bool take_round(struct confirmation *round)
 
 void objects_confirm(struct job *job, objects_judge *judge)
 {
-    struct doubt doubt = {job, judge};
+    struct doubt doubt = {.job = job, .judge = judge};
     confirm_suspects(job, &(struct confirmation){.purpose = "again",
                                                  .rounds_left = OBJECTS_MOST_ROUNDS,
                                                  .context = &doubt,

@@ -120,6 +120,16 @@ void iperf_add_link(struct source *source, const struct iperf_link *test)
     }
 }
 
+void iperf_add_failure(struct source *source, const struct iperf_link *test, const char *why)
+{
+    const char *here = source->labels.host, *there = source->labels.peer;
+    if (!here)
+        here = test->own_name && *test->own_name ? test->own_name : plain_address(test->local);
+    if (!there)
+        there = plain_address(test->asked);
+    source_skip_failed(source, here, there, source->tool, why);
+}
+
 /* A node is worth its best link, so one such test would set its capacity. */
 void iperf_leave_out_brief_tests(struct source *source)
 {
@@ -186,6 +196,10 @@ static void read_test(struct source *source, const json_t *root)
             fmax(doc_real(settings, "target_bitrate", 0), doc_real(settings, "fqrate", 0)),
     };
     link.asked = doc_str(doc_get(start, "connecting_to"), "host", link.remote);
+    if (doc_str(root, "error", NULL)) {
+        iperf_add_failure(source, &link, doc_str(root, "error", ""));
+        return;
+    }
 
     struct iperf_link out = link, in = link;
     if (take_streams(end, true, &out) && take_streams(end, false, &in)) {
@@ -233,10 +247,7 @@ int iperf_import(struct source *source, const json_t *roots)
         if (why && source_has_figures(source) && strstr(why, "the server has terminated") &&
             !json_array_size(doc_get(doc_get(test, "start"), "connected")))
             continue; /* an idle server was stopped after its tests */
-        if (why)
-            source_skip(source, "iperf3 failed, so there is no figure: %.300s", why);
-        else
-            read_test(source, test);
+        read_test(source, test);
     }
     return json_array_size(tests) ? 0 : -ENOMSG;
 }

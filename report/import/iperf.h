@@ -17,3 +17,6 @@ struct iperf_link {
 
 /* Names its ends and adds it, or leaves it out if it does not show what TCP can carry. */
 void iperf_add_link(struct source *source, const struct iperf_link *test);
+
+/* Leaves out a test that iperf called failed, under whichever names of its ends are known. */
+void iperf_add_failure(struct source *source, const struct iperf_link *test, const char *why);

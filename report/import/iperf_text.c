@@ -283,8 +283,17 @@ static void take_failure(void *state, const char *const *field)
     struct reader *reader = state;
     const struct run *run = &reader->run;
     bool idle = strstr(field[0], "the server has terminated");
+    struct iperf_link test = {.local = "", .asked = "", .own_name = run->command.host};
+    if (run->streams.count) {
+        test.local = run->streams.items[0]->local;
+        test.asked = run->streams.items[0]->remote;
+    }
+    const char *typed = pasted_option(&run->command, SCAN_WORDS("-c", "--client"));
+    if (run->asked || typed)
+        test.asked = run->asked ? run->asked : typed;
+    reader->source->tool = "iperf";
     if (!idle)
-        source_skip(reader->source, "iperf failed, so there is no figure: %.300s", field[0]);
+        iperf_add_failure(reader->source, &test, field[0]);
     if (run->streams.count && run->streams.items[0]->finished)
         finish_run(reader);
     clear_run(&reader->run);

@@ -236,7 +236,9 @@ int mc_import(struct source *source, const json_t *root, const struct text *prea
     const char *why = doc_str(doc_get(root, "error"), "message", NULL);
     if (!why || !text_equal(doc_str(root, "status", NULL), "error"))
         return mc_read_tests(source, root, strstr(text_string(preamble), " --serial") != NULL);
-    source_skip(source, "mc failed, so there is no figure: %.200s %.200s", why,
-                doc_str(doc_get(doc_get(root, "error"), "cause"), "message", ""));
+    source_skip_failed(
+        source, NULL, NULL, "mc",
+        arena_printf("%.200s %.200s", why,
+                     doc_str(doc_get(doc_get(root, "error"), "cause"), "message", "")));
     return 0;
 }

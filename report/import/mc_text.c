@@ -129,7 +129,8 @@ static void take_title(void *state, const char *const *field)
     if (is_operation(field[0]))
         reader->servers = doc_get(doc_get(reader->objects, field[0]), "servers");
     else if (text_starts(field[1], "✗") && strcasestr(field[0], "perf"))
-        source_skip(reader->source, "mc's %.40s failed: %.300s", field[0], field[1] + strlen("✗"));
+        source_skip_failed(reader->source, NULL, NULL, arena_printf("mc's %.40s", field[0]),
+                           field[1] + strlen("✗"));
     else if (text_starts(field[0], "http") && reader->table != OTHER_TABLE)
         source_skip(reader->source, "mc's table is cut or damaged at: %.20s:%.200s", field[0],
                     field[1]);

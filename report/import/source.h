@@ -43,6 +43,9 @@ struct source {
 void source_leave_out(struct source *source, const char *host, const char *path);
 #define source_skip(source, ...) \
     (error_format((source)->err, 0, __VA_ARGS__), source_leave_out(source, NULL, NULL))
+/* For a run that the tool itself called failed. Its words, `why`, end the message. */
+void source_skip_failed(struct source *source, const char *host, const char *peer, const char *what,
+                        const char *why);
 bool source_has_figures(const struct source *source);
 /* Refuses a file whose runs were all left out. Gives -ENOMSG if it had none. */
 int source_conclude(struct source *source);

@@ -12,6 +12,8 @@ struct analysis {
     struct fleet fleet;
     struct fleet client_fleet; /* the same nodes on the client network; empty if there is none */
     const struct s3_cluster *live; /* whose pools and sets the model has; or NULL */
+    double usable_bytes;           /* 0 if unknown. It needs a layout, but no ceiling */
+    bool laid_out;
     /* The rest is set only when the result has a ceiling. */
     struct model model;
     bool missing[IO_COUNT][RESOURCE_COUNT]; /* a resource that could bind, but has no figure */

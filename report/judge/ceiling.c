@@ -195,7 +195,7 @@ static void describe_ceiling(const struct analysis *analysis, struct ceiling *ce
 {
     const struct model *model = &analysis->model;
     ceiling->layout = ceiling_layout_of(model);
-    ceiling->usable_bytes = round(model_usable(model).bytes);
+    ceiling->usable_bytes = analysis->usable_bytes;
     describe_question(analysis, ceiling);
     describe_sizes(analysis, ceiling);
     describe_basis(analysis, ceiling);
@@ -262,6 +262,8 @@ static int find_bounds(struct analysis *analysis, struct error *why)
         rc = capacities_build(analysis, &analysis->model, why);
     if (rc < 0)
         return rc;
+    analysis->laid_out = true;
+    analysis->usable_bytes = round(model_usable(&analysis->model).bytes);
     find_coverage(analysis);
     const struct workload *workloads = analysis->settings.workloads;
     for (enum io io = 0; io < IO_COUNT; io++)

@@ -170,10 +170,12 @@ bool coverage_find(struct analysis *analysis, enum io io)
     const struct model *model = &analysis->model;
     const struct workload *workload = &analysis->settings.workloads[io];
     bool *missing = analysis->missing[io];
+    /* For one size there is a ceiling only if every drive has been measured at that size. */
+    bool streams = analysis->settings.workloads[io].object_bytes <= 0;
     EACH(node, model->nodes) {
         missing[RESOURCE_CPU] |= analysis->result->cpu.count && !node->cpu;
         EACH(group, node->groups)
-            missing[RESOURCE_DRIVE] |= group->slowest[io].rate <= 0;
+            missing[RESOURCE_DRIVE] |= streams && group->slowest[io].rate <= 0;
         for (enum way way = 0; way < WAY_COUNT; way++) {
             if (model_loads_nic(model, workload, NETWORK_DATA, way))
                 missing[RESOURCE_NIC] |= node->nic[way].rate <= 0;

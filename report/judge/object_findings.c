@@ -11,10 +11,12 @@
 #define CROWDED_SYNC_FLOOR 0.5 /* syncs are timed under a light load */
 /* A sync that is longer by less than this may only have waited for a CPU. */
 #define LEAST_SYNC_GAP_SECONDS 1e-3
+/* Pauses for more than this share of a window cost more than its figure's usual margin. */
+#define PAUSED_SHARE 0.1
 
 enum trait { TRAIT_PUTS = IO_WRITE, TRAIT_GETS = IO_READ, TRAIT_SYNCS, TRAIT_COUNT };
 
-/* A drive at its smallest size, where bytes count least. */
+/* A drive at one size. Only the smallest, where bytes count least, can fail it. */
 struct subject {
     const char *host;
     const struct objects_drive *drive;
@@ -30,6 +32,8 @@ static double rate_of(const struct subject *subject, enum trait trait)
 {
     if (trait != TRAIT_SYNCS)
         return object_best_rate(subject->drive, subject->point, (enum io)trait);
+    if (subject->point != subject->drive->sizes.items[0])
+        return 0;
     double first_ns = subject->point->sync_ns.p50, again_ns = subject->drive->again.sync_ns.p50;
     if (first_ns <= 0)
         return 0;
@@ -64,15 +68,15 @@ static bool shares_device(const struct objects_node *node, const struct objects_
 }
 
 static struct subject *subject_of(const struct objects_node *node, const struct fleet_node *rated,
-                                  const struct objects_drive *drive)
+                                  const struct objects_drive *drive, struct object_point *point)
 {
     struct subject *subject = ARENA_NEW(struct subject);
-    struct object_point *point = drive->sizes.items[0];
+    const struct object_point *again = object_repeat(drive, point);
     *subject =
         (struct subject){node->host, drive, point,
                          .peers = {&point->put.peers, &point->get.peers, &point->sync_peers}};
     for (enum io io = 0; io < IO_COUNT; io++)
-        subject->crowded |= point->io[io].cpu_bound || drive->again.io[io].cpu_bound ||
+        subject->crowded |= point->io[io].cpu_bound || (again && again->io[io].cpu_bound) ||
                             (rated && rated->controller[io].limited);
     return subject;
 }
@@ -83,8 +87,11 @@ static double floor_of(const struct analysis *analysis)
     return analysis->settings.floor * analysis->settings.floor;
 }
 
-/* Peers are drives of one pool and model that had the same load. */
-static struct subjects compare(const struct analysis *analysis)
+/*
+ * Peers are drives of one pool and model that had the same load. That is told by the streams of
+ * the smallest size, since a drive that is slow gets fewer at the next.
+ */
+static struct subjects compare(const struct analysis *analysis, size_t size)
 {
     struct subjects subjects = {0};
     struct peers peers = {.floor = floor_of(analysis)}, neighbours = {0};
@@ -92,17 +99,18 @@ static struct subjects compare(const struct analysis *analysis)
         const struct fleet_node *rated_node = fleet_find(&analysis->fleet, node->host);
         EACH(drive, node->drives) {
             const struct fleet_drive *rated = rated_drive(rated_node, drive->path);
-            if (!drive->sizes.count || rated->sharers > 1 || shares_device(node, drive) ||
+            if (size >= drive->sizes.count || rated->sharers > 1 || shares_device(node, drive) ||
                 is_in_other_use(rated))
                 continue;
-            struct subject *subject = PUSH(subjects, subject_of(node, rated_node, drive));
+            struct subject *subject =
+                PUSH(subjects, subject_of(node, rated_node, drive, drive->sizes.items[size]));
             for (enum trait trait = 0; trait < TRAIT_COUNT; trait++) {
                 double rate = rate_of(subject, trait);
                 if (rate <= 0)
                     continue;
                 char *group =
                     xasprintf("%d/%zu/%.0f/%zu/%s", (int)trait, rated->pool,
-                              subject->point->shard_bytes, (size_t)subject->point->streams,
+                              subject->point->shard_bytes, (size_t)drive->sizes.items[0]->streams,
                               drive->identity.model ? drive->identity.model : "");
                 peers_add(&neighbours, xasprintf("%s/%s", group, node->host), rate,
                           &subject->neighbours[trait]);
@@ -130,6 +138,8 @@ static bool lags(const struct analysis *analysis, const struct subject *subject,
 static const char *describe_lags(const struct analysis *analysis, const struct subject *subject)
 {
     AUTO_TEXT struct text message = {0};
+    bool smallest = subject->point == subject->drive->sizes.items[0];
+    int decimals = !smallest;
     for (enum trait trait = 0; trait < TRAIT_COUNT; trait++) {
         const struct peer_view *peers = subject->peers[trait];
         if (!lags(analysis, subject, trait))
@@ -140,9 +150,9 @@ static const char *describe_lags(const struct analysis *analysis, const struct s
                         units_duration(1 / peers->rate).text,
                         units_duration(1 / peers->median).text);
         else
-            text_printf(&message, "does %.0f small %ss a second, %.0f%% below its peers' %.0f",
-                        peers->rate, operation_names[trait],
-                        100 * (1 - peers->rate / peers->median), peers->median);
+            text_printf(&message, "does %.*f %s%ss a second, %.0f%% below its peers' %.*f",
+                        decimals, peers->rate, smallest ? "small " : "", operation_names[trait],
+                        100 * (1 - peers->rate / peers->median), decimals, peers->median);
     }
     return arena_text(text_string(&message));
 }
@@ -168,19 +178,74 @@ static struct map index_slow_drives(const struct result *result)
     return slow;
 }
 
+static size_t most_sizes(const struct result *result)
+{
+    size_t most = 0;
+    EACH(node, result->objects)
+        EACH(drive, node->drives)
+            if (drive->sizes.count > most)
+                most = drive->sizes.count;
+    return most;
+}
+
+/* This needs no peers, so it also finds the pause of a lone drive, or of all drives at once. */
+static bool best_figure_paused(const struct subject *subject)
+{
+    const struct object_point *again = object_repeat(subject->drive, subject->point);
+    for (enum io io = 0; io < IO_COUNT; io++) {
+        const struct figure *best = &subject->point->io[io];
+        if (again && again->io[io].operations_per_second > best->operations_per_second)
+            best = &again->io[io];
+        if (best->paused_seconds > PAUSED_SHARE * best->seconds)
+            return true;
+    }
+    return false;
+}
+
 struct texts object_suspect_hosts(const struct analysis *analysis)
 {
     struct texts hosts = {0};
-    struct subjects subjects = compare(analysis);
-    EACH(subject, subjects) {
-        const struct fleet_drive *rated =
-            rated_drive(fleet_find(&analysis->fleet, subject->host), subject->drive->path);
-        bool failed_already = rated->io[IO_WRITE].slow || rated->io[IO_READ].slow;
-        if (!failed_already && *describe_lags(analysis, subject) &&
-            !texts_have(&hosts, subject->host))
-            PUSH(hosts, subject->host);
+    AUTO_MAP struct map slow_at_smallest = {0};
+    for (size_t size = 0, sizes = most_sizes(analysis->result); size < sizes; size++) {
+        struct subjects subjects = compare(analysis, size);
+        EACH(subject, subjects) {
+            const char *path = subject->drive->path;
+            const struct fleet_drive *rated =
+                rated_drive(fleet_find(&analysis->fleet, subject->host), path);
+            bool settled = rated->io[IO_WRITE].slow || rated->io[IO_READ].slow ||
+                           map_get(&slow_at_smallest, subject->host, path);
+            bool lagging = *describe_lags(analysis, subject);
+            subject->point->suspect = !settled && (lagging || best_figure_paused(subject));
+            if (lagging && size == 0)
+                map_add(&slow_at_smallest, subject->host, path);
+            if (subject->point->suspect && !texts_have(&hosts, subject->host))
+                PUSH(hosts, subject->host);
+        }
     }
     return hosts;
+}
+
+/* For drives that have no such finding yet. Their windows hold too few objects to fail one. */
+static void report_larger_sizes(const struct analysis *analysis, struct map *blamed)
+{
+    for (size_t size = 1, sizes = most_sizes(analysis->result); size < sizes; size++) {
+        struct subjects subjects = compare(analysis, size);
+        EACH(subject, subjects) {
+            const char *lag = describe_lags(analysis, subject), *path = subject->drive->path;
+            if ((!*lag && !best_figure_paused(subject)) || !map_add(blamed, subject->host, path))
+                continue;
+            struct finding *finding = analysis_finding(
+                analysis, FINDING_UNSTEADY, subject->host, path,
+                "with shards of %s it %s, which lowers the ceiling for such objects",
+                units_binary(subject->point->shard_bytes).text, *lag ? lag : "paused");
+            finding->remedy =
+                "Run `hwceil objects` again with a longer --duration, and with nothing "
+                "else using the drive, before you rely on that size.";
+            if (object_repeat(subject->drive, subject->point))
+                finding_add_evidence(finding,
+                                     "it was measured again, and these are its best figures");
+        }
+    }
 }
 
 static void report_skipped(const struct analysis *analysis)
@@ -198,7 +263,7 @@ static void report_skipped(const struct analysis *analysis)
 void object_findings_derive(const struct analysis *analysis)
 {
     AUTO_MAP struct map slow = index_slow_drives(analysis->result);
-    struct subjects subjects = compare(analysis);
+    struct subjects subjects = compare(analysis, 0);
     EACH(subject, subjects) {
         const char *message = describe_lags(analysis, subject), *path = subject->drive->path;
         if (!*message)
@@ -210,6 +275,7 @@ void object_findings_derive(const struct analysis *analysis)
         }
         finding =
             analysis_finding(analysis, FINDING_SLOW_DRIVE, subject->host, path, "%s", message);
+        map_add(&slow, subject->host, path);
         finding->remedy =
             arena_printf("Compare its write cache setting with its peers'. %s", finding->remedy);
         if (is_proven(analysis, subject)) {
@@ -220,5 +286,6 @@ void object_findings_derive(const struct analysis *analysis)
                 "Confirm it with `hwceil objects`, in one run with more drives of its kind.";
         }
     }
+    report_larger_sizes(analysis, &slow);
     report_skipped(analysis);
 }

@@ -178,26 +178,25 @@ static void require_nics(const struct analysis *analysis)
 
 static void require_usable(const struct analysis *analysis)
 {
-    const struct ceiling *ceiling = &analysis->result->ceiling;
     double required = analysis->settings.require_usable_bytes;
-    if (ceiling->usable_bytes >= required)
+    if (analysis->usable_bytes >= required)
         return;
-    struct units_text got = units_decimal(ceiling->usable_bytes), wanted = units_decimal(required);
+    struct units_text got = units_decimal(analysis->usable_bytes), wanted = units_decimal(required);
     struct finding *finding;
-    if (ceiling->usable_bytes > 0) {
+    if (analysis->usable_bytes > 0) {
         finding = analysis_finding(analysis, FINDING_REQUIREMENT, NULL, NULL,
                                    "%s is usable, %s the %s of --require-usable", got.text,
                                    text_equal(got.text, wanted.text) ? "just below" : "below",
                                    wanted.text);
         finding->remedy = grow_or(analysis, "Use more drives, or larger ones.");
     } else {
-        bool laid_out = ceiling_present(ceiling);
         finding = analysis_finding(
             analysis, FINDING_REQUIREMENT, NULL, NULL,
             "the %s of --require-usable cannot be confirmed: %s", wanted.text,
-            laid_out ? "the size of some drive is not known" : "there is no ceiling");
-        finding->remedy = grow_or(analysis, laid_out ? "Give `hwceil report` --drive-capacity."
-                                                     : "Mend what keeps the ceiling away.");
+            analysis->laid_out ? "the size of some drive is not known" : "there is no ceiling");
+        finding->remedy =
+            grow_or(analysis, analysis->laid_out ? "Give `hwceil report` --drive-capacity."
+                                                 : "Mend what keeps the ceiling away.");
     }
     finding->option = "require-usable";
 }

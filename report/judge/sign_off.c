@@ -108,7 +108,7 @@ static void check_requirements(const struct analysis *analysis)
     check(analysis, "require-get", rate, asked->require_ceiling[IO_READ],
           ceiling_of(analysis, IO_READ));
     check(analysis, "require-usable", "bytes", asked->require_usable_bytes,
-          given(analysis->result->ceiling.usable_bytes));
+          given(analysis->usable_bytes));
     check(analysis, "require-drives", "drives", (double)asked->require_drives_per_node,
           fewest_drives(analysis));
     check(analysis, "require-drive-write", rate, asked->require_drive[IO_WRITE],

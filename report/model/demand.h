@@ -53,6 +53,7 @@ struct layout {
 struct layout_choice {
     unsigned set_size; /* 0 to choose as the store does */
     int parity;        /* or LAYOUT_DEFAULT_PARITY */
+    bool by_erasure;   /* both came from --erasure, which is then the option to correct */
 };
 
 struct layout_request {

@@ -37,6 +37,7 @@ static unsigned default_parity(unsigned set_size)
 static int lay_out(const struct layout_request *request, struct layout *layout, struct error *err)
 {
     const char *store = request->store->title;
+    bool by_erasure = request->choice.by_erasure;
     if (!request->nodes || !request->drives)
         return error_set(err, EINVAL, "a pool needs at least one node and one drive");
     unsigned size = request->choice.set_size ? request->choice.set_size : natural_set_size(request);
@@ -48,17 +49,18 @@ static int lay_out(const struct layout_request *request, struct layout *layout, 
                          LAYOUT_MAX_SET);
     if (size > LAYOUT_MAX_SET || request->drives % size || (size == 1 && request->drives > 1))
         return error_set(err, EINVAL,
-                         "%s would refuse sets of %u for %zu drive%s; give a --set-size from 2 "
+                         "%s would refuse sets of %u for %zu drive%s; give %s from 2 "
                          "to %d that divides the number of drives, or leave it out",
                          store, size, request->drives, request->drives == 1 ? "" : "s",
-                         LAYOUT_MAX_SET);
+                         by_erasure ? "an --erasure with K+M" : "a --set-size", LAYOUT_MAX_SET);
     int chosen = request->choice.parity;
     unsigned parity = chosen < 0 ? default_parity(size) : (unsigned)chosen;
     if (parity > size / 2)
         return error_set(err, EINVAL,
-                         "%s would refuse parity %u in sets of %u drive%s; give a --parity of "
+                         "%s would refuse parity %u in sets of %u drive%s; give %s of "
                          "at most %u",
-                         store, parity, size, size == 1 ? "" : "s", size / 2);
+                         store, parity, size, size == 1 ? "" : "s",
+                         by_erasure ? "an --erasure with M" : "a --parity", size / 2);
     *layout = (struct layout){.set_size = size, .data = size - parity, .parity = parity};
     return 0;
 }

@@ -12,12 +12,22 @@ static double operations_per_second(const struct figure *figure)
     return figure->error ? 0 : figure->operations_per_second;
 }
 
+const struct object_point *object_repeat(const struct objects_drive *drive,
+                                         const struct object_point *point)
+{
+    EACH(again, drive->larger_again)
+        if (again->shard_bytes == point->shard_bytes)
+            return again;
+    return drive->again.shard_bytes == point->shard_bytes ? &drive->again : NULL;
+}
+
 double object_best_rate(const struct objects_drive *drive, const struct object_point *point,
                         enum io io)
 {
     double rate = operations_per_second(&point->io[io]);
-    if (rate > 0 && drive->again.shard_bytes == point->shard_bytes)
-        rate = fmax(rate, operations_per_second(&drive->again.io[io]));
+    const struct object_point *again = object_repeat(drive, point);
+    if (rate > 0 && again)
+        rate = fmax(rate, operations_per_second(&again->io[io]));
     return rate;
 }
 

@@ -14,6 +14,10 @@ struct object_rates {
 struct object_rates object_rates_at(const struct objects_drive *drive, double shard_bytes,
                                     double inline_bytes);
 
+/* The best figures from measuring that size again, or NULL. */
+const struct object_point *object_repeat(const struct objects_drive *drive,
+                                         const struct object_point *point);
+
 /* Operations a second at one of its measured sizes: the better figure, if it has two. */
 double object_best_rate(const struct objects_drive *drive, const struct object_point *point,
                         enum io io);

@@ -79,6 +79,12 @@ static void read_drive(const json_t *from, struct s3_drive *drive)
         drive->pool = drive->set = 0;
 }
 
+static int by_path(const void *a, const void *b)
+{
+    const struct s3_drive *x = a, *y = b;
+    return strverscmp(x->path ? x->path : "", y->path ? y->path : "");
+}
+
 static bool read_server(const json_t *from, struct s3_server *server)
 {
     struct s3_endpoint name;
@@ -93,6 +99,7 @@ static bool read_server(const json_t *from, struct s3_server *server)
     server->health = read_health(from);
     DOC_EACH(drive, drives)
         read_drive(drive, APPEND(server->drives));
+    list_sort(&server->drives, by_path);
     return true;
 }
 

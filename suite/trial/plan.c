@@ -69,7 +69,8 @@ static void take_pools(struct trial_plan *plan)
 static int add_cases(struct trial_plan *plan, int parity, struct error *err)
 {
     const struct options *options = &plan->options;
-    struct layout_choice choice = {(unsigned)options->report.set_size, parity};
+    struct layout_choice choice = {.set_size = (unsigned)options->report.set_size,
+                                   .parity = parity};
     int rc = model_lay_out(&plan->model, choice, err);
     if (rc < 0)
         return rc;

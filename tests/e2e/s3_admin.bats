@@ -52,4 +52,5 @@ setup() {
     assert_status 1
     assert_jq "[.findings[] | select(.severity == \"fail\") | [.code, .path]] ==
         [[\"offline\", \"$LAB/d3\"]]"
+    assert_jq '.s3.cluster.servers[0].drives[2] | .offline and .only == null'
 }

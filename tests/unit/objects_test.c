@@ -104,6 +104,36 @@ static void a_lag_fails_a_drive_only_when_it_is_seen_again(void)
     ASSERT_TEXT(blame_of(result), "");
 }
 
+static void a_pause_at_a_larger_size_is_measured_again(void)
+{
+    for (int drives = 1; drives <= 3; drives += 2) {
+        struct result *result = result_new("objects");
+        struct objects_node *node = APPEND(result->objects);
+        node->host = "node1";
+        for (int i = 0; i < drives; i++)
+            add_drive(node, 5, 1);
+        CU_ASSERT(report_object_suspects(result, NULL).count == 0);
+        struct objects_drive *drive = first_drive(result);
+        struct object_point *point = drive->sizes.items[3], healthy = *point;
+        point->put.operations_per_second /= 2;
+        point->put.seconds = 4;
+        point->put.paused_seconds = drives == 1 ? 2 : 0; /* with peers, the lag is enough */
+        CU_ASSERT(report_object_suspects(result, NULL).count == 1);
+        EACH(each, drive->sizes)
+            CU_ASSERT(each->suspect == (each == point));
+        ASSERT_TEXT(blame_of(result), "");
+        CU_ASSERT_FATAL(result->findings.count == 1 && result->verdict == VERDICT_WARN);
+        ASSERT_CONTAINS(result->findings.items[0]->message, "with shards of 2 MiB it ");
+
+        PUSH(drive->larger_again, &healthy);
+        CU_ASSERT(report_object_suspects(result, NULL).count == 0);
+        ASSERT_TEXT(blame_of(result), "");
+        CU_ASSERT(result->verdict == VERDICT_PASS);
+        ASSERT_NEAR(object_rates_at(drive, 2048 * KIB, INLINE_BYTES).put,
+                    1 / put_seconds(2048 * KIB), 1e-6);
+    }
+}
+
 static void a_slow_majority_fails_against_two_fast_drives(void)
 {
     for (size_t fast = 1; fast <= 2; fast++) {
@@ -143,6 +173,7 @@ UNIT_MAIN(CASE(time_is_a_line_on_each_side_of_the_inline_limit),
           CASE(what_the_sizes_cannot_support_is_unknown),
           CASE(noise_never_gives_an_endless_or_negative_rate),
           CASE(a_lag_fails_a_drive_only_when_it_is_seen_again),
+          CASE(a_pause_at_a_larger_size_is_measured_again),
           CASE(a_slow_majority_fails_against_two_fast_drives),
           CASE(a_sync_must_be_longer_by_a_millisecond),
           CASE(drives_short_of_cpu_are_held_to_their_neighbours))

@@ -33,16 +33,24 @@ static void sets_are_those_of_minio(void)
         {1, 5, "3+2"},  {1, 6, "3+3"},   {1, 60, "11+4"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        ASSERT_TEXT(layout_of(rows[i].nodes, rows[i].nodes * rows[i].drives, false,
-                              (struct layout_choice){0, LAYOUT_DEFAULT_PARITY}),
-                    rows[i].layout);
-    ASSERT_CONTAINS(layout_of(17, 17, false, (struct layout_choice){0, -1}), "would refuse 17");
-    ASSERT_CONTAINS(layout_of(17, 68, false, (struct layout_choice){0, -1}), "would refuse 68");
-    ASSERT_TEXT(layout_of(17, 68, true, (struct layout_choice){0, -1}), "2+2");
-    ASSERT_TEXT(layout_of(17, 68, false, (struct layout_choice){4, 1}), "3+1");
-    ASSERT_CONTAINS(layout_of(4, 16, false, (struct layout_choice){5, -1}), "sets of 5");
-    ASSERT_CONTAINS(layout_of(4, 16, false, (struct layout_choice){1, -1}), "sets of 1");
-    ASSERT_CONTAINS(layout_of(4, 8, false, (struct layout_choice){0, 5}), "at most 4");
+        ASSERT_TEXT(
+            layout_of(rows[i].nodes, rows[i].nodes * rows[i].drives, false,
+                      (struct layout_choice){.set_size = 0, .parity = LAYOUT_DEFAULT_PARITY}),
+            rows[i].layout);
+    ASSERT_CONTAINS(layout_of(17, 17, false, (struct layout_choice){.set_size = 0, .parity = -1}),
+                    "would refuse 17");
+    ASSERT_CONTAINS(layout_of(17, 68, false, (struct layout_choice){.set_size = 0, .parity = -1}),
+                    "would refuse 68");
+    ASSERT_TEXT(layout_of(17, 68, true, (struct layout_choice){.set_size = 0, .parity = -1}),
+                "2+2");
+    ASSERT_TEXT(layout_of(17, 68, false, (struct layout_choice){.set_size = 4, .parity = 1}),
+                "3+1");
+    ASSERT_CONTAINS(layout_of(4, 16, false, (struct layout_choice){.set_size = 5, .parity = -1}),
+                    "sets of 5");
+    ASSERT_CONTAINS(layout_of(4, 16, false, (struct layout_choice){.set_size = 1, .parity = -1}),
+                    "sets of 1");
+    ASSERT_CONTAINS(layout_of(4, 8, false, (struct layout_choice){.set_size = 0, .parity = 5}),
+                    "at most 4");
 }
 
 static void shards_carry_padding_and_checksums(void)
