@@ -14,6 +14,11 @@ static const struct opt_group groups[] = {
     {0},
 };
 
+static int check(struct job *job, struct error *err)
+{
+    return jbod_check_with_repeats(job, &drive_probe, err);
+}
+
 static void measure(struct job *job)
 {
     jbod_measure_and_repeat(job, &drive_probe, report_standings);
@@ -22,6 +27,7 @@ static void measure(struct job *job)
 static int run(struct invocation *inv)
 {
     struct probe confirming = drive_probe;
+    confirming.check = check;
     confirming.measure = measure;
     return cli_run_probe(inv, &confirming, PATHS_REQUIRED);
 }

@@ -15,6 +15,11 @@ static const struct opt_group groups[] = {
     {0},
 };
 
+static int check(struct job *job, struct error *err)
+{
+    return jbod_check_with_repeats(job, &jbod_probe, err);
+}
+
 static void measure(struct job *job)
 {
     jbod_measure_and_repeat(job, &jbod_probe, report_standings);
@@ -23,6 +28,7 @@ static void measure(struct job *job)
 static int run(struct invocation *inv)
 {
     struct probe confirming = jbod_probe;
+    confirming.check = check;
     confirming.measure = measure;
     return cli_run_probe(inv, &confirming, PATHS_REQUIRED);
 }

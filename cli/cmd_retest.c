@@ -11,6 +11,7 @@
 #include "report/report.h"
 #include "result/merge.h"
 #include "suite/retest/retest.h"
+#include "suite/soak/soak.h"
 
 extern const struct command cmd_qualify;
 
@@ -31,7 +32,8 @@ static int load_saved(struct invocation *inv, struct result **before)
 }
 
 /* The saved run's load, checked as `qualify` would check it, under what was given now. */
-static int take_load(struct invocation *inv, const struct result *run, struct options *options)
+static int take_load(struct invocation *inv, const struct result *run, double soak_seconds,
+                     struct options *options)
 {
     AUTO_STRLIST struct strlist arguments = {0}, words = {0};
     json_auto_t *load = json_object();
@@ -39,6 +41,8 @@ static int take_load(struct invocation *inv, const struct result *run, struct op
     int rc = retest_load_arguments(run, cmd_qualify.groups, &arguments, &inv->err);
     if (rc == 0 && inv->options->run.duration > 0)
         strlist_add(&arguments, arena_printf("--duration=%.15g", inv->options->run.duration));
+    if (soak_seconds > 0)
+        strlist_add(&arguments, arena_printf("--soak=%.15g", soak_seconds));
     if (rc == 0)
         rc = opt_parse(cmd_qualify.groups, arguments.items, load, &words, &inv->err);
     if (rc < 0)
@@ -102,7 +106,7 @@ static int measure(struct invocation *inv, struct retest *retest, struct result 
                    : error_set(&inv->err, EINVAL,
                                "it is not a run that hwceil can repeat; give one "
                                "of qualify, drive, jbod, objects, cpu or net");
-    rc = rc < 0 ? rc : take_load(inv, model, run.options);
+    rc = rc < 0 ? rc : take_load(inv, model, retest->soak_seconds, run.options);
     rc = rc < 0 ? rc : retest_targets(before, model, &targets, &inv->err);
     rc = rc < 0 ? rc : start_after(inv, before);
     if (rc < 0) {
@@ -173,6 +177,9 @@ static const struct opt_row own_options[] = {
      .min = 0.1, .max = 86400, .flags = OPT_NO_ENV},
     {"steady-limit", OPT_DURATION, "likewise, the longest that a window runs until it is steady",
      .min = 0.1, .max = 86400},
+    {"soak", OPT_DURATION,
+     "soak the hosts in doubt for this long; 0 puts off a soak that the saved run calls for",
+     .max = SOAK_MOST_SECONDS, .flags = OPT_NO_ENV},
     PROBE_DRY_RUN_ROW,
     {0},
 };

@@ -8,6 +8,7 @@
 #include "core/units.h"
 #include "host/folders.h"
 #include "result/file.h"
+#include "suite/soak/soak.h"
 
 static size_t list_destroyed(const struct plan *plan)
 {
@@ -42,6 +43,14 @@ static void check_replies(struct result *result)
     cli_notice("a host's reply makes no sense, so these results cannot be trusted: %s", why.text);
 }
 
+static void announce_soak(const struct invocation *inv)
+{
+    double seconds = inv->options->run.soak, limit = soak_write_limit(inv->options);
+    if (seconds > 0 && limit > 0)
+        console_status("hwceil %s: the soak of %s comes last, and writes at most %s to each drive",
+                       inv->command->name, units_duration(seconds).text, units_binary(limit).text);
+}
+
 static int check_and_measure(struct invocation *inv, const struct probe *probe, struct job *job,
                              struct targets *targets)
 {
@@ -65,6 +74,7 @@ static int check_and_measure(struct invocation *inv, const struct probe *probe, 
                        units_duration(round(time.usual)).text,
                        units_duration(fmax(1, floor(time.least))).text,
                        units_duration(ceil(time.most)).text);
+    announce_soak(inv);
     console_expect(time.usual, time.most);
     /* The plan stays in the result while it is carried out, for a suite that goes by it. */
     probe->measure(job);

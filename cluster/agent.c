@@ -32,7 +32,8 @@ struct server {
 
     json_t *step; /* the running step's message body, or NULL */
     size_t probe_index;
-    struct scratch scratch; /* what a `repeating` step allocates, until the next one */
+    struct scratch scratch; /* what a `repeating` step or a lap allocates, until the next one */
+    uint64_t lap;           /* of a soak, or 0 */
     pthread_t thread;
     json_t *reply;
     struct error err;
@@ -95,11 +96,16 @@ static void wake_step(struct server *server, bool stop)
     pthread_mutex_unlock(&server->lock);
 }
 
+static struct scratch *scratch_for_step(struct server *server)
+{
+    return server->agent.repeating || server->lap ? &server->scratch : NULL;
+}
+
 static void *step_thread(void *argument)
 {
     struct server *server = argument;
     size_t index = server->probe_index;
-    arena_divert(server->agent.repeating ? &server->scratch : NULL);
+    arena_divert(scratch_for_step(server));
     server->rc = agent_carry_out(&server->agent, &server->states[index],
                                  doc_get(server->step, "request"), server->reply, &server->err);
     eventfd_write(server->done_fd, 1);
@@ -119,8 +125,11 @@ static void start_step(struct server *server, json_t *body)
     /* Work that goes on between steps may keep the name, so the first copy stays. */
     if (!server->agent.host)
         server->agent.host = xstrdup(doc_str(body, "host", ""));
-    scratch_free(&server->scratch);
-    arena_divert(server->agent.repeating ? &server->scratch : NULL);
+    uint64_t lap = doc_uint(doc_get(body, "options"), "lap", 0);
+    if (!lap || lap != server->lap)
+        scratch_free(&server->scratch);
+    server->lap = lap;
+    arena_divert(scratch_for_step(server));
     struct options *options = ARENA_NEW(struct options);
     options_from_json(doc_get(body, "options"), options, &server->err);
     arena_divert(NULL);

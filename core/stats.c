@@ -30,3 +30,12 @@ double stats_median_without(const double *sorted, size_t count, double left_out)
     size_t low = (rest - 1) / 2, high = rest / 2;
     return (sorted[low + (low >= gap)] + sorted[high + (high >= gap)]) / 2;
 }
+
+double stats_largest(const double *values, size_t count)
+{
+    double largest = values[0];
+    for (size_t i = 1; i < count; i++)
+        if (values[i] > largest)
+            largest = values[i];
+    return largest;
+}

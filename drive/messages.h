@@ -9,6 +9,7 @@ enum drive_op {
     DRIVE_LOCATE,    /* raises the findings about where the paths are */
     DRIVE_OPEN,      /* makes the files */
     DRIVE_LOAD,
+    DRIVE_LAP, /* a load of --duration, of which the agent keeps nothing */
     DRIVE_CLOSE,
 };
 

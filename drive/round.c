@@ -105,6 +105,18 @@ static struct time_range planned_time(const struct drive_settings *settings, boo
     return time_range_add((struct time_range){0}, time, writes ? 2 : 1);
 }
 
+/* A window's edges are not timed, but they write: the ramp, and then what was in flight. */
+static void plan_writes(struct plan_item *item, const struct drive_settings *settings)
+{
+    item->measurements = item->most_measurements = 1;
+    item->write_seconds = settings->longest_seconds + 2 * EDGE_SECONDS;
+    if (settings->sweep)
+        item->write_seconds += MOST_SWEEP_POINTS * (settings->sweep_seconds + 2 * EDGE_SECONDS);
+    double counted = settings->sweep ? 0 : (double)settings->count * settings->block_bytes;
+    double limit = (double)settings->write_limit_bytes;
+    item->write_bytes = counted > 0 && limit > 0 ? fmin(counted, limit) : fmax(counted, limit);
+}
+
 int round_check(struct job *job, const struct drive_style *style, struct time_range *time,
                 struct error *err)
 {
@@ -125,6 +137,8 @@ int round_check(struct job *job, const struct drive_style *style, struct time_ra
         if (!reply)
             continue;
         EACH(item, reply->items) {
+            if (item->space_bytes > 0)
+                plan_writes(item, &round.settings);
             record_overlay(plan_item_type(),
                            job_plan_item(job, style->name, job_host_name(job, host), NULL), item);
             writes |= item->space_bytes > 0;
@@ -179,4 +193,16 @@ struct jbod_node **round_measure(struct job *job, const struct drive_style *styl
         sweep(round, io);
     run_step(&round, (struct drive_request){.op = DRIVE_CLOSE}, "closing the drives", 0);
     return round.nodes;
+}
+
+struct jbod_node_list round_step(struct job *job, const struct drive_style *style,
+                                 struct drive_request asked, const char *label, double seconds)
+{
+    struct round round = round_new(job, style);
+    struct jbod_node_list nodes = {0};
+    run_step(&round, asked, label, seconds);
+    for (size_t host = 0; host < job->targets->count; host++)
+        if (round.nodes[host])
+            PUSH(nodes, round.nodes[host]);
+    return nodes;
 }

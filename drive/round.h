@@ -18,3 +18,7 @@ size_t *round_locate(struct job *job, const struct drive_style *style);
  */
 struct jbod_node **round_measure(struct job *job, const struct drive_style *style,
                                  const char *turn);
+
+/* One step by itself, for a caller that holds the drives open. Gives the nodes that answered. */
+struct jbod_node_list round_step(struct job *job, const struct drive_style *style,
+                                 struct drive_request asked, const char *label, double seconds);

@@ -31,6 +31,24 @@ static void measure(struct job *job)
             PUSH(job->result->jbod, nodes[host]);
 }
 
+struct jbod_node_list jbod_open(struct job *job)
+{
+    struct drive_request asked = {.op = DRIVE_OPEN};
+    return round_step(job, &style, asked, "opening the drives", 0);
+}
+
+struct jbod_node_list jbod_lap(struct job *job, uint64_t write_bytes)
+{
+    struct drive_request asked = {.op = DRIVE_LAP, .lap_write_bytes = write_bytes};
+    return round_step(job, &style, asked, write_bytes ? "jbod write" : "jbod read",
+                      job->options->run.duration);
+}
+
+void jbod_close(struct job *job)
+{
+    round_step(job, &style, (struct drive_request){.op = DRIVE_CLOSE}, "closing the drives", 0);
+}
+
 static int step(struct agent *agent, void **state, const void *request, void *reply,
                 struct error *err)
 {

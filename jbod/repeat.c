@@ -72,6 +72,14 @@ void jbod_measure_and_repeat(struct job *job, const struct probe *probe, drive_j
         repeat(job, probe->name, judge, false);
 }
 
+int jbod_check_with_repeats(struct job *job, const struct probe *probe, struct error *err)
+{
+    int rc = probe->check(job, err);
+    if (!job->options->drive.write_limit)
+        job_plan_measurements(job, probe->name, 1, MOST_DRIVE_MEASUREMENTS);
+    return rc;
+}
+
 void jbod_repeat(struct job *job, drive_judge *judge)
 {
     repeat(job, "jbod", judge, true);

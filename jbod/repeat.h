@@ -11,5 +11,8 @@
  */
 void jbod_measure_and_repeat(struct job *job, const struct probe *probe, drive_judge *judge);
 
+/* That probe's `check`, with the plan saying how often it may write. */
+int jbod_check_with_repeats(struct job *job, const struct probe *probe, struct error *err);
+
 /* The same for a window that has been measured, where a doubt about the ceiling counts too. */
 void jbod_repeat(struct job *job, drive_judge *judge);

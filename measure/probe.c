@@ -192,6 +192,16 @@ struct plan_item *job_plan_item(struct job *job, const char *probe, const char *
     return item;
 }
 
+void job_plan_measurements(struct job *job, const char *probe, uint64_t usual, uint64_t most)
+{
+    EACH(item, job->result->plan.items) {
+        if (!text_equal(item->probe, probe) || !item->measurements)
+            continue;
+        item->measurements = usual;
+        item->most_measurements = most;
+    }
+}
+
 struct time_range time_range_add(struct time_range to, struct time_range more, double times)
 {
     return (struct time_range){to.least + times * more.least, to.usual + times * more.usual,

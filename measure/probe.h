@@ -143,6 +143,10 @@ void job_notice(const struct job *job, const char *format, ...) PRINTF_LIKE(2);
 struct plan_item *job_plan_item(struct job *job, const char *probe, const char *host,
                                 const char *path);
 
+/* How many times `probe` will write to a drive at most: while no part is in doubt, and if one is.
+ */
+void job_plan_measurements(struct job *job, const char *probe, uint64_t usual, uint64_t most);
+
 /* What a part of a run will take, in seconds. */
 struct time_range {
     double least, usual, most;

@@ -56,9 +56,11 @@ static void note_quick_profile(struct result *result)
                         text_equal(result->command, "report") ||
                         text_equal(result->command, "retest");
     if (for_sign_off && text_equal(result_options(result).run.profile, "quick"))
-        finding_derive(&result->findings, FINDING_QUICK_PROFILE, NULL, NULL,
-                       "the quick profile is not for sign-off: its windows can fit in a "
-                       "drive's write cache, and it does not load drives and network together");
+        finding_derive(
+            &result->findings, FINDING_QUICK_PROFILE, NULL, NULL,
+            "the quick profile is not for sign-off: its windows can fit in a "
+            "drive's write cache%s",
+            result->soak.nics.count ? "" : ", and it does not load drives and network together");
 }
 
 /* A baseline holds each part to its own past. It does not confirm a lag behind the others. */
@@ -102,6 +104,7 @@ int report_analyse(struct result *result, const struct options *given, struct er
     cpu_findings_derive(&analysis);
     if (ceiling_present(&result->ceiling))
         what_if_derive(&analysis);
+    soak_findings_derive(&analysis);
     requirements_derive(&analysis);
     achieved_derive(&analysis);
     EACH(operation, result->s3.operations)

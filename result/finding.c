@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "core/map.h"
+#include "core/units.h"
 
 const struct finding_kind finding_catalogue[FINDING_COUNT] = {
 #define FINDING(name, code, severity, part, remedy) \
@@ -99,6 +100,22 @@ void finding_add_evidence(struct finding *finding, const char *format, ...)
     va_end(args);
     if (!texts_have(&finding->evidence, sentence))
         PUSH(finding->evidence, sentence);
+}
+
+void finding_mark_soaked(struct finding *finding, double by_seconds)
+{
+    finding->probe = "soak";
+    if (by_seconds > 0)
+        finding_add_evidence(finding, "it happened in the lap that ended %s into the soak",
+                             units_duration(by_seconds).text);
+    if (finding->severity == SEVERITY_FAIL)
+        finding_add_evidence(finding, "only a soak that lasts as long can clear it, and `hwceil "
+                                      "retest` runs one");
+}
+
+bool finding_is_of_soak(const struct finding *finding)
+{
+    return text_equal(finding->probe, "soak");
 }
 
 void findings_drop_derived(struct result *result)

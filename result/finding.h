@@ -53,6 +53,10 @@ const char *finding_subject(const struct finding *finding);
 /* Adds a sentence, unless it is there already. */
 void finding_add_evidence(struct finding *finding, const char *format, ...) PRINTF_LIKE(2);
 
+/* Makes it the soak's, and says what would clear it. `by_seconds` into the soak may be 0. */
+void finding_mark_soaked(struct finding *finding, double by_seconds);
+bool finding_is_of_soak(const struct finding *finding);
+
 void findings_drop_derived(struct result *result);
 
 /* Drops exact duplicates, puts the most severe first, and sets the verdict. */

@@ -8,15 +8,21 @@
 #include "measure/confirm.h"
 #include "measure/window.h"
 #include "report/report.h"
+#include "suite/soak/soak.h"
 
 /* For the estimate: each node's drives that are measured alone, when none is in doubt. */
 #define SAMPLED_DRIVES 3
-#define SAMPLE_SHARE 0.5 /* of a window that may end early: a sample has no stalls to wait for */
+#define MOST_TIMES_ALONE 2 /* for a suspect */
+#define SAMPLE_SHARE 0.5   /* of a window that may end early: a sample has no stalls to wait for */
 
 const struct opt_row qualify_options[] = {
     {"profile", OPT_CHOICE,
      "acceptance is for sign-off: steady rates, then drives and network together",
      .choices = "quick acceptance", .fallback = "quick"},
+    {"soak", OPT_DURATION,
+     "then load drives and network together for this long, and fail what slows; it writes at most "
+     "--write-limit, or 1TiB, to each drive",
+     .min = 1, .max = SOAK_MOST_SECONDS},
     {0},
 };
 
@@ -77,6 +83,7 @@ static const struct stage {
     const char *of;                     /* the section that it adds to */
     bool window;                        /* it loads the drives as the JBOD window does */
     double most_seconds;                /* of --duration, or 0 */
+    bool soak;                          /* it is left out without --soak */
 } stages[] = {
     {.probe = "jbod", .window = true},
     {.follow_up = confirm_drives, .of = "jbod", .window = true},
@@ -88,6 +95,7 @@ static const struct stage {
     /* Last, since a filesystem goes on freeing what was removed, and would slow any next test. */
     {.probe = "objects"},
     {.follow_up = confirm_objects, .of = "objects"},
+    {.follow_up = soak_measure, .of = "soak", .soak = true},
 };
 
 /* The JBOD window sets the ceiling, so that is the one to run until it is steady. A stage that is
@@ -103,6 +111,8 @@ static struct job job_for(const struct stage *stage, const struct job *job)
         part.known_net = scope->known_net;
         memcpy(part.spared, scope->spared, sizeof part.spared);
     }
+    if (stage->soak && job->options->run.soak <= 0)
+        part.targets = NULL;
     if (stage->most_seconds > 0)
         part.options->run.duration = fmin(job->options->run.duration, stage->most_seconds);
     part.options->drive.side_by_side = !is_acceptance(job) && !job->options->drive.sweep;
@@ -122,6 +132,9 @@ static void plan_follow_ups(struct job *job, struct time_range window)
     job_plan_time(job,
                   (struct time_range){due * share * window.least / 2, due * share * window.usual,
                                       (samples * share + 2) * window.usual});
+    uint64_t together = is_acceptance(job); /* beside the window, and a sample alone */
+    job_plan_measurements(job, "jbod", 2 + together,
+                          MOST_DRIVE_MEASUREMENTS + MOST_TIMES_ALONE + together);
     if (is_acceptance(job)) {
         job_plan_time(job, (struct time_range){0, 0, samples * (window.most - window.usual)});
         job_plan_time(job, window);
@@ -138,6 +151,8 @@ static int check(struct job *job, struct error *err)
         struct time_range before = job_planned_time(job);
         if (stage->probe && part.targets)
             rc = job_probe(job, stage->probe)->check(&part, err);
+        if (stage->soak && part.targets)
+            rc = soak_check(&part, err);
         if (stage->probe && stage->window)
             window = time_range_add(job_planned_time(job), before, -1);
     }

@@ -6,9 +6,10 @@
 struct member {
     struct volume *volume;
     struct jbod_drive *record;
-    bool failed;        /* it takes no further part */
-    bool stuck;         /* another thread has its volume */
-    struct error error; /* why it failed before any load */
+    bool failed;           /* it takes no further part */
+    bool stuck;            /* another thread has its volume */
+    struct error error;    /* why it failed before any load */
+    uint64_t later_blocks; /* of the write limit, kept from the present lap of a soak */
 };
 
 struct drive_set {

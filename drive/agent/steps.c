@@ -9,7 +9,7 @@
 #include "drive/budget.h"
 
 static const char *const drive_op_names[] = {NULL,   "check", "locate", "open",
-                                             "load", "close", NULL};
+                                             "load", "lap",   "close",  NULL};
 
 #define RECORDS "drive/messages.def"
 #include "result/record_define.h"
@@ -108,6 +108,36 @@ static bool load_at_depth(const struct drive_style *style, struct drive_set *set
     return gaining;
 }
 
+static void ration(struct member *member, uint64_t blocks)
+{
+    uint64_t left = member->later_blocks + member->volume->writable_blocks;
+    member->volume->writable_blocks = blocks < left ? blocks : left;
+    member->later_blocks = left - member->volume->writable_blocks;
+}
+
+/* The records are new ones: the set outlasts the lap, and must not point into its memory. */
+static struct jbod_node *load_lap(struct drive_set *set, uint64_t write_bytes, struct agent *agent)
+{
+    enum io io = write_bytes ? IO_WRITE : IO_READ;
+    struct load_plan plan = drive_set_load_plan(set, io == IO_WRITE);
+    struct error ignored; /* as in load() */
+    plan.settings.seconds = plan.settings.longest_seconds = agent->options->run.duration;
+    drive_set_budget(set, &plan, &ignored);
+    EACH(member, set->members)
+        if (!member->failed && write_bytes)
+            ration(member, write_bytes / set->settings.block_bytes);
+    AUTO_PASS struct pass pass = pass_run(set, &plan, agent);
+    struct jbod_node *node = ARENA_NEW(struct jbod_node);
+    node->host = set->node.host;
+    EACH(drive, pass.drives) {
+        struct jbod_drive *record = APPEND(node->drives);
+        record->path = drive->record->path;
+        record->io[io] = figures_drive(&pass, drive);
+        findings_failures(&agent->notes, drive);
+    }
+    return node;
+}
+
 static int begin(const struct drive_style *style, struct agent *agent, void **state,
                  const struct drive_request *request, struct drive_reply *reply, struct error *err)
 {
@@ -139,7 +169,7 @@ int drive_agent_step(const struct drive_style *style, struct agent *agent, void 
                      struct error *err)
 {
     struct drive_set *set = *state;
-    if (request->op != DRIVE_LOAD) {
+    if (request->op != DRIVE_LOAD && request->op != DRIVE_LAP) {
         drive_agent_finish(set);
         *state = NULL;
         return request->op == DRIVE_CLOSE ? 0 : begin(style, agent, state, request, reply, err);
@@ -150,7 +180,9 @@ int drive_agent_step(const struct drive_style *style, struct agent *agent, void 
     if (!set->engine.ops) /* a limit was hit before one could be chosen */
         return 0;
     enum io io = request->write ? IO_WRITE : IO_READ;
-    if (request->depth)
+    if (request->op == DRIVE_LAP)
+        reply->node = load_lap(set, request->lap_write_bytes, agent);
+    else if (request->depth)
         reply->gaining = load_at_depth(style, set, io, (unsigned)request->depth, agent);
     else
         load(style, set, io, agent);

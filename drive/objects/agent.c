@@ -230,6 +230,8 @@ static void describe_plan(const struct sites *sites, struct plan_item_list *item
         }
         item->space_bytes = (double)site->allowance.bytes;
         item->inodes = site->allowance.inodes;
+        item->write_bytes = item->space_bytes; /* nothing is overwritten, or removed early */
+        item->measurements = item->most_measurements = 1;
         item->action = arena_printf("write up to %s in up to %" PRIu64
                                     " inodes, in a new folder " SCRATCH_PREFIX
                                     "*; read it back, and remove it",

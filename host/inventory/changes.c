@@ -84,3 +84,25 @@ void inventory_add_changes(struct inventory_host *earlier, const struct inventor
         }
     }
 }
+
+static void add_own(struct inventory_disk *disk, const struct inventory_disk *now)
+{
+    if (!text_equal(disk->disk, now->disk))
+        return;
+    disk->own.command_errors += now->own.command_errors;
+    disk->own.command_timeouts += now->own.command_timeouts;
+}
+
+/* Both readings are of the same paths, in the same order. */
+void inventory_add_own_errors(struct inventory_host *earlier, const struct inventory_host *between)
+{
+    EACH(drive, earlier->drives) {
+        if (drive_index >= between->drives.count)
+            return;
+        const struct inventory_drive *later = between->drives.items[drive_index];
+        add_own(&drive->only, &later->only);
+        EACH(disk, drive->disks)
+            EACH(now, later->disks)
+                add_own(disk, now);
+    }
+}

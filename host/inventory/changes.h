@@ -12,3 +12,6 @@ enum rises {
  */
 void inventory_add_changes(struct inventory_host *earlier, const struct inventory_host *later,
                            enum rises rises);
+
+/* For a reading between the two: the errors that its queries caused are not the drives' either. */
+void inventory_add_own_errors(struct inventory_host *earlier, const struct inventory_host *between);

@@ -15,8 +15,7 @@
 #define ZERO_CELSIUS_KELVIN 273
 #define NVME_DATA_UNIT_BYTES 512000.0
 
-static void read_celsius(const char *root, const char *dir, const char *name, double *celsius,
-                         bool *known)
+void read_celsius(const char *root, const char *dir, const char *name, double *celsius, bool *known)
 {
     double found = (double)sysfs_int(root, dir, name, INT64_MIN) / 1000;
     if (found <= -100 || found >= 200) /* a limit that is not set reads as 0 K or 65535 K */

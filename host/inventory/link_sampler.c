@@ -107,6 +107,11 @@ struct link_sampler *link_sampler_start(const char *root, struct inventory_host 
     return sampler;
 }
 
+struct inventory_host *link_sampler_host(const struct link_sampler *sampler)
+{
+    return sampler->host;
+}
+
 struct inventory_host *link_sampler_stop(struct link_sampler *sampler)
 {
     if (!sampler)

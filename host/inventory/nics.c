@@ -47,6 +47,9 @@ static void read_adapter(struct reader *reader, const struct nic *nic, struct in
     const char *device = sysfs_path(reader->root, nic->dir, "device"),
                *dir = device ? device : nic->dir;
     record->controller = read_pcie(reader, dir, dir && strstr(dir, "/usb"), &record->links);
+    const char *sensor = sysfs_first(reader->root, sysfs_path(reader->root, dir, "hwmon"), "hwmon");
+    read_celsius(reader->root, sensor, "temp1_input", &record->temperature_celsius,
+                 &record->has.temperature_celsius);
     if (!record->links.count)
         note_not_copied(reader, "adapters' PCIe links");
     if (nic->up && nic->speed_bytes_per_second <= 0)

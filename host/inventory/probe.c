@@ -119,6 +119,8 @@ static int carry_out(struct agent *agent, void **state, const void *asked, void 
     now->host = arena_text(agent->host);
     if (request->op == OP_READ) {
         reply->inventory = now;
+        if (*state)
+            inventory_add_own_errors(link_sampler_host(*state), now);
     } else if (request->op == OP_HOLD) {
         *state = link_sampler_start(root, now);
     } else if (held) {

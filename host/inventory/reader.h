@@ -50,6 +50,9 @@ void read_nics(struct reader *reader);
 struct nic;
 void read_bond(const char *root, const struct nic *nic, struct bond *bond);
 
+/* From a file of a hwmon folder. It leaves both alone if there is no such reading. */
+void read_celsius(const char *root, const char *dir, const char *name, double *celsius,
+                  bool *known);
 /* State, temperature and NVMe's health log. It leaves a SATA or SAS disk's in `smart_queries`. */
 void read_health(struct reader *reader, const struct blockdev_disk *found,
                  struct inventory_disk *disk);

@@ -125,7 +125,8 @@ static int carry_out(struct state *state, const struct net_request *request,
     struct agent *agent = station->dialer.agent;
     switch (request->op) {
     case NET_OP_DESCRIBE:
-        warn_of_few_cpus(agent);
+        if (!agent->options->run.lap)
+            warn_of_few_cpus(agent);
         return net_describe_host(agent->host, request->address, &reply->host, err);
     case NET_OP_CHECK:
         return check(agent, request, err);

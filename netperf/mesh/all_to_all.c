@@ -312,6 +312,8 @@ static void take_held(struct net_mesh *mesh, size_t host, const struct net_outco
         if (leg->peer >= mesh->count || !net_mesh_has(mesh, leg->peer) || !HAS(leg, bytes))
             continue;
         struct figure rate = figure_of((double)leg->bytes, leg->seconds);
+        rate.cpu_bound_host = outcome->cpu_bound ? name : NULL;
+        rate.contended = outcome->contended;
         if (leg->error) {
             error = leg->error;
         } else if (mesh->count > 1) {

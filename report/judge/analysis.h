@@ -100,6 +100,7 @@ void drive_stalls_report(const struct analysis *analysis, const struct fleet_nod
 void net_findings_derive(const struct analysis *analysis);
 void cpu_findings_derive(const struct analysis *analysis);
 void what_if_derive(struct analysis *analysis);
+void soak_findings_derive(const struct analysis *analysis); /* the ceiling stays the window's */
 void requirements_derive(const struct analysis *analysis);
 /* Comes after every finding, since its verdicts are theirs. */
 void sign_off_derive(const struct analysis *analysis);

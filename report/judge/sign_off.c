@@ -135,6 +135,33 @@ static void note_gap(struct texts *gaps, const char *what, size_t checked, size_
         PUSH(*gaps, arena_printf("%s, on %zu of %zu hosts", what, hosts - checked, hosts));
 }
 
+static void note_soak_gaps(struct texts *gaps, const struct analysis *analysis)
+{
+    const struct soak_section *soak = &analysis->result->soak;
+    if (!soak_section_present(soak)) {
+        PUSH(*gaps, "hours of load (--soak)");
+        return;
+    }
+    size_t drives = 0, whole = 0, sensed = 0, nics = 0, whole_nics = 0;
+    EACH(node, analysis->fleet.nodes) {
+        drives += node->drives.count;
+        nics += fleet_on_network(node);
+    }
+    EACH(drive, soak->drives) {
+        whole += drive->seconds >= drive->asked_seconds;
+        sensed += drive->temperature_celsius.count > 0;
+    }
+    EACH(nic, soak->nics)
+        whole_nics += nic->seconds >= nic->asked_seconds;
+    if (whole < drives)
+        PUSH(*gaps, arena_printf("the whole soak, on %zu of %zu drives", drives - whole, drives));
+    if (whole_nics < nics)
+        PUSH(*gaps, arena_printf("the whole soak, on %zu of %zu NICs", nics - whole_nics, nics));
+    if (sensed < soak->drives.count)
+        PUSH(*gaps, arena_printf("temperatures in the soak, on %zu of %zu drives",
+                                 soak->drives.count - sensed, soak->drives.count));
+}
+
 static struct texts find_gaps(const struct analysis *analysis)
 {
     const struct result *result = analysis->result;
@@ -155,7 +182,9 @@ static struct texts find_gaps(const struct analysis *analysis)
     note_gap(&gaps, "the network between hosts", networked, hosts);
     if (networked > 2 && analysis->fleet.lockstep <= 0)
         PUSH(gaps, "the switches, with all hosts sending at once");
-    note_gap(&gaps, "drives and network loaded together", result->together.jbod.count, hosts);
+    if (!result->soak.nics.count)
+        note_gap(&gaps, "drives and network loaded together", result->together.jbod.count, hosts);
+    note_soak_gaps(&gaps, analysis);
     note_gap(&gaps, "links, firmware and drive health", result->inventory.count, hosts);
     EACH(machine, result->inventory)
         EACH(what, machine->unchecked)
@@ -171,6 +200,7 @@ void sign_off_derive(const struct analysis *analysis)
     struct result *result = analysis->result;
     check_requirements(analysis);
     bool wanted = result->sign_off.requirements.count || text_equal(result->command, "retest") ||
+                  soak_section_present(&result->soak) ||
                   text_equal(result_options(result).run.profile, "acceptance");
     if (wanted && !analysis_is_plan(analysis))
         result->sign_off.not_checked = find_gaps(analysis);

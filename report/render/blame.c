@@ -23,6 +23,8 @@ struct map blame_index(const struct result *result)
         /* Its network's figures may not be the ones in the table. */
         if (finding->set_aside && finding_is_of_network(finding))
             continue;
+        if (finding_is_of_soak(finding)) /* a window's figures do not show it */
+            continue;
         const char *name = blamed_name(finding);
         const struct finding *earlier = map_get(&index, finding->host, name);
         if (name && finding->severity > (earlier ? earlier->severity : SEVERITY_INFO))

@@ -20,6 +20,7 @@ static const struct section *const sections[] = {
     &cpu_section,              //
     &net_section,              //
     &combined_load_section,    //
+    &soak_section,             //
     &inventory_section,        //
     &s3_section,               //
     &watch_section,            //

@@ -20,7 +20,7 @@ extern const struct section plan_section, compare_section, opening_pictures_sect
     findings_section, ceiling_section, by_size_section, what_if_section, drive_section,
     jbod_section, objects_section, cpu_section, net_section, combined_load_section,
     inventory_section, s3_section, watch_section, trial_section, baseline_section, retest_section,
-    sign_off_section, method_section;
+    sign_off_section, soak_section, method_section;
 
 /* The whole report, and every figure in it. */
 void sections_draw(struct page *page, const struct result *result);

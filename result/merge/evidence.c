@@ -1,6 +1,7 @@
 /* The rule: newer evidence about a part replaces older evidence that is no stronger. */
 #include "result/merge/evidence.h"
 
+#include <math.h>
 #include <string.h>
 
 #define DEFAULT_SECONDS 10  /* of --duration, for a document that does not say */
@@ -58,6 +59,11 @@ static double strength_of(const struct evidence *evidence)
     unsigned flags = evidence->section->flags;
     if (evidence->imported)
         return -1;
+    if (flags & SECTION_SOAK) {
+        /* Every soak overruns by a part of a lap, which must not make it stronger than its like. */
+        const struct soak_part *part = evidence->record;
+        return fmin(part->seconds, part->asked_seconds);
+    }
     if (flags & SECTION_TIMELESS)
         return 0;
     return flags & SECTION_DRIVES ? evidence->run->drive_strength : evidence->run->strength;

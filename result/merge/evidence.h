@@ -68,6 +68,7 @@ enum section_flags {
     SECTION_TELLS = 1 << 5,    /* a figure that gives way to another gets a finding */
     SECTION_TIMELESS = 1 << 6, /* it describes, so no run of it is stronger than another */
     SECTION_CLIENTS = 1 << 7,  /* of the client network; it goes with SECTION_NETWORK */
+    SECTION_SOAK = 1 << 8,     /* each record is as strong as it lasted long */
 };
 
 struct merge_section {

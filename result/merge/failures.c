@@ -45,6 +45,8 @@ static struct finding_list failures_in(const struct trial *trial, const struct e
 
 static bool is_about(const struct finding *finding, const struct evidence *evidence)
 {
+    if (finding_is_of_soak(finding) != !!(evidence->section->flags & SECTION_SOAK))
+        return false;
     if (evidence->section->type == net_link_type)
         return text_equal(finding->host, evidence->host) &&
                text_equal(finding->peer, evidence->name);

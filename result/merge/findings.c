@@ -94,6 +94,26 @@ static bool asked_again(const struct merging *merging, const struct run *run,
     return false;
 }
 
+/* A finding with no path is about all that its host had in the soak. */
+static bool soaked_again(const struct merging *merging, const struct run *run,
+                         const struct finding *finding)
+{
+    bool any = false;
+    EACH(evidence, finding->host ? *evidence_on(merging, finding->host) : merging->evidence) {
+        if (evidence->run != run || !(evidence->section->flags & SECTION_SOAK) ||
+            (finding->path && !text_equal(evidence->name, finding->path)))
+            continue;
+        if (!evidence->replaced)
+            return false;
+        any = true;
+    }
+    /* A host that was lost as the drives were opened has no record. */
+    EACH(evidence, *evidence_on(merging, finding->host))
+        any |= evidence->section->flags & SECTION_SOAK && !evidence->blank &&
+               evidence->run->age > run->age;
+    return any;
+}
+
 static struct scope scope_of(const struct finding *finding, const struct run *run)
 {
     /* Its findings name endpoints, which no record does. */
@@ -132,6 +152,8 @@ static bool is_replaced(const struct merging *merging, const struct run *run,
         return false;
     if (finding_is(finding, FINDING_OFFLINE) || finding_is(finding, FINDING_HEALING))
         return asked_again(merging, run, finding);
+    if (finding_is_of_soak(finding))
+        return soaked_again(merging, run, finding);
     if (finding->peer && !met_again(merging, run, finding))
         return false;
     if (finding_is(finding, FINDING_CORRUPTION) && result_options(run->result).drive.verify &&

@@ -187,6 +187,23 @@ static void of_trial(struct evidence like, struct evidence_list *all)
     add(like, &run->put.done.rate, all)->blank |= figure_mean(&run->get.done.rate) <= 0;
 }
 
+static void of_soak(struct evidence like, struct evidence_list *all)
+{
+    const struct soak_part *part = like.record;
+    if (like.section->flags & SECTION_DRIVES) {
+        take_method(&like, &part->method);
+        like.test = arena_printf("%s/%d", like.test, part->write_limit_bytes > 0);
+    } else {
+        take_network_test(&like, false, false);
+    }
+    like.host = part->host;
+    like.name = part->path;
+    like.serial = part->identity.serial;
+    like.company = part->parts_at_once;
+    like.blank = part->seconds <= 0;
+    add(like, NULL, all);
+}
+
 #define IN(field) #field, offsetof(struct result, field)
 #define CLIENT_NETWORK (SECTION_NETWORK | SECTION_CLIENTS)
 #define MEMBERS(of, type)                        \
@@ -218,6 +235,10 @@ const struct merge_section merge_sections[] = {
     {IN(together.jbod), jbod_node_type, of_loaded_window, .flags = SECTION_DRIVES},
     {IN(together.net.nodes), net_node_type, of_nic, .flags = SECTION_NETWORK},
     {IN(together.net_alone.nodes), net_node_type, of_nic, .flags = SECTION_NETWORK},
+    {IN(soak.drives), soak_part_type, of_soak,
+     .flags = SECTION_SOAK | SECTION_DRIVES | SECTION_JUDGED},
+    {IN(soak.nics), soak_part_type, of_soak,
+     .flags = SECTION_SOAK | SECTION_NETWORK | SECTION_JUDGED},
     {IN(cpu), cpu_node_type, of_cpu, .flags = SECTION_PRIMARY | SECTION_JUDGED},
     {IN(inventory), inventory_host_type, of_machine, SECTION_TIMELESS | SECTION_JUDGED,
      MEMBERS(inventory_host, inventory_drive)},

@@ -119,6 +119,7 @@ static int check(struct job *job, struct error *err)
     int rc = report_check_layout(job->result, job->options, err);
     if (rc == 0)
         rc = check_drives(&limited, baseline, err);
+    job_plan_measurements(job, "jbod", 1, MOST_MEASUREMENTS);
     if (rc == 0)
         rc = qualification_check(&baseline->qualification, job, err);
     if (rc == 0 && tests_network(job) && hosts_alive(job) >= 2)

@@ -67,8 +67,20 @@ static double network_rate(const struct result *result, const struct finding *fi
     return 0;
 }
 
+/* A window's figures say nothing of a fall in a soak, so these are of the slowest laps. */
+static double slowest_lap(const struct result *result, const struct finding *finding, size_t side)
+{
+    bool nic = finding_is_of_network(finding);
+    EACH(part, *(nic ? &result->soak.nics : &result->soak.drives))
+        if (text_equal(part->host, finding->host) && (nic || text_equal(part->path, finding->path)))
+            return (nic ? part->way : part->io)[side].lowest_bytes_per_second;
+    return 0;
+}
+
 static double rate_in(const struct parts *parts, const struct finding *finding, size_t side)
 {
+    if (finding_is_of_soak(finding))
+        return slowest_lap(parts->result, finding, side);
     if (finding_is_of_network(finding))
         return network_rate(parts->result, finding, (enum way)side);
     if (!finding->path && !finding_is(finding, FINDING_CONTROLLER))

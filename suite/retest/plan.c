@@ -1,4 +1,6 @@
 /* Finds the parts that a saved run leaves in doubt. */
+#include <math.h>
+
 #include "result/merge.h"
 #include "suite/retest/retest.h"
 
@@ -20,7 +22,7 @@ static void place_doubt(struct retest *retest, const struct finding *finding)
     if (finding->host)
         map_add(&retest->hosts, finding->host, NULL);
     if (finding_is(finding, FINDING_SLOW_NIC) && !finding->peer && !finding->network &&
-        !finding->set_aside) {
+        !finding->set_aside && !finding_is_of_soak(finding)) {
         retest->nics = true;
     } else if (finding_is_of_network(finding)) {
         retest->network = true;
@@ -76,6 +78,19 @@ static void find_probes(struct retest *retest)
             map_add(&retest->probes, run->command, NULL);
 }
 
+/* Nothing but a soak of the same length replaces what a soak found, or finishes one. */
+static double soak_to_repeat(const struct retest *retest)
+{
+    bool wanted = retest->everything;
+    EACH(finding, retest->doubts)
+        wanted |= finding_is_of_soak(finding);
+    double seconds = 0;
+    struct result_list runs = result_sources((struct result *)retest->before);
+    EACH(run, runs)
+        seconds = fmax(seconds, result_options(run).run.soak);
+    return wanted ? seconds : 0;
+}
+
 static bool has_parts(const struct retest *retest)
 {
     return retest->everything || retest->network || retest->cpu || map_count(&retest->hosts);
@@ -100,6 +115,7 @@ bool retest_plan(struct retest *retest, const struct result *before, bool strict
         EACH(finding, retest->doubts)
             doubt_what_binds(retest, finding);
     find_probes(retest);
+    retest->soak_seconds = soak_to_repeat(retest);
     spare_sound_network(retest);
     if (retest->nics && !retest->network && !retest->everything)
         retest->scope.known_net = &before->net;

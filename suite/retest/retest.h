@@ -14,6 +14,7 @@ struct retest {
     struct map hosts;   /* that any doubt is about */
     bool nics;          /* some were slow, which a short test may find again */
     bool network, cpu, everything;
+    double soak_seconds;      /* of the saved soak, if it is to be repeated */
     struct map probes;        /* that the saved runs had */
     struct map still_failing; /* drives, by host and path, that the new window has failed again */
     struct targets chosen;    /* for the stage in hand */

@@ -92,12 +92,22 @@ static void choose_combined(struct retest *retest, const struct job *job)
         targets_copy_paths(job->targets, &retest->chosen, i);
 }
 
+/* Every host's NIC is loaded in any case, but a NIC is cleared only with all the drives busy. */
+static void choose_soaked(struct retest *retest, const struct targets *all)
+{
+    for (size_t i = 0; i < all->count; i++)
+        if (retest->everything || retest->network ||
+            map_get(&retest->hosts, all->hosts[i].name, NULL))
+            load_host(retest, all, i);
+}
+
 const struct targets *retest_targets_for(struct qualify_scope *scope, const struct job *job,
                                          const char *section)
 {
     struct retest *retest = (struct retest *)scope;
     bool qualified = map_get(&retest->probes, "qualify", NULL);
-    if (!qualified && !map_get(&retest->probes, section, NULL))
+    bool soak = text_equal(section, "soak"); /* --soak alone decides whether there is one */
+    if (!qualified && !soak && !map_get(&retest->probes, section, NULL))
         return NULL;
     if (text_equal(section, "net"))
         return needs_mesh(retest) ? job->targets : NULL;
@@ -108,6 +118,8 @@ const struct targets *retest_targets_for(struct qualify_scope *scope, const stru
     targets_copy_hosts(job->targets, &retest->chosen);
     if (text_equal(section, "drive"))
         choose_single(retest, job->targets);
+    else if (soak)
+        choose_soaked(retest, job->targets);
     else if (text_equal(section, "together"))
         choose_combined(retest, job);
     else

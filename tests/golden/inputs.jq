@@ -176,6 +176,8 @@ def objects_run: run("objects") + {
 def one_node($n): run("jbod") + {jbod: [window("node\($n)"; 2)], started: "2026-01-31T08:0\($n):00Z",
     topology: {pools: [{hosts: ["node\($n)"], paths: ["/mnt/d1", "/mnt/d2"]}]}};
 def pair($a; $b; $rate): run("net") + {net: (mesh([$a, $b]; $rate) | del(.lockstep))};
+def laps($rate; $fast; $share): {bytes_per_second: [range(8) | if . < $fast then $rate else $rate * $share end]};
+def soaked($host): {host: $host, asked_seconds: 43200, seconds: 43210, lap_end_seconds: [range(1; 9) * 5400], errors: [range(8) | 0]};
 def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
 
 {
@@ -233,6 +235,20 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
         plan_item("jbod"; "write and read temporary files") + identity + {path: "/mnt/d1", space_bytes: 2e9, busy_fraction: 0.45, busy_bytes_per_second: 3e8},
         plan_item("drive"; "overwrite the device") + {path: "/dev/sdb", device: "/dev/sdb", serial: "HD002", space_bytes: 1e9, destroys: true},
         plan_item("net"; "listen on port 7771")]}}),
+
+    "dry-run-writes": (run("qualify") + {options: {dry_run: true, soak: 43200}, plan: {seconds: 43300, items: [
+        {path: ("/mnt/d1", "/mnt/d2"), space_bytes: 2e9} + (
+            plan_item("jbod"; "write and read") + {write_seconds: 13, measurements: 2, most_measurements: 5},
+            plan_item("drive"; "write and read") + {write_seconds: 13, write_bytes: 1073741824, measurements: 1, most_measurements: 1},
+            plan_item("soak"; "write and read") + {write_bytes: 1099511627776, measurements: 1, most_measurements: 1})]}}),
+    "soak": (cluster(3; 2) + {options: {profile: "acceptance", soak: 43200}, soak: {
+        drives: [soaked("node1", "node2", "node3") + {path: ("/mnt/d1", "/mnt/d2"), parts_at_once: 2, written_bytes: 1.0995e12,
+            write_limit_bytes: 1099511627776, write: laps(1e9; 8; 1), read: laps(2e9; 8; 1), temperature_celsius: [38, 44, 45, 45, 45, 45, 45, 45]}],
+        nics: [soaked("node1", "node2", "node3") + {interface: "eth0", parts_at_once: 3, tx: laps(3e9; 8; 1), rx: laps(3e9; 8; 1)}]}}
+        | .soak.drives[1] += {write: laps(1e9; 4; 0.4), read: laps(2e9; 4; 0.5), thermal_throttles: 12, serial: "NV0021",
+            temperature_celsius: [41, 55, 66, 74, 78, 78, 79, 78], errors: [0, 0, 0, 0, 0, 1, 3, 3]}
+        | .soak.nics[2].tx = laps(3e9; 5; 0.3)),
+    "soak-brief": (cluster(3; 2) + {started: "2026-02-02T08:00:00Z", options: {profile: "acceptance"}}),
 
     "s3-every-field": s3_every_field,
     "trial": (run("trial") + {started: "2026-02-01T12:00:00Z", options: {set_size: 8, nic: 1e9, duration: 20},
