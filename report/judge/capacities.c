@@ -294,6 +294,10 @@ int capacities_gather(const struct analysis *analysis, bool repaired, struct mod
     if (model->two_networks)
         model->client_fabric = measured_fabric(&analysis->client_fleet);
     add_nodes_and_pools(analysis, repaired, model);
+    if (!model->node_count && analysis->result->objects.count)
+        return error_set(err, ENODATA,
+                         "these results of `hwceil objects` do not say which drives make up the "
+                         "cluster; add those of `hwceil qualify`");
     if (!model->node_count)
         return error_set(err, ENODATA, "no drive was measured, and no network between two hosts");
     int rc = project(settings, model, err);

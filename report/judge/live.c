@@ -1,4 +1,5 @@
 /* Gives the ceiling the layout and the state that a live cluster reported of itself. */
+#include <assert.h>
 #include <inttypes.h>
 
 #include "core/limits.h"
@@ -73,6 +74,7 @@ static struct fleet_drive *measured_drive(const struct live_node *node,
 /* The drives of each node, if they are in one pool and all have as many; else 0. */
 static size_t like_drives(const struct s3_cluster *cluster, const struct live_nodes *nodes)
 {
+    assert(nodes->count);
     size_t each = drives_of(cluster) / nodes->count;
     EACH(node, *nodes)
         if (node->drives.count != each && (node->up || node->drives.count))

@@ -264,6 +264,8 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
     "s3-by-address": (s3("put"; 67108864; 2e9; null) | .s3.cluster = live(names("192.0.2."; 4); 2; 2)),
     "s3-no-admin": (s3("put"; 67108864; 2e9; null) | .started = "2026-02-01T10:00:00Z"
         | .s3.cluster.why_unknown = "these keys may not use MinIO's admin API (admin:ServerInfo)"),
+    "objects-one-node": (run("objects") + {topology: {pools: [{hosts: ["node1"], paths: ["/mnt/d1"]}]},
+        objects: [{host: "node1", drives: [object_drive(1; 3000; 1e5)]}]}),
     "s3-cached": s3("speedtest"; 67108864; 9e9; 2e10),
     "s3-small-mixed": (s3("mixed"; 4096; 2e7; 6e7) | .s3.clients = "colocated"),
     "s3-put": s3("put"; 67108864; 3e9; null),
