@@ -158,7 +158,7 @@ int trial_drives_inspect(struct trial_drives *drives, const struct texts *paths,
     preflight_locate(set, &agent->notes.findings);
     drive_set_close(set);
     EACH(finding, agent->notes.findings)
-        if (rc == 0 && finding->severity == SEVERITY_FAIL)
+        if (rc == 0 && finding_is(finding, FINDING_OS_DISK) && finding->severity == SEVERITY_FAIL)
             rc = error_set(err, ENODEV, "%s: %s", finding->path, finding->message);
     return rc < 0 ? rc : first_fault(on_each(*drives, refuse_if_in_use, agent), err);
 }

@@ -102,6 +102,8 @@ const struct opt_row trial_load_options[] = {
     {"warmup", OPT_DURATION, "load before PUT's window (default a fifth of it)", .max = 3600},
     {"concurrent", OPT_COUNT, "operations in flight on each generator (default 20 for each server, "
      "or 2 for each drive if that is more)", .min = 1, .max = S3_MOST_CONCURRENT},
+    {"max-errors", OPT_COUNT, "stop, with status 3, after more failed operations than this in a run",
+     .fallback = "100"},
     {"generators", OPT_TEXT, "make the load on these hosts (default on the servers, each loading "
      "the others)", .value = "LIST", .flags = OPT_JOINS},
     {"hardware", OPT_TEXT, "a result of qualify, whose ceilings go beside the figures",

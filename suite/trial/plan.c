@@ -29,7 +29,6 @@
 /* As in `s3`. */
 #define USUAL_CONCURRENT UINT64_C(20)
 #define REQUEST_TIMEOUT_SECONDS 30
-#define MOST_ERRORS 100
 
 #define START_AND_REMOVE_SECONDS 10
 
@@ -249,7 +248,6 @@ static void choose_load(struct trial_plan *plan)
     s3->workload = "put";
     s3->bucket = S3_DEFAULT_BUCKET;
     s3->timeout = REQUEST_TIMEOUT_SECONDS;
-    s3->max_errors = MOST_ERRORS;
     /* The longest that every release of MinIO takes. */
     s3->access_key = new_key(20);
     s3->secret_key = new_key(40);
