@@ -20,6 +20,14 @@ static const char *id_of(const struct drive_identity *identity)
     return identity->wwn ? identity->wwn : identity->serial;
 }
 
+/* A qualification that could not read a number, in a container say, tells nothing against it. */
+static bool is_another(const struct drive_identity *then, const struct drive_identity *now)
+{
+    if (then->wwn && now->wwn)
+        return !text_equal(then->wwn, now->wwn);
+    return then->serial && !text_equal(then->serial, now->serial);
+}
+
 /* ssh may know as root@node1 the machine that calls itself node1.example.com. */
 static const char *short_name(const char *host)
 {
@@ -231,8 +239,7 @@ static struct expectation expect_of_drive(const struct qualification *self,
         then = map_get(&self->drives, window->host, now->drive->path);
     if (!then)
         return (struct expectation){.doubt = "it was not measured then"};
-    const char *was = id_of(&then->drive->identity), *is = id_of(&now->drive->identity);
-    if ((was || is) && !text_equal(was, is))
+    if (is_another(&then->drive->identity, &now->drive->identity))
         return (struct expectation){.doubt = "another drive was at this path then"};
     return unless_doubted(alike_drive(then, now, io), &then->drive->io[io],
                           map_get(&self->doubts, then->window->host, then->drive->path));

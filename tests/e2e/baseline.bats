@@ -24,6 +24,10 @@ sectors_written() {
     awk '{ print $7 }' "/sys/block/$(basename "$(lab_device "$1")")/stat"
 }
 
+has_written() {
+    (($(sectors_written "$1") > $2))
+}
+
 @test "a slowed drive is a regression within the write budget, until it is accepted" {
     export HWCEIL_WRITE_BUDGET=96MiB
     baseline
@@ -188,4 +192,17 @@ sectors_written() {
     assert_jq '.baseline | .status == "valid" and
         [.figures[] | select(.metric == "read") | .host + " " + .state] == ["node1 ok", "node2 ok"]'
     grep -qx 'hwceil_baseline_failure{host="node3",code="unreachable"} 1' "$HWCEIL_STATE_DIR/hwceil.prom"
+
+    # The same when it is lost under load.
+    local before run
+    before=$(sectors_written node3-d)
+    lab_node_rate node1 200mbit
+    lab_spawn "$HW" baseline run --quiet --block-size 512KiB --threads 4 "${cluster[@]}" \
+        -o "$BATS_TEST_TMPDIR/lost.json" >/dev/null 2>&1
+    run=$!
+    lab_wait 30 has_written node3-d $((before + 4000))
+    lab_node_pids node3 | xargs kill -KILL
+    wait "$run" || true
+    assert_jq '.exit_status == 3 and codes("fail") == ["unreachable"] and .baseline.status == "valid" and
+        [.baseline.figures[] | select(.metric == "read").host] == ["node1", "node2"]' "$BATS_TEST_TMPDIR/lost.json"
 }

@@ -161,12 +161,13 @@ alerts_are() {
     mkdir "$LAB/root/etc/prometheus" "$LAB/cluster"
     on_node 7
     assert_status 0
-    # A second timer, which watches the cluster and its links, and has lost a node.
+    # A second timer watches the cluster and its links, from a retest's result. It has lost a node.
     lab_drive_rate node1-drive2 40M
     capture lab_run env "$SHORT" "$HW" baseline run --state-dir "$LAB/cluster" --rsh "$LAB_RSH" \
-        --reference "$LAB/root/root/signed.json" --hosts 'node{1...3}' --net-budget 32MiB '/mnt/drive{1...2}'
+        --reference "$LAB/root/root/after.json" --hosts 'node{1...3}' --net-budget 32MiB '/mnt/drive{1...2}'
     assert_status 1
-    grep -q 'qualified_bytes_per_second{host="node1",peer="node2"' "$LAB/cluster/hwceil.prom"
+    assert_contains "$(<"$LAB/cluster/hwceil.prom")" \
+        'qualified_bytes_per_second{host="node'{1,2}'",'{path=\"/mnt/drive{1,2},peer=}
 
     local exporter=("$(lab_tool prometheus-node-exporter)" --collector.disable-defaults --collector.textfile)
     jq -n --arg rules "$LAB/root/etc/prometheus/hwceil-alerts.yml" '{rule_files: [$rules],

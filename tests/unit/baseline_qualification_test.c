@@ -122,6 +122,7 @@ static void a_drive_is_found_by_its_serial_or_else_its_place(void)
 {
     ASSERT_TEXT(held(run_with("n1", "AB"), run_with("other", "BA")), "200 100 ");
     ASSERT_TEXT(held(run_with("n1", "AB"), run_with("n1", "AC")), "100 0 info:/d2 ");
+    ASSERT_TEXT(held(run_with("n1", "-B"), run_with("n1", "A-")), "50 0 info:/d2 ");
     ASSERT_TEXT(held(run_with("root@n1", "--"), run_with("n1.example.com", "--")), "50 50 ");
     ASSERT_TEXT(held(run_with("10.0.0.1", "-"), run_with("10.0.0.2", "-")), "0 info:/d1 warn:all ");
     ASSERT_TEXT(held(run_with("n1", "AA"), run_with("n2", "A")), "0 info:/d1 warn:all ");
