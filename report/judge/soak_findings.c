@@ -17,6 +17,8 @@ struct subject {
     double began;               /* its rate at the start */
     struct numbers slow_laps;   /* in which it was past the tolerance of that */
     struct peer_view peers;     /* in those laps */
+    size_t fell_at;             /* the lap that began its first stretch of those, or the first */
+    bool ended_slow;            /* in its last two laps, which are too few to fail it */
     bool fell, held_back, lags; /* `held_back`: without that, it might not have fallen */
 };
 
@@ -112,9 +114,13 @@ static bool find_fall(struct subject *subject, bool with_held_back)
         if (side != SIDE_PAST)
             continue;
         numbers_add(&subject->slow_laps, (double)lap);
-        if (++in_a_row > longest)
-            longest = in_a_row;
+        if (++in_a_row <= longest)
+            continue;
+        longest = in_a_row;
+        if (longest == 1 || longest == STRETCH_LAPS)
+            subject->fell_at = (size_t)subject->slow_laps.items[subject->slow_laps.count - longest];
     }
+    subject->ended_slow = in_a_row == STRETCH_LAPS - 1 && !is_write(subject);
     double scattered = fmax(2 * STRETCH_LAPS, SCATTERED_SHARE * (double)measured);
     return longest >= STRETCH_LAPS || (double)subject->slow_laps.count >= scattered;
 }
@@ -173,7 +179,7 @@ static const char *describe_fall(const struct subject *subject)
 {
     static const char *const doings[2][2] = {{"sending", "receiving"}, {"writes", "reads"}};
     const struct soak_part *part = subject->part;
-    size_t first = (size_t)subject->slow_laps.items[0];
+    size_t first = subject->fell_at;
     bool dated = first > 0 && first <= part->lap_end_seconds.count;
     double after = dated ? part->lap_end_seconds.items[first - 1] : 0;
     return arena_printf("%s fell from %s to %s after %s", doings[part->path != NULL][subject->side],
@@ -279,6 +285,15 @@ static void report_fall(const struct subject *subject, const struct subjects *al
     }
 }
 
+static void report_slow_end(const struct subject *subject)
+{
+    if (was_short_of_cpu(subject))
+        report_cpu_bound(subject);
+    else
+        report(subject, FINDING_UNSTEADY, SEVERITY_WARN, "it was slow as the soak ended")->remedy =
+            "Soak for longer, to see whether it stays slow.";
+}
+
 static void judge_parts(const struct analysis *analysis, const struct soak_part_list *parts)
 {
     struct subjects all = {0};
@@ -300,6 +315,8 @@ static void judge_parts(const struct analysis *analysis, const struct soak_part_
     EACH(subject, all)
         if (subject->fell || subject->held_back)
             report_fall(subject, &all);
+        else if (subject->ended_slow)
+            report_slow_end(subject);
 }
 
 void soak_findings_derive(const struct analysis *analysis)

@@ -4,6 +4,9 @@
 
 #include "result/finding.h"
 
+/* A lap's share of a small write limit can be over sooner, and then its rate is mostly chance. */
+#define LEAST_SECONDS 0.2
+
 static struct soak_part *add_part(struct soak_log *log, const char *host)
 {
     struct soak_part *part = APPEND(log->entries)->part = ARENA_NEW(struct soak_part);
@@ -168,7 +171,8 @@ static void log_rate(struct soak_rates *rates, const struct figure *figure,
         numbers_add(&rates->cpu_bound_laps, (double)rates->bytes_per_second.count);
     if (marks->contended)
         numbers_add(&rates->contended_laps, (double)rates->bytes_per_second.count);
-    numbers_add(&rates->bytes_per_second, figure_rate(figure) > 0 ? round(figure_mean(figure)) : 0);
+    bool usable = figure_rate(figure) > 0 && figure->seconds >= LEAST_SECONDS;
+    numbers_add(&rates->bytes_per_second, usable ? round(figure_mean(figure)) : 0);
 }
 
 static void log_nic(struct soak_part *part, const struct net_node *node)

@@ -73,7 +73,8 @@ static const char *blame(json_t *doc)
 
 static void laps_are_bounded_whatever_the_length(void)
 {
-    for (double soak = 1; soak <= SOAK_MOST_SECONDS; soak *= 1.5) {
+    for (int asked = SOAK_MOST_SECONDS; asked > 0; asked = asked * 2 / 3) {
+        double soak = asked;
         size_t count = 0;
         double elapsed = 0;
         for (double next; (next = soak_lap_seconds(soak, elapsed, count)) > 0; count++)
@@ -108,6 +109,7 @@ static void a_pause_a_cache_or_the_write_limit_fails_nothing(void)
 {
     ASSERT_TEXT(blame(READS(EVEN, "#####11#####")), "");
     ASSERT_TEXT(blame(READS(EVEN, "####99999999")), "");
+    ASSERT_TEXT(blame(READS(EVEN, "##########55")), "unsteady n1 /d2");
     ASSERT_TEXT(blame(WRITES(EVEN, "####00000000")), "");
     ASSERT_TEXT(blame(WRITES(FALLS)), "write-cliff n1 /d1");
     ASSERT_TEXT(blame(WRITES(FALLS, "555555555555")), "write-cliff n1 /d1");

@@ -102,6 +102,9 @@ static void draw_table(struct page *page, const struct soaked_list *all)
 
 static const char *time_text(double seconds)
 {
+    double minutes = round(seconds / 60);
+    if (minutes > 0 && fmod(minutes, 60) == 0)
+        return arena_printf("%.0f h", minutes / 60);
     return arena_text(units_duration(seconds).text);
 }
 
