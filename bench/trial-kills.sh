@@ -2,7 +2,7 @@
 # bench/trial-kills.sh [COUNT]: SIGKILLs the controller, an agent or a server of `trial` at seeded
 # random moments (default 50), on two nodes of two drives. Every other server is started by a script.
 # After each, no process may be left on a node, and the drives must hold just what they did before.
-# It takes about 5 minutes.
+# It takes about 7 minutes.
 set -euo pipefail
 # shellcheck source=bench/lib.sh
 source "${0%/*}/lib.sh"
