@@ -24,6 +24,17 @@ static struct in6_addr mapped(uint8_t family, const uint32_t words[4])
     return address;
 }
 
+/* One segment may only be waiting for a delayed ACK. */
+static bool waits_for_network(const struct tcp_info *info)
+{
+#ifdef HAVE_TCPI_SND_WND
+    /* Its peer has room, so what it cannot send was turned away by this host's own full queue. */
+    if (info->tcpi_notsent_bytes && info->tcpi_snd_wnd >= info->tcpi_snd_mss)
+        return true;
+#endif
+    return info->tcpi_unacked > 1;
+}
+
 static void add_connection(struct watch_routes *routes, const struct inet_diag_msg *connection,
                            const struct tcp_info *info)
 {
@@ -43,13 +54,12 @@ static void add_connection(struct watch_routes *routes, const struct inet_diag_m
         routes->all[routes->count++] = fresh;
     }
     route->least_rtt_us = fmin(route->least_rtt_us, info->tcpi_min_rtt);
+    route->in_flight += waits_for_network(info);
     if (!sending)
         return;
     route->seen++;
     /* A geometric mean, which the few connections that wait for delayed ACKs cannot carry off. */
     route->log_rtt_us += log(info->tcpi_rtt);
-    route->in_flight +=
-        info->tcpi_unacked > 1; /* one segment may only be waiting for such an ACK */
 }
 
 static void take_message(struct watch_routes *routes, const struct nlmsghdr *message)
