@@ -357,10 +357,14 @@ void watch_judge(const struct analysis *analysis, struct watch_window *window)
     bool singled_out = single_out_queues(&self);
     EACH(host, window->hosts)
         judge_drives(&self, host);
-    EACH(host, window->hosts)
-        judge_nics(&self, host, singled_out);
-    EACH(host, window->hosts)
-        judge_own_cpu(&self, host);
+    for (int servers = 1; servers >= 0; servers--) { /* the servers' parts come first */
+        EACH(host, window->hosts) {
+            if (host->server != servers)
+                continue;
+            judge_nics(&self, host, singled_out);
+            judge_own_cpu(&self, host);
+        }
+    }
     if (!self.full.count && any_seen)
         look_further(&self);
     if (self.full.count)

@@ -149,6 +149,7 @@ static void a_quota_the_generators_thread_and_memory_are_named(void)
     HOST(window, 3)->cpu.quota_cpus = 2;
     HOST(window, 3)->cpu.throttled_fraction = 0.9;
     ASSERT_TEXT(judge(window, "{}"), "cpu: n4");
+    ASSERT_TEXT(judge(window, "{'nic': 312.5e6}"), "cpu: n4 client");
 }
 
 static void a_peak_is_not_blamed_on_concurrency(void)
