@@ -1,5 +1,6 @@
 /* Whether enough of a cluster was measured to claim a ceiling for it, and what was left out. */
 #include "report/judge/analysis.h"
+#include "result/merge.h"
 
 /* Fewer hosts than this in `net.nodes` may be a server and the machine it was tested against. */
 #define LEAST_MESH 3
@@ -127,10 +128,20 @@ static int check_parity(const struct fleet *fleet, const struct settings *settin
     return 0;
 }
 
+/* A soak comes after every stage that the ceiling rests on. */
+static bool interrupted_before_soak(struct result *result)
+{
+    struct result_list runs = result_sources(result);
+    EACH(run, runs)
+        if (HAS(run, interrupted) && !run->soak.drives.count)
+            return true;
+    return false;
+}
+
 int coverage_check(const struct analysis *analysis, struct error *err)
 {
     const struct fleet *fleet = &analysis->fleet;
-    if (HAS(analysis->result, interrupted))
+    if (HAS(analysis->result, interrupted) && interrupted_before_soak(analysis->result))
         return error_set(err, ENODATA, "the run was interrupted before everything was measured");
     if (analysis->result->incomplete)
         return error_set(err, ENODATA, "a measurement could not finish; the findings say which");

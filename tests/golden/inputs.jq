@@ -248,6 +248,9 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
         | .soak.drives[1] += {write: laps(1e9; 4; 0.4), read: laps(2e9; 4; 0.5), thermal_throttles: 12, serial: "NV0021",
             temperature_celsius: [41, 55, 66, 74, 78, 78, 79, 78], errors: [0, 0, 0, 0, 0, 1, 3, 3]}
         | .soak.nics[2].tx = laps(3e9; 5; 0.3)),
+    "soak-interrupted": (cluster(3; 2) + {interrupted: 2, options: {soak: 86400}, soak: {
+        drives: [soaked("node1", "node2", "node3") + {path: ("/mnt/d1", "/mnt/d2"), parts_at_once: 2, asked_seconds: 86400,
+            write: laps(1e9; 8; 1), read: laps(2e9; 8; 1)}]}}),
     "soak-brief": (cluster(3; 2) + {started: "2026-02-02T08:00:00Z", options: {profile: "acceptance"}}),
 
     "s3-every-field": s3_every_field,
