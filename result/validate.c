@@ -118,6 +118,19 @@ static int check_once_each(const struct result *result, struct error *err)
     return 0;
 }
 
+/* Its path is what tells a soaked drive from a NIC. */
+static int check_soaked_parts(const struct soak_section *soak, struct error *err)
+{
+    EACH(drive, soak->drives)
+        if (!drive->path)
+            return error_set(err, EINVAL, "soak.drives[%zu] has no path", drive_index);
+    EACH(nic, soak->nics)
+        if (nic->path)
+            return error_set(err, EINVAL, "soak.nics[%zu] has a path, as only a drive may",
+                             nic_index);
+    return 0;
+}
+
 /* Runs are ordered by comparing these as text, so other spellings of a time become ours. */
 static void normalise_start(struct result *result)
 {
@@ -150,6 +163,8 @@ int result_validate(struct result *result, struct error *err)
     normalise_start(result);
     mark_loopback_node(&result->net);
     int rc = check_once_each(result, err);
+    if (rc == 0)
+        rc = check_soaked_parts(&result->soak, err);
     if (rc == 0)
         rc = check_topology(&result->topology, err);
     return rc == 0 ? check_counts(result, err) : rc;

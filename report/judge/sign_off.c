@@ -135,6 +135,17 @@ static void note_gap(struct texts *gaps, const char *what, size_t checked, size_
         PUSH(*gaps, arena_printf("%s, on %zu of %zu hosts", what, hosts - checked, hosts));
 }
 
+static bool was_replaced(const struct analysis *analysis, const struct soak_part *soaked)
+{
+    const struct fleet_node *node = fleet_find(&analysis->fleet, soaked->host);
+    if (!node || !soaked->identity.serial)
+        return false;
+    EACH(drive, node->drives)
+        if (text_equal(drive->path, soaked->path) && drive->in_window->identity.serial)
+            return !text_equal(drive->in_window->identity.serial, soaked->identity.serial);
+    return false;
+}
+
 static void note_soak_gaps(struct texts *gaps, const struct analysis *analysis)
 {
     const struct soak_section *soak = &analysis->result->soak;
@@ -148,7 +159,7 @@ static void note_soak_gaps(struct texts *gaps, const struct analysis *analysis)
         nics += fleet_on_network(node);
     }
     EACH(drive, soak->drives) {
-        whole += drive->seconds >= drive->asked_seconds;
+        whole += drive->seconds >= drive->asked_seconds && !was_replaced(analysis, drive);
         sensed += drive->temperature_celsius.count > 0;
     }
     EACH(nic, soak->nics)

@@ -124,13 +124,21 @@ static bool has_drives_of(const struct evidence *newer, const struct evidence *o
     return true;
 }
 
+/* A soak that used up a small limit early only read from then on. */
+static bool wrote_as_freely(const struct evidence *newer, const struct evidence *older)
+{
+    const struct soak_part *now = newer->record, *then = older->record;
+    return !(older->section->flags & SECTION_SOAK) ||
+           now->write_limit_bytes >= then->write_limit_bytes;
+}
+
 static bool is_as_strong(const struct evidence *newer, const struct evidence *older)
 {
     /* Other tools use other block sizes than ours for the same purpose. */
     bool same_test = text_equal(newer->test, older->test) ||
                      (older->imported && older->section->flags & SECTION_DRIVES && older->typical &&
                       newer->typical);
-    if (!same_test || newer->strength < older->strength)
+    if (!same_test || newer->strength < older->strength || !wrote_as_freely(newer, older))
         return false;
     if (older->member)
         return newer->company >= older->company || older->blank || older->as_alone ||

@@ -190,12 +190,10 @@ static void of_trial(struct evidence like, struct evidence_list *all)
 static void of_soak(struct evidence like, struct evidence_list *all)
 {
     const struct soak_part *part = like.record;
-    if (like.section->flags & SECTION_DRIVES) {
+    if (like.section->flags & SECTION_DRIVES)
         take_method(&like, &part->method);
-        like.test = arena_printf("%s/%d", like.test, part->write_limit_bytes > 0);
-    } else {
+    else
         take_network_test(&like, false, false);
-    }
     like.host = part->host;
     like.name = part->path;
     like.serial = part->identity.serial;

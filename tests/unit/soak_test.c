@@ -1,4 +1,5 @@
 /* A soak on built series: its laps, its log, whom it blames, and what clears that. */
+#include "result/file.h"
 #include "result/finding.h"
 #include "suite/retest/retest.h"
 #include "suite/soak/log.h"
@@ -169,9 +170,36 @@ static void only_as_long_a_soak_clears_a_soak(void)
     ASSERT_TEXT(blame_merged(died_in(run_of(1, 12, EVEN)), run_of(2, 1, EVEN)), "stalled n1 /d2");
     ASSERT_TEXT(blame_merged(died_in(run_of(1, 12, EVEN)), run_of(2, 12, EVEN)), "");
 
+    json_t *wrote_less = run_of(2, 12, EVEN), *wrote_more = run_of(2, 12, EVEN);
+    doc_set(sample_at(wrote_less, "soak.drives.1"), "write_limit_bytes", json_real(MB));
+    doc_set(sample_at(wrote_more, "soak.drives.1"), "write_limit_bytes", json_real(1e12));
+    ASSERT_TEXT(blame_merged(run_of(1, 12, FALLS), wrote_less), "slow-drive n1 /d2");
+    ASSERT_TEXT(blame_merged(run_of(1, 12, FALLS), wrote_more), "");
+
     json_t *cut_short = run_of(2, 12, EVEN);
     doc_set(sample_at(cut_short, "soak.drives.1"), "seconds", json_real(HOUR));
     ASSERT_TEXT(blame_merged(run_of(1, 12, FALLS), cut_short), "slow-drive n1 /d2");
+}
+
+static void the_soak_of_a_replaced_drive_does_not_count_for_the_new_one(void)
+{
+    json_auto_t *doc = run_of(1, 12, EVEN);
+    doc_set_str(sample_at(doc, "soak.drives.1"), "serial", "old");
+    const char *gap = "the whole soak, on 1 of 3 drives";
+    doc_set_str(sample_at(doc, "jbod.0.drives.1"), "serial", "old");
+    CU_ASSERT(!texts_have(&sample_analyse(doc, "{}")->sign_off.not_checked, gap));
+    doc_set_str(sample_at(doc, "jbod.0.drives.1"), "serial", "new");
+    CU_ASSERT(texts_have(&sample_analyse(doc, "{}")->sign_off.not_checked, gap));
+}
+
+static void a_soaked_drive_without_a_path_is_refused(void)
+{
+    json_auto_t *doc = run_of(1, 12, EVEN);
+    struct result *result = sample_result(doc);
+    struct error err;
+    result->soak.drives.items[1]->path = NULL;
+    CU_ASSERT_FATAL(result_validate(result, &err) < 0);
+    ASSERT_TEXT(err.text, "soak.drives[1] has no path");
 }
 
 static double soak_of_retest(json_t *doc)
@@ -229,5 +257,8 @@ UNIT_MAIN(CASE(laps_are_bounded_whatever_the_length), CASE(a_drive_that_slows_is
           CASE(a_pause_a_cache_or_the_write_limit_fails_nothing),
           CASE(parts_that_slow_together_are_not_slow_parts),
           CASE(a_nic_that_slows_is_named_and_not_those_it_holds_up),
-          CASE(only_as_long_a_soak_clears_a_soak), CASE(a_retest_soaks_only_for_what_a_soak_found),
+          CASE(only_as_long_a_soak_clears_a_soak),
+          CASE(the_soak_of_a_replaced_drive_does_not_count_for_the_new_one),
+          CASE(a_soaked_drive_without_a_path_is_refused),
+          CASE(a_retest_soaks_only_for_what_a_soak_found),
           CASE(the_log_has_heat_and_new_errors_and_each_fault_once))
