@@ -85,16 +85,6 @@ static int start_after(struct invocation *inv, struct result *before)
     return 0;
 }
 
-/* Counters of a host that was left idle would take the place of those that rose under load. */
-static void drop_idle_inventories(const struct retest *retest, struct result *fresh)
-{
-    struct inventory_host_list kept = {0};
-    EACH(machine, fresh->inventory)
-        if (retest->everything || map_get(&retest->hosts, machine->host, NULL))
-            PUSH(kept, machine);
-    fresh->inventory = kept;
-}
-
 static int measure(struct invocation *inv, struct retest *retest, struct result *before)
 {
     AUTO_TARGETS struct targets targets = {0};
@@ -119,7 +109,7 @@ static int measure(struct invocation *inv, struct retest *retest, struct result 
         run.options->report.tolerance = result_options(before).report.tolerance;
     rc = cli_run_targets(&run, &qualify_probe, &targets);
     inv->err = run.err;
-    drop_idle_inventories(retest, inv->result);
+    retest_sift_inventories(retest, inv->result);
     return rc;
 }
 

@@ -30,7 +30,8 @@ static void explain_slow_drive(struct finding *finding, const struct analysis *a
         finding_add_evidence(finding, "it was slow in %u measurements of %u under the same load",
                              rating->sides.past, rating->sides.taken);
     if (rating->alone)
-        finding_add_evidence(finding, "measured again by itself, it %ss %s", io_keys[io],
+        finding_add_evidence(finding, "measured again by itself%s, it %ss %s",
+                             rating->alone->run ? " in an earlier run" : "", io_keys[io],
                              units_rate(alone).text);
     if (rating->sides.confirmed && alone * analysis->settings.floor > rating->rate) {
         finding->remedy = "It is slow only beside its neighbours. Check its mounting for "

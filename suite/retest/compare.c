@@ -1,4 +1,5 @@
 /* What was cleared, with its figures before and after, and which parts were replaced. */
+#include "report/judge/hardware/hardware.h"
 #include "suite/retest/retest.h"
 
 /* A result's drives and serial numbers, by host and path. A chassis has no path. */
@@ -44,6 +45,61 @@ static void parts_free(struct parts *parts)
 {
     map_free(&parts->figures);
     map_free(&parts->serials);
+}
+
+static void note_new_faults(const struct result *before, const struct result *fresh,
+                            struct map *hosts)
+{
+    AUTO_MAP struct map known = {0};
+    EACH(finding, before->findings)
+        map_add(&known, finding_subject(finding), severity_names[finding->severity]);
+    struct result *judged = record_copy(result_type(), fresh);
+    judged->findings = (struct finding_list){0};
+    hardware_findings(judged);
+    EACH(finding, judged->findings)
+        if (finding->severity >= SEVERITY_WARN &&
+            !map_get(&known, finding_subject(finding), severity_names[finding->severity]))
+            map_add(hosts, finding->host, NULL);
+}
+
+/* A slow drive that was tried in another server must not pass on the figures of the one it ousted.
+ * Drives that only changed places within a host have all been measured. */
+static void note_new_parts(const struct result *before, struct result *fresh, struct map *hosts)
+{
+    struct parts was = parts_of(before), now = parts_of(fresh);
+    AUTO_MAP struct map owned = {0};
+    EACH(part, was.identified)
+        map_add(&owned, part->host, part->after_serial);
+    EACH(part, now.identified) {
+        if (!map_get(&was.serials, part->host, part->path) ||
+            map_get(&owned, part->host, part->after_serial))
+            continue;
+        map_add(hosts, part->host, NULL);
+        if (!part->path || !map_get(&was.figures, part->host, part->path) ||
+            map_get(&now.figures, part->host, part->path))
+            continue;
+        struct finding *finding =
+            finding_add(&fresh->findings, FINDING_NOT_MEASURED, part->host, part->path,
+                        "it has been replaced, and the figures are of the drive that was there");
+        finding->severity = SEVERITY_FAIL;
+        finding->remedy = "Run `hwceil retest` on this result, which measures it.";
+    }
+    parts_free(&was);
+    parts_free(&now);
+}
+
+/* Counters of a host that was left idle would take the place of those that rose under load. */
+void retest_sift_inventories(const struct retest *retest, struct result *fresh)
+{
+    AUTO_MAP struct map with_news = {0};
+    note_new_faults(retest->before, fresh, &with_news);
+    note_new_parts(retest->before, fresh, &with_news);
+    struct inventory_host_list kept = {0};
+    EACH(machine, fresh->inventory)
+        if (retest->everything || map_get(&retest->hosts, machine->host, NULL) ||
+            map_get(&with_news, machine->host, NULL))
+            PUSH(kept, machine);
+    fresh->inventory = kept;
 }
 
 /* Of the finding's link, NIC or mesh; 0 where it has none in this direction. */

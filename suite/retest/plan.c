@@ -78,12 +78,19 @@ static void find_probes(struct retest *retest)
             map_add(&retest->probes, run->command, NULL);
 }
 
+/* Counters are watched over a whole run, and what rose in hours need not rise in a minute. */
+static bool is_of_counters(const struct finding *finding)
+{
+    return finding_is(finding, FINDING_ERRORS_ROSE) || finding_is(finding, FINDING_DROPS_ROSE) ||
+           finding_is(finding, FINDING_THROTTLED);
+}
+
 /* Nothing but a soak of the same length replaces what a soak found, or finishes one. */
 static double soak_to_repeat(const struct retest *retest)
 {
     bool wanted = retest->everything;
     EACH(finding, retest->doubts)
-        wanted |= finding_is_of_soak(finding);
+        wanted |= finding_is_of_soak(finding) || is_of_counters(finding);
     double seconds = 0;
     struct result_list runs = result_sources((struct result *)retest->before);
     EACH(run, runs)

@@ -41,5 +41,8 @@ int retest_load_arguments(const struct result *run, const struct opt_group *grou
 int retest_targets(const struct result *before, const struct result *run, struct targets *targets,
                    struct error *err);
 
+/* Keeps the inventories of the hosts in doubt, and of others only where they have news. */
+void retest_sift_inventories(const struct retest *retest, struct result *fresh);
+
 /* `after` is the analysed whole. */
 struct retest_section retest_compare(const struct retest *retest, const struct result *after);

@@ -56,6 +56,11 @@ static bool inherit_rate_alone(const struct jbod_drive *was, struct jbod_drive *
     if (held_back || !is_unchanged(was, now))
         return false;
     now->alone = was->alone;
+    /* A saved run that was not merged becomes the first. */
+    uint64_t run = was->run ? was->run : 1;
+    for (struct figure *rate = now->alone.io; rate < now->alone.io + IO_COUNT; rate++)
+        if (figure_present(rate) && !rate->run)
+            rate->run = run;
     return true;
 }
 

@@ -112,6 +112,7 @@ static void a_drive_that_is_as_slow_as_before_gets_one_window(void)
     ASSERT_TEXT(chosen("objects"), "");
     ASSERT_TEXT(chosen("net"), "");
     ASSERT_NEAR(figure_rate(&job.result->jbod.items[0]->drives.items[0]->alone.write), 100 * MB, 0);
+    CU_ASSERT_EQUAL(job.result->jbod.items[0]->drives.items[0]->alone.write.run, 1);
 }
 
 static void a_mended_drive_gets_every_test_but_not_its_old_rate_alone(void)
@@ -198,7 +199,47 @@ static void a_slow_drive_that_dies_is_not_cleared_and_earlier_repairs_are_kept(v
     CU_ASSERT_EQUAL(section.cleared_earlier.count, 2);
 }
 
-UNIT_MAIN(CASE(a_drive_that_is_as_slow_as_before_gets_one_window),
+/* n1 has two drives, of which the first has these fields. n2 is the host in doubt. */
+static json_t *with_inventory(json_t *doc, const char *first, const char *second_serial)
+{
+    doc_set(doc, "inventory",
+            unit_json(arena_printf("[{'host': 'n1', 'drives': [{'path': '/d1', %s}, "
+                                   "{'path': '/d2', 'serial': '%s'}]}, {'host': 'n2'}]",
+                                   first, second_serial)));
+    return doc;
+}
+
+static struct result *sifted(const char *first, const char *second_serial)
+{
+    begin(with_inventory(with_slow_drive(qualified(4), 2, 3, 40), "'serial': 'A'", "B"), 4);
+    json_auto_t *doc = with_inventory(sample_cluster(0, 0, 0, 0), first, second_serial);
+    struct result *fresh = sample_result(doc);
+    retest_sift_inventories(&retest, fresh);
+    return fresh;
+}
+
+static void a_host_that_was_not_in_doubt_still_shows_a_new_fault(void)
+{
+    CU_ASSERT_EQUAL(sifted("'serial': 'A'", "B")->inventory.count, 1);
+    CU_ASSERT_EQUAL(
+        sifted("'serial': 'A', 'health': {'critical_warning': 4}", "B")->inventory.count, 2);
+}
+
+static void a_drive_that_came_to_such_a_host_fails_until_it_is_measured(void)
+{
+    CU_ASSERT_EQUAL(sifted("'serial': 'B'", "A")->findings.count, 0);
+    struct result *fresh = sifted("'serial': 'C'", "B");
+    CU_ASSERT_FATAL(fresh->inventory.count == 2 && fresh->findings.count == 1);
+    json_t *doc = qualified(4);
+    json_array_append_new(doc_array(doc, "findings"), finding_to_json(fresh->findings.items[0]));
+    begin(doc, 4);
+    ASSERT_TEXT(sample_blame(doc), "not-measured n1 /d1");
+    ASSERT_TEXT(chosen("drive"), "n1/d1");
+}
+
+UNIT_MAIN(CASE(a_host_that_was_not_in_doubt_still_shows_a_new_fault),
+          CASE(a_drive_that_came_to_such_a_host_fails_until_it_is_measured),
+          CASE(a_drive_that_is_as_slow_as_before_gets_one_window),
           CASE(a_mended_drive_gets_every_test_but_not_its_old_rate_alone),
           CASE(whatever_has_changed_and_is_slow_is_confirmed),
           CASE(a_drive_that_is_slow_only_in_company_is_confirmed_again),

@@ -205,7 +205,7 @@ static void a_soaked_drive_without_a_path_is_refused(void)
 static double soak_of_retest(json_t *doc)
 {
     struct retest retest;
-    CU_ASSERT(retest_plan(&retest, sample_analyse(doc, "{}"), false));
+    CU_ASSERT(retest_plan(&retest, sample_analyse(doc, "{}"), true));
     retest_free(&retest);
     json_decref(doc);
     return retest.soak_seconds;
@@ -217,6 +217,11 @@ static void a_retest_soaks_only_for_what_a_soak_found(void)
     json_t *doc = soak_on(1, 12);
     sample_window(doc, "n1", RATES(100, 30, 100));
     CU_ASSERT(soak_of_retest(with_drives(doc, "read", SHAPES(EVEN, EVEN, EVEN))) == 0);
+    doc = run_of(1, 12, EVEN);
+    doc_set(doc, "inventory",
+            unit_json("[{'host': 'n1', 'drives': [{'path': '/d1', 'transport': 'nvme', 'rose': "
+                      "{'media_errors': 3}}]}]"));
+    CU_ASSERT(soak_of_retest(doc) == 12 * HOUR);
 }
 
 static struct result *reading(int celsius, int media_errors)

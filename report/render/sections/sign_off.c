@@ -123,6 +123,23 @@ static const char *describe_contributions(const struct contribution_list *gave)
     return phrase_join("; ", clauses);
 }
 
+static void tell_kept_rates(struct page *page, const struct result *result)
+{
+    struct texts hosts = {0};
+    EACH(window, result->jbod) {
+        bool kept = false;
+        EACH(drive, window->drives)
+            kept |= drive->alone.write.run || drive->alone.read.run;
+        if (kept)
+            PUSH(hosts, window->host);
+    }
+    if (hosts.count)
+        page_paragraph(
+            page, TONE_PLAIN,
+            "On %s, drives that had not changed keep their rates alone from an earlier run.",
+            phrase_ranges(hosts, MOST_HOST_RANGES));
+}
+
 static void draw_runs(struct page *page, const struct result *result)
 {
     struct table table = {0};
@@ -154,6 +171,7 @@ static void draw(struct page *page, const struct result *result)
     page_heading(page, sign_off_present(sign_off) ? "Sign-off" : "Runs");
     draw_requirements(page, sign_off);
     draw_runs(page, result);
+    tell_kept_rates(page, result);
     if (sign_off->not_checked.count)
         page_paragraph(page, TONE_PLAIN, "Not checked: %s.",
                        phrase_join("; ", sign_off->not_checked));
