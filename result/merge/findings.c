@@ -150,7 +150,9 @@ static bool is_replaced(const struct merging *merging, const struct run *run,
     /* No measurement but a baseline's own is held against its history. */
     if (finding_is(finding, FINDING_REGRESSION) || finding_is(finding, FINDING_NO_VALID_RUN))
         return false;
-    if (finding_is(finding, FINDING_OFFLINE) || finding_is(finding, FINDING_HEALING))
+    /* A trial's servers are gone, so only the same trial again answers for them. */
+    bool of_health = finding_is(finding, FINDING_OFFLINE) || finding_is(finding, FINDING_HEALING);
+    if (of_health && !trial_section_present(&run->result->trial))
         return asked_again(merging, run, finding);
     if (finding_is_of_soak(finding))
         return soaked_again(merging, run, finding);

@@ -213,14 +213,13 @@ static int choose_port(struct job *job, uint64_t *port, struct error *err)
 
 static int find_endpoints(struct trial_plan *plan, uint64_t *port, struct error *err)
 {
-    struct texts hosts = {0};
-    int rc = choose_addresses(plan, &hosts, err);
+    int rc = choose_addresses(plan, &plan->hosts, err);
     if (rc == 0)
         rc = choose_port(plan->servers, port, err);
     if (rc < 0)
         return rc;
     AUTO_TEXT struct text list = {0};
-    EACH(host, hosts) {
+    EACH(host, plan->hosts) {
         const char *address =
             PUSH(plan->addresses,
                  arena_printf("%s:%" PRIu64, strchr(host, ':') ? arena_printf("[%s]", host) : host,
@@ -341,6 +340,9 @@ static void describe(const struct trial_plan *plan, struct plan_item_list drives
         /* MinIO gives a pool with more room more of the objects. */
         if (plan->model.pools.count == 1)
             drive->space_bytes = least_bytes;
+        /* PUT overwrites nothing. Its time is no bound, since the last uploads outlast it. */
+        drive->write_bytes = drive->space_bytes;
+        drive->measurements = drive->most_measurements = plan->cases.count;
         PUSH(plan->servers->result->plan.items, drive);
     }
     for (size_t host = 0; host < plan->generators->targets->count; host++)

@@ -16,7 +16,8 @@ struct trial_plan {
     struct options options;           /* with the keys and the endpoints, which no result gets */
     struct model model;               /* only its pools, whose sets are the same in every case */
     size_t sets;
-    struct texts addresses; /* HOST:PORT, for each server */
+    struct texts hosts;     /* the address that each server listens on */
+    struct texts addresses; /* the same as HOST:PORT */
     struct LIST_OF(struct trial_case) cases;
 };
 

@@ -6,6 +6,7 @@
 #include "result/trial.h"
 #include "s3/load/result.h"
 #include "s3/preflight.h"
+#include "s3/survey.h"
 #include "suite/trial/plan.h"
 
 #define GREET_PAUSE_SECONDS 0.25
@@ -22,7 +23,8 @@ struct attempt {
     struct trial_run *record;
     struct job servers, load; /* the second has a result of its own */
     struct options options;
-    const char **waiting; /* for each server: why it was not ready when its time was up */
+    struct texts *volumes; /* for each server: the folder on each of its paths */
+    const char **waiting;  /* for each server: why it was not ready when its time was up */
     bool failed;
 };
 
@@ -44,7 +46,7 @@ static bool start_servers(struct attempt *attempt)
         trial_step(job, (struct trial_request){.op = TRIAL_OPEN}, "making the scratch folders");
     if (!run_step(attempt, &open))
         return false;
-    struct texts *volumes = arena_alloc(open.count * sizeof *volumes);
+    struct texts *volumes = attempt->volumes;
     for (size_t host = 0; host < open.count; host++) {
         volumes[host] = ((struct trial_reply *)open.calls[host].reply)->volumes;
         if (volumes[host].count == job->targets->hosts[host].paths.count)
@@ -122,6 +124,27 @@ static void measure_one(struct attempt *attempt, struct s3_run *run, enum io io)
     attempt->failed |= run->over || result->incomplete;
 }
 
+/* Which of the two windows the trouble fell in is not known. */
+static void void_rates(struct trial_run *record, const char *why)
+{
+    for (enum io io = 0; io < IO_COUNT; io++)
+        if (trial_rate_present(&record->io[io]))
+            record->io[io].done.rate.error = why;
+}
+
+/* A cluster that has its quorum loses a drive without one failed operation. */
+static void check_health(struct attempt *attempt)
+{
+    struct job *load = &attempt->load;
+    if (!attempt->failed)
+        s3_survey_after(load);
+    s3_survey_report(load->result);
+    if (!s3_survey_found_offline(&load->result->s3.cluster))
+        return;
+    void_rates(attempt->record, "a node or drive was offline");
+    attempt->failed = true;
+}
+
 static void put_and_get(struct attempt *attempt)
 {
     struct job *load = &attempt->load;
@@ -147,6 +170,7 @@ static void put_and_get(struct attempt *attempt)
     if (!attempt->failed)
         measure_one(attempt, &run, IO_READ);
     s3_result_add_errors(&run);
+    check_health(attempt);
 }
 
 static void check_cache(const struct attempt *attempt, const struct step *stop)
@@ -200,10 +224,8 @@ static void stop_servers(struct attempt *attempt)
         const struct trial_reply *reply = stop.calls[host].reply;
         if (reply && (reply->ended || (attempt->waiting[host] && shown++ < MOST_LOGS)))
             show_log(attempt, host, reply);
-        /* Which window it ended in is not known. */
-        for (enum io io = 0; reply && reply->ended && io < IO_COUNT; io++)
-            if (trial_rate_present(&attempt->record->io[io]))
-                attempt->record->io[io].done.rate.error = "a server ended";
+        if (reply && reply->ended)
+            void_rates(attempt->record, "a server ended");
     }
     if (!attempt->failed)
         check_cache(attempt, &stop);
@@ -212,14 +234,28 @@ static void stop_servers(struct attempt *attempt)
     run_step(attempt, &remove);
 }
 
-/* The load knows a server by its address, and nothing of the case. */
+/* The load and MinIO know a server by its address, and a drive by its scratch folder. */
+static void name_as_given(const struct attempt *attempt, struct finding *finding)
+{
+    const struct job *job = &attempt->servers;
+    EACH(address, attempt->plan->addresses) {
+        size_t host = address_index;
+        if (!text_equal(finding->host, address) &&
+            !text_equal(finding->host, attempt->plan->hosts.items[host]))
+            continue;
+        finding->host = arena_text(job_host_name(job, host));
+        EACH(volume, attempt->volumes[host])
+            if (text_equal(finding->path, volume))
+                finding->path = arena_text(job->targets->hosts[host].paths.items[volume_index]);
+        return;
+    }
+}
+
 static void take_findings(const struct attempt *attempt)
 {
     const struct job *job = &attempt->servers;
     EACH(finding, attempt->load.result->findings) {
-        EACH(address, attempt->plan->addresses)
-            if (text_equal(finding->host, address))
-                finding->host = arena_text(job_host_name(job, address_index));
+        name_as_given(attempt, finding);
         finding->message = arena_printf("at %s, %s", job->purpose, finding->message);
         if (finding_is(finding, FINDING_CPU_BOUND))
             finding->remedy = "Make the load on other hosts, with --generators.";
@@ -230,10 +266,13 @@ static void take_findings(const struct attempt *attempt)
 static bool try_case(const struct trial_plan *plan, const struct trial_case *entry)
 {
     struct trial_run *record = entry->record;
-    struct attempt attempt = {
-        plan,           record,
-        *plan->servers, *plan->generators,
-        plan->options,  .waiting = arena_alloc(plan->addresses.count * sizeof(char *))};
+    struct attempt attempt = {plan,
+                              record,
+                              *plan->servers,
+                              *plan->generators,
+                              plan->options,
+                              .volumes = arena_alloc(plan->addresses.count * sizeof(struct texts)),
+                              .waiting = arena_alloc(plan->addresses.count * sizeof(char *))};
     SET(&attempt.options.report, parity, record->layout.parity);
     attempt.options.s3.objects = entry->objects;
     numbers_add(&attempt.options.s3.obj_size, record->object_bytes);

@@ -75,6 +75,19 @@ has_objects() {
     refute compgen -G "$BATS_TEST_TMPDIR/hwceil.*"
 }
 
+@test "a drive that goes offline under the load is named, and its figures do not count" {
+    local volume
+    trial_spawn --server "$MINIO" --parity 1,2 --duration 2s --warmup 0 --json >"$BATS_TEST_TMPDIR/out" 2>/dev/null
+    lab_wait 60 has_objects
+    volume=$(compgen -G "$LAB/mnt/node2-drive2/.hwceil-scratch-*/drive")
+    mv "$volume" "$volume.gone" && touch "$volume"
+    wait $! && status=0 || status=$?
+    assert_status 3
+    assert_jq "[.findings[] | select(.code == \"offline\") | [.host, .path]] ==
+        [[\"node2\", \"$LAB/data/drive2\"]]" "$BATS_TEST_TMPDIR/out"
+    assert_jq '.trial.runs | length == 1 and .[0].put.error' "$BATS_TEST_TMPDIR/out"
+}
+
 @test "a server that does not start shows the end of its log, as text and without the keys" {
     trial --server "$(script 'seq 5000' 'env | grep ROOT_PASS' 'printf "\033[31mno \033]0;x\alicence\n"' 'exit 7')"
     assert_status 3
@@ -118,7 +131,7 @@ has_objects() {
     kill $!
     assert_status 0
     assert_contains "$stderr" 'port 9000 is not free'
-    assert_contains "$output" 'EC:2 with 1 MiB'
+    assert_contains "$output" 'EC:2 with 1 MiB' 'Bytes that would be written'
     refute test -e "$started"
 }
 
