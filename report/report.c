@@ -107,10 +107,11 @@ int report_analyse(struct result *result, const struct options *given, struct er
     soak_findings_derive(&analysis);
     requirements_derive(&analysis);
     achieved_derive(&analysis);
+    const struct s3_pool_list *pools = &result->s3.cluster.pools;
     EACH(operation, result->s3.operations)
         if (operation->watch)
-            watch_judge(&analysis, operation->watch);
-    trial_derive(&analysis);
+            watch_judge(&analysis, operation->watch, pools->count ? pools->items[0]->set_size : 0);
+    trial_derive(result, given);
     hardware_findings(result);
     note_quick_profile(result);
     if (text_equal(result->command, "baseline run"))

@@ -113,9 +113,13 @@ struct bounds achieved_bounds(const struct analysis *analysis, enum io io, doubl
 
 /* These hold an S3 result, and the runs of a trial, against the ceiling. */
 void achieved_derive(const struct analysis *analysis);
-void trial_derive(const struct analysis *analysis);
+void trial_derive(struct result *result, const struct options *given);
 
-/* Names what was full in a window of a watched load, and fills in its judged fields. */
-void watch_judge(const struct analysis *analysis, struct watch_window *window);
+/*
+ * Names what was full in a window of a watched load, and fills in its judged fields. `set_size` is
+ * that of the servers' first pool, or 0 if it is not known.
+ */
+void watch_judge(const struct analysis *analysis, struct watch_window *window, size_t set_size);
 /* The part of that which sets `traffic`. */
-void watch_compare_traffic(const struct analysis *analysis, struct watch_window *window);
+void watch_compare_traffic(const struct analysis *analysis, struct watch_window *window,
+                           size_t set_size);

@@ -104,13 +104,15 @@ static void judge_drives(struct judging *self, const struct watch_host *host)
     }
 }
 
-/* Takes the first capacity that is known, and that the traffic itself does not disprove. */
+/* Takes the first capacity that is known, and that neither the traffic nor the link disproves. */
 static void offer_capacity(struct watch_nic *nic, const char *from, double tx, double rx)
 {
     if (nic->capacity_from || tx <= 0 || rx <= 0)
         return;
     double sent = nic->tx_bytes_per_second / tx, received = nic->rx_bytes_per_second / rx;
-    if (fmax(sent, received) > DISPROVED)
+    double speed = nic->speed_bytes_per_second; /* which may have fallen since it was measured */
+    bool too_high = text_equal(from, "measured") && speed > 0 && fmax(tx, rx) > DISPROVED * speed;
+    if (fmax(sent, received) > DISPROVED || too_high)
         return;
     nic->capacity_from = from;
     nic->capacity_bytes_per_second = round(sent > received ? tx : rx);
@@ -129,8 +131,10 @@ static void rate_nic(const struct judging *self, const struct watch_host *host,
     UNSET(nic, capacity_bytes_per_second);
     UNSET(nic, used_fraction);
     bool replaced = host->server && settings->nic > 0;
-    if (node && !replaced &&
-        (host->nics.count == 1 || text_equal(node->net->interface, nic->interface)))
+    /* The servers may be using another link than the one that was tested. */
+    const char *tested = node ? node->net->interface : NULL;
+    bool same_link = tested ? text_equal(tested, nic->interface) : host->nics.count == 1;
+    if (node && !replaced && same_link)
         offer_capacity(nic, "measured", node->nic[WAY_TX].rate, node->nic[WAY_RX].rate);
     EACH(second, self->analysis->result->client_net.nodes)
         if (text_equal(second->host, host->host) && text_equal(second->interface, nic->interface))
@@ -236,10 +240,15 @@ static void judge_own_cpu(struct judging *self, struct watch_host *host)
  */
 static void judge_whole_host(struct judging *self, struct watch_host *host)
 {
-    if (host->cpu.cpu_bound && !host->server)
-        name_cpu(self, host, "a thread of the load had no time to spare");
-    else if (host->cpu.busy_fraction >= BUSY)
+    bool busy = host->cpu.busy_fraction >= BUSY;
+    if (host->cpu.cpu_bound && !(busy && host->server)) {
+        /* The thread is the generator's, also on a host that is a server too. */
+        host->cpu.saturated = true;
+        name_full(self, &(struct watch_host){.host = host->host}, "cpu", "the CPU",
+                  "a thread of the load had no time to spare");
+    } else if (busy) {
         name_cpu(self, host, describe_cpus(&host->cpu));
+    }
     if (host->pressure.memory >= SHORT_OF_MEMORY)
         name_full(self, host, "memory", "the memory",
                   arena_printf("tasks waited for memory %.0f%% of the time",
@@ -342,12 +351,12 @@ static bool report_unwatched(const struct analysis *analysis, const struct watch
     return !host->error;
 }
 
-void watch_judge(const struct analysis *analysis, struct watch_window *window)
+void watch_judge(const struct analysis *analysis, struct watch_window *window, size_t set_size)
 {
     struct judging self = {analysis, window, .measured = matching_index(&analysis->fleet)};
     window->limit = NULL;
     window->label = window->label ? window->label : "the load";
-    watch_compare_traffic(analysis, window);
+    watch_compare_traffic(analysis, window, set_size);
     bool any_seen = false;
     EACH(host, window->hosts) {
         self.servers += host->server;

@@ -9,6 +9,8 @@
 #define EXCESS_BYTES 0.2
 /* Beside a smaller shard, they can be most of the traffic. */
 #define LEAST_SHARD_BYTES (256 << 10)
+/* Of an interface's bytes. What a server sends to its own address never leaves the bridge. */
+#define RELAYED 0.5
 
 enum traffic { DRIVES_WROTE, DRIVES_READ, LINKS_SENT, LINKS_RECEIVED, TRAFFIC_COUNT };
 
@@ -20,6 +22,20 @@ static const struct {
     {"nic-tx", "the links sent"},
     {"nic-rx", "the links received"},
 };
+
+static double both_ways(const struct watch_nic *nic)
+{
+    return nic->tx_bytes_per_second + nic->rx_bytes_per_second;
+}
+
+/* A container's bridge or a tunnel only hands on what the physical links carry as well. */
+static bool is_relay(const struct watch_host *host, const struct watch_nic *nic)
+{
+    double physical = 0;
+    EACH(other, host->nics)
+        physical += other->speed_bytes_per_second > 0 ? both_ways(other) : 0;
+    return nic->speed_bytes_per_second <= 0 && physical >= RELAYED * both_ways(nic);
+}
 
 /* Bytes a second; NAN where some server's or drive's are not known. */
 static void add_measured(const struct watch_host *host, double rates[TRAFFIC_COUNT])
@@ -33,6 +49,8 @@ static void add_measured(const struct watch_host *host, double rates[TRAFFIC_COU
         rates[DRIVES_READ] += drive->error ? NAN : drive->read_bytes_per_second;
     }
     EACH(nic, host->nics) {
+        if (is_relay(host, nic))
+            continue;
         rates[LINKS_SENT] += nic->tx_bytes_per_second;
         rates[LINKS_RECEIVED] += nic->rx_bytes_per_second;
     }
@@ -40,16 +58,15 @@ static void add_measured(const struct watch_host *host, double rates[TRAFFIC_COU
 
 /* The first pool's, which stands for the others. False if the store has none for those drives. */
 static bool find_layout(const struct analysis *analysis, const struct watch_window *window,
-                        struct layout *layout)
+                        size_t set_size, struct layout *layout)
 {
     const struct object_store *store = analysis->settings.store;
     struct layout_request request = {store, window->pool_nodes, window->pool_drives,
                                      .choice = analysis->settings.layout};
     if (HAS(window, parity))
         request.choice.parity = (int)fmin((double)window->parity, LAYOUT_MAX_SET);
-    EACH(pool, analysis->result->s3.cluster.pools)
-        if (!pool_index && pool->sets * pool->set_size == window->pool_drives)
-            request.choice.set_size = (unsigned)pool->set_size;
+    if (set_size && window->pool_drives % set_size == 0)
+        request.choice.set_size = (unsigned)set_size;
     struct error ignored;
     return request.nodes && store->lay_out(&request, layout, &ignored) == 0;
 }
@@ -98,7 +115,8 @@ static void report_excess(const struct analysis *analysis, const struct watch_wi
             finding, "that parity is only the default; give --parity if it is not the cluster's");
 }
 
-void watch_compare_traffic(const struct analysis *analysis, struct watch_window *window)
+void watch_compare_traffic(const struct analysis *analysis, struct watch_window *window,
+                           size_t set_size)
 {
     window->traffic = (struct watch_traffic_list){0};
     double clients = window->put_bytes_per_second + window->get_bytes_per_second, nodes = 0;
@@ -111,7 +129,7 @@ void watch_compare_traffic(const struct analysis *analysis, struct watch_window 
     if (clients <= 0 || nodes <= 0)
         return;
     struct layout layout = {0};
-    bool has_model = find_layout(analysis, window, &layout);
+    bool has_model = find_layout(analysis, window, set_size, &layout);
     if (has_model)
         add_modelled(analysis, window, &layout, nodes, modelled);
     for (size_t kind = 0; kind < TRAFFIC_COUNT; kind++) {

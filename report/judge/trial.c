@@ -1,5 +1,6 @@
 /* Holds each run of a trial against the ceiling for its own parity and size of object. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/units.h"
 #include "report/judge/analysis.h"
@@ -50,33 +51,36 @@ static void compare(const struct analysis *own, struct trial_run *run, enum io i
 }
 
 /* The remedies that name options of `s3` get those of `trial`. */
-static void judge_window(const struct analysis *own, struct watch_window *window)
+static void judge_window(const struct analysis *own, struct watch_window *window, size_t set_size)
 {
     const struct finding_list *findings = &own->result->findings;
     size_t first = findings->count;
-    watch_judge(own, window);
+    watch_judge(own, window, set_size);
     for (size_t i = first; i < findings->count; i++) {
         struct finding *finding = findings->items[i];
         if (finding_is(finding, FINDING_UNSATURATED) && !text_equal(window->limit, "network"))
             finding->remedy = "Try a higher --concurrent, or larger objects.";
-        EACH(host, window->hosts)
-            if (finding_is(finding, FINDING_SATURATED) && !host->server &&
-                text_equal(host->host, finding->host))
-                finding->remedy = "The servers may do more: give more --generators.";
+        if (finding->remedy && strstr(finding->remedy, "--hosts"))
+            finding->remedy = "The servers may do more: give more --generators.";
     }
 }
 
-void trial_derive(const struct analysis *analysis)
+void trial_derive(struct result *result, const struct options *given)
 {
-    EACH(run, analysis->result->trial.runs) {
-        struct analysis own = *analysis;
+    if (!result->trial.runs.count)
+        return;
+    /* Begun afresh: the shape and the outages of a live cluster in the result are not the trial's.
+     */
+    const struct analysis bare = analysis_begin(result, given, true);
+    EACH(run, result->trial.runs) {
+        struct analysis own = bare;
         trial_run_drop_judged(run);
         run->no_ceiling = lay_out_as(run, &own);
         for (enum io io = 0; io < IO_COUNT; io++) {
-            if (!run->no_ceiling && analysis->bounds[io].count)
+            if (!run->no_ceiling && ceiling_present(&result->ceiling))
                 compare(&own, run, io);
             if (run->io[io].watch)
-                judge_window(&own, run->io[io].watch);
+                judge_window(&own, run->io[io].watch, run->layout.set_size);
         }
     }
 }

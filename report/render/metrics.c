@@ -48,6 +48,7 @@ static const struct label {
                   LABEL(network, IN_GAUGE),
                   LABEL(workload, IN_GAUGE),
                   LABEL(object_size, IN_GAUGE),
+                  LABEL(set_size, IN_GAUGE),
                   LABEL(shard_size, IN_GAUGE)};
 
 static const char *label_value(const struct labels *labels, const struct label *label)

@@ -99,6 +99,32 @@ static void a_hardware_result_rates_drives_and_links(void)
     ASSERT_TEXT(judge(window, "{}"), "latency:"); /* nothing of that stays */
 }
 
+static void a_measured_rate_is_only_for_the_link_as_it_was_measured(void)
+{
+    struct watch_window *window = easy_window();
+    NIC(window, 0)->speed_bytes_per_second = 156 * MB; /* it has fallen */
+    ASSERT_TEXT(judge_beside(sample_cluster(4, 1, 500, 1000), window, "{}"), "nic: n1");
+
+    window = easy_window();
+    json_t *hardware = sample_cluster(4, 1, 500, 160);
+    doc_set_str(sample_at(hardware, "net.nodes.1"), "interface", "eth7");
+    ASSERT_TEXT(judge_beside(hardware, window, "{}"), "nic: n1 n3 n4");
+}
+
+static void a_containers_bridge_is_not_counted_beside_its_link(void)
+{
+    struct watch_window *window = easy_window();
+    for (size_t i = 0; i < CLIENT; i++) {
+        NIC(window, i)->speed_bytes_per_second = 1250 * MB;
+        *APPEND(HOST(window, i)->nics) = (struct watch_nic){.interface = "docker0",
+                                                            .tx_bytes_per_second = 150 * MB,
+                                                            .rx_bytes_per_second = 75 * MB};
+    }
+    judge(window, "{}");
+    ASSERT_NEAR(window->traffic.items[2]->measured, 1, 0.001);
+    ASSERT_NEAR(window->traffic.items[3]->measured, 2, 0.001);
+}
+
 static void a_link_is_held_to_its_own_speed_or_else_to_the_given_one(void)
 {
     struct watch_window *window = easy_window();
@@ -143,6 +169,9 @@ static void a_quota_the_generators_thread_and_memory_are_named(void)
     struct watch_window *window = easy_window();
     HOST(window, 1)->pressure.memory = 0.4;
     ASSERT_TEXT(judge(window, "{}"), "memory: n2");
+    window = easy_window();
+    HOST(window, 2)->generator = HOST(window, 2)->cpu.cpu_bound = true; /* as in a trial */
+    ASSERT_TEXT(judge(window, "{}"), "generator-cpu: n3");
     window = easy_window();
     HOST(window, CLIENT)->cpu.cpu_bound = true;
     ASSERT_TEXT(judge(window, "{}"), "generator-cpu: client");
@@ -208,6 +237,8 @@ static void a_process_is_charged_with_the_cpu_that_it_used(void)
 
 UNIT_MAIN(CASE(busy_time_alone_fills_only_a_disk_with_one_arm),
           CASE(a_hardware_result_rates_drives_and_links),
+          CASE(a_measured_rate_is_only_for_the_link_as_it_was_measured),
+          CASE(a_containers_bridge_is_not_counted_beside_its_link),
           CASE(a_link_is_held_to_its_own_speed_or_else_to_the_given_one),
           CASE(a_queue_tells_a_slow_link_from_those_that_carry_as_much),
           CASE(other_programs_cpu_counts_last),

@@ -6,6 +6,16 @@
 #define BAR_SCALE 1.1 /* times the ceiling, so that a run above it is seen to be */
 #define MOST_HEADLINES 4
 
+/* Merged trials may have tried one parity in sets of several sizes. */
+static const char *name_among(const struct trial_section *trial, const struct trial_run *run)
+{
+    EACH(other, trial->runs)
+        if (other->layout.set_size != run->layout.set_size)
+            return arena_printf("%s, sets of %s", trial_run_name(run),
+                                phrase_number((double)run->layout.set_size));
+    return trial_run_name(run);
+}
+
 static void draw_rates(struct page *page, const struct trial_section *trial)
 {
     struct table table = {0};
@@ -16,7 +26,7 @@ static void draw_rates(struct page *page, const struct trial_section *trial)
             if (!trial_rate_present(live))
                 continue;
             table_row(&table);
-            table_text(&table, "Run", io == IO_WRITE ? trial_run_name(run) : NULL);
+            table_text(&table, "Run", io == IO_WRITE ? name_among(trial, run) : NULL);
             table_text(&table, "", operation_names[io]);
             table_number(&table, "Live", phrase_rate(shown_rate(figure)))->tone = TONE_STRONG;
             table_number(&table, "Ceiling", phrase_rate(live->ceiling.bytes_per_second));
@@ -137,7 +147,7 @@ static void add_headlines(struct table *headlines, const struct result *result)
         const char *put = phrase_after("PUT ", phrase_rate(shown_rate(&run->put.done.rate)));
         const char *get = phrase_after("GET ", phrase_rate(shown_rate(&run->get.done.rate)));
         if (*put && result->trial.runs.count <= MOST_HEADLINES)
-            page_headline(headlines, trial_run_name(run), put, TONE_STRONG, get);
+            page_headline(headlines, name_among(&result->trial, run), put, TONE_STRONG, get);
     }
 }
 
@@ -147,10 +157,13 @@ static void add_metrics(struct metrics *metrics, const struct result *result)
         for (enum io io = 0; io < IO_COUNT; io++) {
             const struct trial_rate *live = &run->io[io];
             const char *size = phrase_number(run->object_bytes);
-            metrics->labels = (struct labels){.operation = operation_keys[io],
-                                              .parity = phrase_number((double)run->layout.parity),
-                                              .object_size = size,
-                                              .message = phrase_after("object_size=", size)};
+            const char *set_size = phrase_number((double)run->layout.set_size);
+            metrics->labels = (struct labels){
+                .operation = operation_keys[io],
+                .parity = phrase_number((double)run->layout.parity),
+                .object_size = size,
+                .set_size = set_size,
+                .message = arena_printf("object_size=%s set_size=%s", size, set_size)};
             metrics_add(metrics, "trial_bytes_per_second", metrics_rate(&live->done.rate),
                         "What a real server reached in a trial.");
             metrics_add(metrics, "trial_ceiling_bytes_per_second",
