@@ -242,7 +242,7 @@ void pseudonyms_rewrite(struct pseudonyms *names, const char *text, struct text 
         size_t known = 0, shaped = 0;
         if (at == text || !in_word(at[-1]))
             known = match_known(names, at, (size_t)(end - at), &pseudonym);
-        if (at == text || strchr(WORD_ENDS "=([<,;:@", at[-1]))
+        if (at == text || strchr(WORD_ENDS "=([<>,;:@", at[-1]))
             shaped = match_shape(at, &kind);
         if (shaped > known) {
             AUTO_FREE char *name = xstrndup(at, shaped);

@@ -180,7 +180,8 @@ static void draw_alike(const struct telling *telling, const struct group *group)
         return;
     }
     const char *count = arena_printf("(%s alike)", phrase_count((double)alike.count, ""));
-    const char *example = phrase_if(!same_message, "For example, %s", phrase_part(parts[0]));
+    const char *example =
+        phrase_if(!same_message, "%s", JOIN(", ", "For example", phrase_part(parts[0])));
     draw_entry(telling, first, JOIN(" ", phrase_parts(parts, alike.count), count),
                JOIN(": ", example, first->message), false);
     if (page_is_document(telling->page) && (individual || first->severity == SEVERITY_FAIL))
