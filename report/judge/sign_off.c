@@ -168,9 +168,28 @@ static void note_soak_gaps(struct texts *gaps, const struct analysis *analysis)
         PUSH(*gaps, arena_printf("the whole soak, on %zu of %zu drives", drives - whole, drives));
     if (whole_nics < nics)
         PUSH(*gaps, arena_printf("the whole soak, on %zu of %zu NICs", nics - whole_nics, nics));
+    if (net_section_present(&analysis->result->client_net))
+        PUSH(*gaps, "the client network in the soak");
     if (sensed < soak->drives.count)
         PUSH(*gaps, arena_printf("temperatures in the soak, on %zu of %zu drives",
                                  soak->drives.count - sensed, soak->drives.count));
+}
+
+/* Requirements of the ceiling and the capacity are then met by hardware that nobody measured. */
+static void note_what_ifs(struct texts *gaps, const struct settings *settings)
+{
+    const struct {
+        bool given;
+        const char *what;
+    } what_ifs[] = {
+        {settings->nodes > 0, "the nodes that --nodes assumes"},
+        {settings->drives_per_node > 0, "the drives that --drives assumes"},
+        {settings->nic > 0, "the NICs that --nic assumes"},
+        {settings->drive_capacity_bytes > 0, "the size that --drive-capacity assumes"},
+    };
+    for (size_t i = 0; i < COUNT_OF(what_ifs); i++)
+        if (what_ifs[i].given)
+            PUSH(*gaps, what_ifs[i].what);
 }
 
 static struct texts find_gaps(const struct analysis *analysis)
@@ -186,6 +205,7 @@ static struct texts find_gaps(const struct analysis *analysis)
         networked += fleet_on_network(node);
     }
     struct texts gaps = {0};
+    note_what_ifs(&gaps, &analysis->settings);
     note_gap(&gaps, "writes and reads with all of a node's drives at once", windows, hosts);
     note_gap(&gaps, "sustained writes, past the drives' caches", steady, hosts);
     note_gap(&gaps, "small objects and syncs", result->objects.count, hosts);

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/stats.h"
+
+#define FALL_LAPS 3         /* the fewest slow laps that fail a part in a soak */
 #define DEFAULT_SECONDS 10  /* of --duration, for a document that does not say */
 #define STEADY_STRENGTH 1e6 /* more than the longest --duration */
 #define ORDER(x, y) (((x) > (y)) - ((x) < (y)))
@@ -124,12 +127,33 @@ static bool has_drives_of(const struct evidence *newer, const struct evidence *o
     return true;
 }
 
-/* A soak that used up a small limit early only read from then on. */
-static bool wrote_as_freely(const struct evidence *newer, const struct evidence *older)
+/* Whether it was slow in so many of `laps` that the judge could have failed it but for them. */
+static bool hides_a_fall(const struct numbers *rates, const struct numbers *laps)
 {
-    const struct soak_part *now = newer->record, *then = older->record;
-    return !(older->section->flags & SECTION_SOAK) ||
-           now->write_limit_bytes >= then->write_limit_bytes;
+    double line = ALIKE_SHARE * stats_largest(rates->items, rates->count);
+    size_t slow = 0;
+    for (size_t i = 0; i < laps->count; i++)
+        slow +=
+            laps->items[i] < (double)rates->count && rates->items[(size_t)laps->items[i]] < line;
+    return slow >= FALL_LAPS;
+}
+
+static bool was_judged(const struct soak_rates *rates)
+{
+    const struct numbers *laps = &rates->bytes_per_second;
+    return laps->count && stats_largest(laps->items, laps->count) > 0 &&
+           !hides_a_fall(laps, &rates->cpu_bound_laps) &&
+           !hides_a_fall(laps, &rates->contended_laps);
+}
+
+/* A soak that used up a small limit early only read from then on. */
+static bool soaked_as_well(const struct soak_part *now, const struct soak_part *then)
+{
+    for (size_t side = 0; side < 2; side++)
+        if ((was_judged(&then->io[side]) && !was_judged(&now->io[side])) ||
+            (was_judged(&then->way[side]) && !was_judged(&now->way[side])))
+            return false;
+    return now->write_limit_bytes >= then->write_limit_bytes;
 }
 
 static bool is_as_strong(const struct evidence *newer, const struct evidence *older)
@@ -138,7 +162,9 @@ static bool is_as_strong(const struct evidence *newer, const struct evidence *ol
     bool same_test = text_equal(newer->test, older->test) ||
                      (older->imported && older->section->flags & SECTION_DRIVES && older->typical &&
                       newer->typical);
-    if (!same_test || newer->strength < older->strength || !wrote_as_freely(newer, older))
+    if (!same_test || newer->strength < older->strength)
+        return false;
+    if (older->section->flags & SECTION_SOAK && !soaked_as_well(newer->record, older->record))
         return false;
     if (older->member)
         return newer->company >= older->company || older->blank || older->as_alone ||

@@ -6,6 +6,9 @@
 
 #define MAIN_NETWORK 0 /* the one that the ceiling is for */
 
+/* The default tolerance: two figures that are nearer than this are of the same state. */
+#define ALIKE_SHARE 0.8
+
 struct run {
     struct result *result;
     uint64_t number; /* in the merged `runs`, from 1 */

@@ -6,9 +6,6 @@
 #include "result/finding.h"
 #include "result/merge/evidence.h"
 
-/* The default tolerance: two figures that are nearer than this are of the same state. */
-#define ALIKE_SHARE 0.8
-
 #define NO_NETWORK SIZE_MAX
 
 /* One network, as the runs that measured it describe it. */

@@ -114,6 +114,12 @@ static void figures_are_held_against_their_links(void)
         NODE("a", "m", 1.17e8) "," NODE("b", "m", 1.17e8),
         "warn faster-interface: the test used this 1 Gbit/s interface, while e (100 Gbit/s) "
         "sat unused");
+    assert_found(
+        "{'runs': [{'rest': {'options': {'data_net': 'm'}}}], "
+        "'net': {'nodes': [{'host': 'a', 'interface': 'm', 'run': 1}]}, "
+        "'inventory': [{'host': 'a', 'nics': [{" NIC("m", 1.25e8) "}, {" NIC("e", 12.5e9) "}]}]}",
+        "info faster-interface: the test used this 1 Gbit/s interface, while e (100 Gbit/s) sat "
+        "unused");
     assert_pair("{" NIC("x", 1e9) ", 'mtu': 1500}", "{" NIC("y", 1e9) ", 'mtu': 9000}",
                 NODE("a", "x", 9e8) "," NODE("b", "y", 9e8),
                 "warn mtu-differs: its MTU is 1500, while 1 of the 2 like interfaces has 9000");

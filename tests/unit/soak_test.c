@@ -176,6 +176,16 @@ static void only_as_long_a_soak_clears_a_soak(void)
     ASSERT_TEXT(blame_merged(run_of(1, 12, FALLS), wrote_less), "slow-drive n1 /d2");
     ASSERT_TEXT(blame_merged(run_of(1, 12, FALLS), wrote_more), "");
 
+    json_t *disturbed = run_of(2, 12, FALLS), *busy = run_of(2, 12, EVEN);
+    doc_set(sample_at(disturbed, "soak.drives.1.read"), "contended_laps",
+            unit_json("[6, 7, 8, 9, 10, 11]"));
+    doc_set(sample_at(busy, "soak.drives.1.read"), "contended_laps",
+            unit_json("[6, 7, 8, 9, 10, 11]"));
+    CU_ASSERT(text_starts(blame_merged(run_of(1, 12, FALLS), disturbed), "slow-drive n1 /d2"));
+    ASSERT_TEXT(blame_merged(run_of(1, 12, FALLS), busy), "");
+    ASSERT_TEXT(blame_merged(run_of(1, 12, FALLS), run_of(2, 12, "000000000000")),
+                "slow-drive n1 /d2");
+
     json_t *cut_short = run_of(2, 12, EVEN);
     doc_set(sample_at(cut_short, "soak.drives.1"), "seconds", json_real(HOUR));
     ASSERT_TEXT(blame_merged(run_of(1, 12, FALLS), cut_short), "slow-drive n1 /d2");
@@ -190,6 +200,15 @@ static void the_soak_of_a_replaced_drive_does_not_count_for_the_new_one(void)
     CU_ASSERT(!texts_have(&sample_analyse(doc, "{}")->sign_off.not_checked, gap));
     doc_set_str(sample_at(doc, "jbod.0.drives.1"), "serial", "new");
     CU_ASSERT(texts_have(&sample_analyse(doc, "{}")->sign_off.not_checked, gap));
+}
+
+static void the_sign_off_tells_what_was_only_assumed_or_not_soaked(void)
+{
+    json_auto_t *doc = run_of(1, 12, EVEN);
+    doc_set(doc, "client_net", unit_json("{'nodes': [{'host': 'n1'}]}"));
+    struct texts gaps = sample_analyse(doc, "{'nic': 1e9}")->sign_off.not_checked;
+    CU_ASSERT(texts_have(&gaps, "the NICs that --nic assumes"));
+    CU_ASSERT(texts_have(&gaps, "the client network in the soak"));
 }
 
 static void a_soaked_drive_without_a_path_is_refused(void)
@@ -263,6 +282,7 @@ UNIT_MAIN(CASE(laps_are_bounded_whatever_the_length), CASE(a_drive_that_slows_is
           CASE(parts_that_slow_together_are_not_slow_parts),
           CASE(a_nic_that_slows_is_named_and_not_those_it_holds_up),
           CASE(only_as_long_a_soak_clears_a_soak),
+          CASE(the_sign_off_tells_what_was_only_assumed_or_not_soaked),
           CASE(the_soak_of_a_replaced_drive_does_not_count_for_the_new_one),
           CASE(a_soaked_drive_without_a_path_is_refused),
           CASE(a_retest_soaks_only_for_what_a_soak_found),

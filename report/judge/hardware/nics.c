@@ -230,8 +230,18 @@ static void check_figure(const struct part *nic, enum network network, enum way 
         finding_add_evidence(finding, "the probe itself ran out of CPU");
 }
 
+/* A merged result leaves the options of a measurement with its run. */
+static bool chosen_by_user(const struct part *tested)
+{
+    const struct result *result = tested->index->result;
+    uint64_t run = part_net_node(tested, NETWORK_DATA)->run;
+    if (run && run <= result->runs.count)
+        result = result->runs.items[run - 1]->rest;
+    return result_options(result).net.data_net != NULL;
+}
+
 /* Looks for a faster interface that shares no adapter with a tested one. */
-static void check_choice(const struct part *tested, bool chosen_by_user)
+static void check_choice(const struct part *tested)
 {
     const struct part *best = tested;
     EACH(record, tested->machine->nics) {
@@ -247,7 +257,7 @@ static void check_choice(const struct part *tested, bool chosen_by_user)
         tested, FINDING_FASTER_INTERFACE,
         "the test used this %s interface, while %s (%s) sat unused",
         units_bit_rate(speed_of(tested)).text, best->name, units_bit_rate(speed_of(best)).text);
-    if (chosen_by_user)
+    if (chosen_by_user(tested))
         finding->severity = SEVERITY_INFO;
 }
 
@@ -255,7 +265,6 @@ void hardware_check_nics(struct part_index *index)
 {
     const double others_speed[NETWORK_COUNT] = {second_fastest_link(index, NETWORK_DATA),
                                                 second_fastest_link(index, NETWORK_CLIENT)};
-    bool chosen_by_user = result_options(index->result).net.data_net != NULL;
     EACH(part, index->parts) {
         if (!part->nic)
             continue;
@@ -268,6 +277,6 @@ void hardware_check_nics(struct part_index *index)
             for (enum way way = 0; part == part_tested_nic(part, network) && way < WAY_COUNT; way++)
                 check_figure(part, network, way, others_speed[network]);
         if (part == part_tested_nic(part, NETWORK_DATA))
-            check_choice(part, chosen_by_user);
+            check_choice(part);
     }
 }
