@@ -128,23 +128,32 @@ static int check_parity(const struct fleet *fleet, const struct settings *settin
     return 0;
 }
 
-/* A soak comes after every stage that the ceiling rests on. */
-static bool interrupted_before_soak(struct result *result)
+/* A soak comes after every stage that the ceiling rests on, and a trial measures none of them. */
+static bool hardware_is_unfinished(struct result *result)
 {
+    if (!result_unfinished(result))
+        return false;
     struct result_list runs = result_sources(result);
-    EACH(run, runs)
-        if (HAS(run, interrupted) && !run->soak.drives.count)
+    bool excused = false;
+    EACH(run, runs) {
+        if (!result_unfinished(run))
+            continue;
+        bool trial_beside_others = runs.count > 1 && text_equal(run->command, "trial");
+        if (!trial_beside_others && (run->incomplete || !run->soak.drives.count))
             return true;
-    return false;
+        excused = true;
+    }
+    return !excused;
 }
 
 int coverage_check(const struct analysis *analysis, struct error *err)
 {
     const struct fleet *fleet = &analysis->fleet;
-    if (HAS(analysis->result, interrupted) && interrupted_before_soak(analysis->result))
-        return error_set(err, ENODATA, "the run was interrupted before everything was measured");
-    if (analysis->result->incomplete)
-        return error_set(err, ENODATA, "a measurement could not finish; the findings say which");
+    if (hardware_is_unfinished(analysis->result))
+        return error_set(err, ENODATA, "%s",
+                         HAS(analysis->result, interrupted)
+                             ? "the run was interrupted before everything was measured"
+                             : "a measurement could not finish; the findings say which");
     int rc = check_parity(fleet, &analysis->settings, err);
     if (rc == 0)
         rc = check_drives(fleet, err);
