@@ -36,7 +36,9 @@ laps() {
     assert_contains "$stderr" "writes at most 12 MiB to each drive"
     assert_jq '[.findings[] | select(.probe == "soak" and .severity == "fail") | [.code, .path[-2:]]] | sort ==
         [["slow-drive", "d2"], ["stalled", "d3"]]'
-    assert_jq '.soak.drives[0] | .written_bytes == 12 * 1048576 and .write.bytes_per_second[-1] == 0 and
+    # Writes end once any drive has reached the limit, and which is first is a matter of chance.
+    assert_jq '[.soak.drives[].written_bytes / 1048576] | max | . > 11 and . <= 12'
+    assert_jq '.soak.drives[0] | .write.bytes_per_second[-1] == 0 and
         (.read.last_bytes_per_second | near(8e6; 25))'
     assert_jq '.soak.drives[2].error and .soak.nics == null'
 }
