@@ -221,7 +221,7 @@ static struct texts find_gaps(const struct analysis *analysis)
         EACH(what, machine->unchecked)
             if (!texts_have(&gaps, what))
                 PUSH(gaps, what);
-    if (!result->s3.operations.count)
+    if (!result->s3.operations.count && !result->trial.runs.count)
         PUSH(gaps, "a live object store");
     return gaps;
 }

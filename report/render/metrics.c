@@ -49,6 +49,8 @@ static const struct label {
                   LABEL(workload, IN_GAUGE),
                   LABEL(object_size, IN_GAUGE),
                   LABEL(set_size, IN_GAUGE),
+                  LABEL(nodes, IN_GAUGE),
+                  LABEL(drives, IN_GAUGE),
                   LABEL(shard_size, IN_GAUGE)};
 
 static const char *label_value(const struct labels *labels, const struct label *label)

@@ -15,8 +15,8 @@ struct labels {
     /* These describe a part rather than name it: of the metrics, only an "_info" one has them. */
     const char *model, *serial, *firmware, *bay, *imported;
     const char *message; /* in the CSV alone */
-    const char *network, *workload, *object_size, *set_size,
-        *shard_size; /* in the metrics alone: the CSV's columns are fixed */
+    /* In the metrics alone: the CSV's columns are fixed. */
+    const char *network, *workload, *object_size, *set_size, *nodes, *drives, *shard_size;
 };
 
 /* Zero-initialised but for `csv`, it is empty. */

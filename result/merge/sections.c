@@ -181,8 +181,10 @@ static void of_operation(struct evidence like, struct evidence_list *all)
 static void of_trial(struct evidence like, struct evidence_list *all)
 {
     struct trial_run *run = like.record;
+    const struct ceiling_layout *layout = &run->layout;
     like.name =
-        arena_printf("%zu of %zu", (size_t)run->layout.parity, (size_t)run->layout.set_size);
+        arena_printf("%zu of %zu, %zu on %zu", (size_t)layout->parity, (size_t)layout->set_size,
+                     (size_t)layout->drives, (size_t)layout->nodes);
     like.variant = run->object_bytes;
     add(like, &run->put.done.rate, all)->blank |= figure_mean(&run->get.done.rate) <= 0;
 }

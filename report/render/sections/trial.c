@@ -6,7 +6,13 @@
 #define BAR_SCALE 1.1 /* times the ceiling, so that a run above it is seen to be */
 #define MOST_HEADLINES 4
 
-/* Merged trials may have tried one parity in sets of several sizes. */
+static const char *cluster_of(const struct ceiling_layout *layout)
+{
+    return arena_printf("%s on %s", phrase_count((double)layout->drives, "drive"),
+                        phrase_count((double)layout->nodes, "node"));
+}
+
+/* Merged trials may have tried one parity in sets of several sizes, or on several clusters. */
 static const char *name_among(const struct trial_section *trial, const struct trial_run *run)
 {
     EACH(other, trial->runs)
@@ -14,6 +20,14 @@ static const char *name_among(const struct trial_section *trial, const struct tr
             return arena_printf("%s, sets of %s", trial_run_name(run),
                                 phrase_number((double)run->layout.set_size));
     return trial_run_name(run);
+}
+
+static const char *cluster_among(const struct trial_section *trial, const struct trial_run *run)
+{
+    EACH(other, trial->runs)
+        if (other->layout.drives != run->layout.drives || other->layout.nodes != run->layout.nodes)
+            return cluster_of(&run->layout);
+    return NULL;
 }
 
 static void draw_rates(struct page *page, const struct trial_section *trial)
@@ -27,6 +41,7 @@ static void draw_rates(struct page *page, const struct trial_section *trial)
                 continue;
             table_row(&table);
             table_text(&table, "Run", io == IO_WRITE ? name_among(trial, run) : NULL);
+            table_text(&table, "Cluster", io == IO_WRITE ? cluster_among(trial, run) : NULL);
             table_text(&table, "", operation_names[io]);
             table_number(&table, "Live", phrase_rate(shown_rate(figure)))->tone = TONE_STRONG;
             table_number(&table, "Ceiling", phrase_rate(live->ceiling.bytes_per_second));
@@ -111,9 +126,7 @@ static void draw_notes(struct page *page, const struct result *result)
     struct texts notes = {0};
     EACH(run, result->trial.runs) {
         const struct ceiling_layout *layout = &run->layout;
-        add_once(&notes, arena_printf("%s on %s, in sets of %s.",
-                                      phrase_count((double)layout->drives, "drive"),
-                                      phrase_count((double)layout->nodes, "node"),
+        add_once(&notes, arena_printf("%s, in sets of %s.", cluster_of(layout),
                                       phrase_number((double)layout->set_size)));
         add_once(&notes, where_the_load_ran(run));
     }
@@ -147,7 +160,8 @@ static void add_headlines(struct table *headlines, const struct result *result)
         const char *put = phrase_after("PUT ", phrase_rate(shown_rate(&run->put.done.rate)));
         const char *get = phrase_after("GET ", phrase_rate(shown_rate(&run->get.done.rate)));
         if (*put && result->trial.runs.count <= MOST_HEADLINES)
-            page_headline(headlines, name_among(&result->trial, run), put, TONE_STRONG, get);
+            page_headline(headlines, name_among(&result->trial, run), put, TONE_STRONG,
+                          JOIN(", ", get, cluster_among(&result->trial, run)));
     }
 }
 
@@ -158,12 +172,17 @@ static void add_metrics(struct metrics *metrics, const struct result *result)
             const struct trial_rate *live = &run->io[io];
             const char *size = phrase_number(run->object_bytes);
             const char *set_size = phrase_number((double)run->layout.set_size);
+            const char *nodes = phrase_number((double)run->layout.nodes);
+            const char *drives = phrase_number((double)run->layout.drives);
             metrics->labels = (struct labels){
                 .operation = operation_keys[io],
                 .parity = phrase_number((double)run->layout.parity),
                 .object_size = size,
                 .set_size = set_size,
-                .message = arena_printf("object_size=%s set_size=%s", size, set_size)};
+                .nodes = nodes,
+                .drives = drives,
+                .message = arena_printf("object_size=%s set_size=%s nodes=%s drives=%s", size,
+                                        set_size, nodes, drives)};
             metrics_add(metrics, "trial_bytes_per_second", metrics_rate(&live->done.rate),
                         "What a real server reached in a trial.");
             metrics_add(metrics, "trial_ceiling_bytes_per_second",
