@@ -266,7 +266,8 @@ def plan_item($probe; $action): {probe: $probe, host: "node1", action: $action};
     "trial-small-sets": (run("trial") + {started: "2026-02-03T12:00:00Z", options: {set_size: 4},
         trial: {runs: [tried(2; 67108864) + {set_size: 4, data: 2} | .put.watch = watched("PUT")]}}),
     "trial-two-nodes": (run("trial") + {started: "2026-02-04T12:00:00Z", options: {set_size: 8},
-        trial: {runs: [tried(2; 67108864) + {nodes: 2}]}}),
+        trial: {runs: [tried(2; 67108864) + {nodes: 2}
+            | .put.watch = (watched("PUT") | .hosts[0:4][].nics[].speed_bytes_per_second = 1.6e8)]}}),
     "s3-two-nodes": (s3("put"; 67108864; 1e9; null) | .s3.cluster = live(names("node"; 2); 2; 2)),
     "s3-offline": s3_offline,
     "s3-recovered": (s3("get"; 67108864; null; 6e9) | .started = "2026-02-01T10:00:00Z" | .s3.cluster = live(names("node"; 4); 2; 3)),

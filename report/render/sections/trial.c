@@ -121,6 +121,14 @@ static const char *where_the_load_ran(const struct trial_run *run)
                             : "server itself, and shared its CPUs");
 }
 
+static bool load_shared_full_links(const struct trial_run *run)
+{
+    for (enum io io = 0; io < IO_COUNT; io++)
+        if (run->io[io].watch && text_equal(run->io[io].watch->limit, "nic"))
+            return run->load_on_servers && run->generators.count > 1;
+    return false;
+}
+
 static void draw_notes(struct page *page, const struct result *result)
 {
     struct texts notes = {0};
@@ -129,6 +137,9 @@ static void draw_notes(struct page *page, const struct result *result)
         add_once(&notes, arena_printf("%s, in sets of %s.", cluster_of(layout),
                                       phrase_number((double)layout->set_size)));
         add_once(&notes, where_the_load_ran(run));
+        add_once(&notes, phrase_if(load_shared_full_links(run),
+                                   "Where links were full, that lowers the rate: clients on other "
+                                   "hosts may get more."));
     }
     EACH(run, result->trial.runs) {
         const struct ceiling_rate *ceiling = &run->put.ceiling;
