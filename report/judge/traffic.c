@@ -115,6 +115,15 @@ static void report_excess(const struct analysis *analysis, const struct watch_wi
             finding, "that parity is only the default; give --parity if it is not the cluster's");
 }
 
+/* An operation is credited evenly over its life, but its bytes move in bursts. */
+static bool outlasts_window(const struct watch_window *window)
+{
+    EACH(host, window->hosts)
+        if (host->seconds > 0 && host->seconds < window->latency_seconds)
+            return true;
+    return false;
+}
+
 void watch_compare_traffic(const struct analysis *analysis, struct watch_window *window,
                            size_t set_size)
 {
@@ -142,6 +151,7 @@ void watch_compare_traffic(const struct analysis *analysis, struct watch_window 
             continue;
         SET(traffic, model, round_fraction(modelled[kind] / clients));
         traffic->excess = window->object_bytes >= (double)layout.data * LEAST_SHARD_BYTES &&
+                          !outlasts_window(window) &&
                           traffic->measured > EXCESS_FACTOR * traffic->model + EXCESS_BYTES;
     }
     report_excess(analysis, window, &layout);

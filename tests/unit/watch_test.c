@@ -203,6 +203,12 @@ static void traffic_stands_beside_the_models(void)
         ASSERT_NEAR(traffic->measured, reads ? 0.5 : needed[traffic_index], 0.001);
         CU_ASSERT(traffic->excess == reads);
     }
+    HOST(window, 0)->seconds = 1; /* less than an operation takes */
+    judge(window, "{}");
+    CU_ASSERT(!window->traffic.items[1]->excess);
+    HOST(window, 0)->seconds = 10;
+    judge(window, "{}");
+    CU_ASSERT(window->traffic.items[1]->excess);
     window->object_bytes = 4096; /* mostly metadata */
     judge(window, "{}");
     CU_ASSERT(!window->traffic.items[1]->excess);
