@@ -1,7 +1,7 @@
 #!/bin/bash
 # bench/trial.sh [drives|links]...: `trial` beside MinIO started by hand and loaded by s5cmd.
 #
-# Each set-up has four nodes of two drives and a client, and takes about 5 minutes. One `trial`
+# Each set-up has four nodes of two drives and a client. A pair takes about 5 minutes: one `trial`
 # tries EC:2, 3 and 4, with the load on the nodes. Then MinIO is started on the drives themselves at
 # each parity. On the client, one s5cmd for each node uploads objects for about as long, the objects
 # are dropped from the page cache, and it downloads each once. Its rates are bytes over whole time.
@@ -53,17 +53,10 @@ idle() {
     [[ -z $(for node in node{1..4}; do lab_node_pids "$node"; done) ]]
 }
 
-compare() {
-    local node number parity op ours
+# one_pair NAME: adds a line of JSON to $LAB/pairs for each parity and operation.
+one_pair() {
+    local parity op
     local -A theirs
-    choose "$1"
-    lab_up
-    for node in node{1..4}; do
-        lab_node "$node" "rate=$link"
-        for number in 1 2; do lab_node_drive "$node" "drive$number" "rate=$drive"; done
-    done
-    lab_node client
-    head -c "$size" /dev/urandom >"$LAB/object"
     echo "$1: trial" >&2
     lab_on client hwceil trial "http://node{1...4}:9000$LAB/data/drive{1...2}" --parity 2,3,4 \
         --server "$minio" --rsh "$LAB_RSH" --obj.size "$size" --concurrent "$at_once" \
@@ -72,12 +65,38 @@ compare() {
         echo "$1: EC:$parity by hand" >&2
         by_hand "$parity"
         for op in put get; do
-            ours=$(jq ".trial.runs[] | select(.parity == $parity).$op.bytes_per_second" "$LAB/trial.json")
-            bench_check "$1 EC:$parity ${op^^}" "$ours / ${theirs[$op]} | . >= 0.9 and . <= 1.1"
-            bench_row "$what" "EC:$parity" "${op^^}" "$(bench_calc "$ours / 1e6" 1)" \
-                "$(bench_calc "${theirs[$op]} / 1e6" 1)" "$(bench_calc "$ours / ${theirs[$op]}" 2)" \
-                "0.90 to 1.10"
+            jq -c ".trial.runs[] | select(.parity == $parity) | {parity, op: \"$op\",
+                ours: .$op.bytes_per_second, theirs: ${theirs[$op]}}" "$LAB/trial.json" >>"$LAB/pairs"
         done
+    done
+}
+
+# row NAME PARITY OPERATION
+row() {
+    local ours theirs ratio low high
+    read -r ours theirs ratio low high < <(jq -rs "
+        def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
+        map(select(.parity == $2 and .op == \"$3\")) |
+        [(map(.ours / 1e6), map(.theirs / 1e6) | median), (map(.ours / .theirs) | median, min, max)] |
+        @tsv" "$LAB/pairs")
+    bench_check "$1 EC:$2 ${3^^}" "$ratio | . >= 0.9 and . <= 1.1"
+    bench_row "$what" "EC:$2" "${3^^}" "$(bench_calc "$ours" 1)" "$(bench_calc "$theirs" 1)" \
+        "$(printf '%.2f (%.2f to %.2f)' "$ratio" "$low" "$high")" "0.90 to 1.10"
+}
+
+compare() {
+    local node number pair parity op
+    choose "$1"
+    lab_up
+    for node in node{1..4}; do
+        lab_node "$node" "rate=$link"
+        for number in 1 2; do lab_node_drive "$node" "drive$number" "rate=$drive"; done
+    done
+    lab_node client
+    head -c "$size" /dev/urandom >"$LAB/object"
+    for ((pair = 0; pair < BENCH_PAIRS; pair++)); do one_pair "$1"; done
+    for parity in 2 3 4; do
+        for op in put get; do row "$1" "$parity" "$op"; done
     done
     lab_down
 }
