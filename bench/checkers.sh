@@ -10,7 +10,7 @@ set -euo pipefail
 source "$(dirname "$(readlink -f "$0")")/lib.sh"
 
 ALL_CASES='planted drive-io_uring drive-libaio drive-sync jbod-io_uring jbod-libaio jbod-sync
-    cpu net-loopback net-pair net-mesh inventory qualify s3-mixed'
+    cpu net-loopback net-pair net-mesh inventory qualify soak s3-mixed trial'
 read -ra checkers <<<"${1:-tsan valgrind}"
 read -rd '' -a cases <<<"${2:+${*:2}}" || true
 ((${#cases[@]})) || read -rd '' -a cases <<<"$ALL_CASES" || true
@@ -95,8 +95,12 @@ wrap_tsan() {
 # Launchers are skipped, since each of their agents gets a Valgrind of its own.
 wrap_valgrind() {
     CHECK=(valgrind --quiet "--log-file=$LOGS/log.%p" --trace-children=yes --fair-sched=yes
-        '--trace-children-skip=*/launch' --vgdb=no --error-markers=CHECKER-REPORT
+        '--trace-children-skip=*/launch,*/minio' --vgdb=no --error-markers=CHECKER-REPORT
         --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite)
+    # A crew's thread forks each janitor, in whose copy of memory the other threads' blocks look lost.
+    [[ $1 =~ ^(qualify|soak|trial)$ ]] || return 0
+    printf '{\ncrew\nMemcheck:Leak\n...\nfun:%s\n}\n' crews_run work >"$LOGS/suppressions"
+    CHECK+=("--suppressions=$LOGS/suppressions")
 }
 
 count_reports() {
@@ -147,6 +151,15 @@ run_case() {
         measured node1 '.ceiling.put.bytes_per_second > 0' qualify "$LAB/mnt/d{1...2}" --threads 4 \
             --streams 1 --count 8 "${io[@]}" --duration 0.5s
         ;;
+    soak)
+        measured - '.soak.nics[0].lap_end_seconds | length >= 6' qualify --soak 6s --hosts 'node{1...2}' \
+            --rsh "$LAB_RSH ${CHECK[*]}" --remote-path "$PROGRAM" "$LAB/mnt/d1" --threads 2 --streams 1 \
+            --count 4 --tolerance 99 "${io[@]}" --duration 0.5s
+        ;;
+    trial)
+        measured - '.trial.runs[0].get.watch' trial "$LAB/mnt/d{1...2}" --server "$(lab_tool minio)" \
+            --obj.size 256KiB --concurrent 4 --duration 2s
+        ;;
     s3-mixed)
         AWS_ACCESS_KEY_ID=$LAB_S3_ACCESS_KEY AWS_SECRET_ACCESS_KEY=$LAB_S3_SECRET_KEY \
             measured - '.s3.operations | length > 0' s3 mixed --endpoint "$LAB_S3" --bucket checkers \
@@ -159,7 +172,7 @@ check_case() {
     local checker=$1 name=$2 result=clean reports started=$SECONDS
     LOGS=$build/logs/$checker/$name
     rm -rf "$LOGS" && mkdir -p "$LOGS"
-    "wrap_$checker"
+    "wrap_$checker" "$name"
     echo "$checker: $name" >&2
     run_case "$name" || result='DID NOT FINISH'
     reports=$(count_reports)
