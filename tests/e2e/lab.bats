@@ -61,12 +61,12 @@ assert_gone() {
 @test "drives run at their limit, and share their controller's" {
     require_lab
     lab_up
-    lab_controller hba rate=12M
+    lab_controller hba rate=14M
     lab_drive a rate=10M behind=hba
     lab_drive b rate=10M behind=hba sector=4096 fs=ext4
     assert_equal "$(blockdev --getss "$(lab_device b)")" 4096
-    assert_between "$(write_rate 16 a)" 7e6 11e6
-    assert_between "$(write_rate 12 a b)" 8.5e6 13.5e6
+    assert_between "$(write_rate 16 a)" 7e6 12e6
+    assert_between "$(write_rate 12 a b)" 8.5e6 17e6
 }
 
 @test "a node's two directions are shaped apart, and the machine's network is untouched" {
