@@ -21,3 +21,8 @@ void trial_run_drop_judged(struct trial_run *run)
         UNSET(&run->io[io], achieved_fraction);
     }
 }
+
+bool trial_run_loads_others(const struct trial_run *run)
+{
+    return run->load_on_servers && run->generators.count > 1;
+}

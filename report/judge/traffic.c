@@ -141,6 +141,8 @@ void watch_compare_traffic(const struct analysis *analysis, struct watch_window 
     bool has_model = find_layout(analysis, window, set_size, &layout);
     if (has_model)
         add_modelled(analysis, window, &layout, nodes, modelled);
+    bool judged =
+        window->object_bytes >= (double)layout.data * LEAST_SHARD_BYTES && !outlasts_window(window);
     for (size_t kind = 0; kind < TRAFFIC_COUNT; kind++) {
         if (isnan(measured[kind]))
             continue;
@@ -150,9 +152,8 @@ void watch_compare_traffic(const struct analysis *analysis, struct watch_window 
         if (!has_model)
             continue;
         SET(traffic, model, round_fraction(modelled[kind] / clients));
-        traffic->excess = window->object_bytes >= (double)layout.data * LEAST_SHARD_BYTES &&
-                          !outlasts_window(window) &&
-                          traffic->measured > EXCESS_FACTOR * traffic->model + EXCESS_BYTES;
+        traffic->excess =
+            judged && traffic->measured > EXCESS_FACTOR * traffic->model + EXCESS_BYTES;
     }
     report_excess(analysis, window, &layout);
 }

@@ -118,7 +118,7 @@ static void measure_one(struct attempt *attempt, struct s3_run *run, enum io io)
     }
     if (phase.watch) {
         phase.watch->label = arena_printf("%s at %s", operation_names[io], attempt->load.purpose);
-        if (attempt->record->load_on_servers && attempt->record->generators.count > 1)
+        if (trial_run_loads_others(attempt->record))
             phase.watch->clients = "others";
     }
     attempt->failed |= run->over || result->incomplete;

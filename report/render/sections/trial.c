@@ -115,7 +115,7 @@ static const char *where_the_load_ran(const struct trial_run *run)
     if (!run->load_on_servers)
         return arena_printf("%s %s.", load, hosts);
     return arena_printf("%s the %s; --generators moves it to other hosts.", load,
-                        run->generators.count > 1
+                        trial_run_loads_others(run)
                             ? "servers themselves, each loading the others, and shared their CPUs "
                               "and NICs"
                             : "server itself, and shared its CPUs");
@@ -125,7 +125,7 @@ static bool load_shared_full_links(const struct trial_run *run)
 {
     for (enum io io = 0; io < IO_COUNT; io++)
         if (run->io[io].watch && text_equal(run->io[io].watch->limit, "nic"))
-            return run->load_on_servers && run->generators.count > 1;
+            return trial_run_loads_others(run);
     return false;
 }
 
