@@ -73,15 +73,15 @@ one_pair() {
 
 # row NAME PARITY OPERATION
 row() {
-    local ours theirs ratio low high
-    read -r ours theirs ratio low high < <(jq -rs "
-        def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
-        map(select(.parity == $2 and .op == \"$3\")) |
-        [(map(.ours / 1e6), map(.theirs / 1e6) | median), (map(.ours / .theirs) | median, min, max)] |
-        @tsv" "$LAB/pairs")
+    local ours theirs ratios ratio pairs="select(.parity == $2 and .op == \"$3\")"
+    mapfile -t ours < <(jq "$pairs.ours / 1e6" "$LAB/pairs")
+    mapfile -t theirs < <(jq "$pairs.theirs / 1e6" "$LAB/pairs")
+    mapfile -t ratios < <(jq "$pairs | .ours / .theirs" "$LAB/pairs" | sort -g)
+    ratio=$(bench_median "${ratios[@]}")
     bench_check "$1 EC:$2 ${3^^}" "$ratio | . >= 0.9 and . <= 1.1"
-    bench_row "$what" "EC:$2" "${3^^}" "$(bench_calc "$ours" 1)" "$(bench_calc "$theirs" 1)" \
-        "$(printf '%.2f (%.2f to %.2f)' "$ratio" "$low" "$high")" "0.90 to 1.10"
+    bench_row "$what" "EC:$2" "${3^^}" "$(bench_calc "$(bench_median "${ours[@]}")" 1)" \
+        "$(bench_calc "$(bench_median "${theirs[@]}")" 1)" \
+        "$(printf '%.2f (%.2f to %.2f)' "$ratio" "${ratios[0]}" "${ratios[-1]}")" "0.90 to 1.10"
 }
 
 compare() {
