@@ -5,6 +5,8 @@
 #include "result/trend.h"
 
 #define BLANK_SHARE 0.1 /* fewer blank blocks than this cannot raise the rate by more than 11% */
+/* Drives that share a controller get uneven parts of it, but seldom under half of each other's. */
+#define UNEVEN_SHARE 0.5
 
 void figures_method(struct drive_set *set)
 {
@@ -21,12 +23,35 @@ void figures_method(struct drive_set *set)
         drive->streams = set->streams;
 }
 
-static void add_trend(struct figure *figure, const struct load_plan *plan,
-                      const struct load_result *result)
+/* Behind a full controller one drive's loss is the others' gain, and says nothing of that drive. */
+static bool only_lost_its_lead(const struct pass *pass, const struct pass_drive *drive,
+                               const struct trend_cliff *cliff)
 {
-    const struct drive_settings *settings = &plan->settings;
-    struct trend_cliff cliff = {0};
-    bool fell = plan->write && trend_find_cliff(&result->series, settings->block_bytes, &cliff);
+    double before = 0, after = 0, neighbours = 0;
+    EACH(other, pass->drives) {
+        const struct series *series = &other->result->series;
+        if (other == drive || other->result->fault)
+            continue;
+        before += trend_mean(series, 0, cliff->after_seconds);
+        after += trend_mean(series, cliff->after_seconds, series_seconds(series));
+        neighbours++;
+    }
+    double lost = cliff->burst_bytes_per_second - cliff->sustained_bytes_per_second;
+    return after - before > lost / 2 &&
+           cliff->sustained_bytes_per_second > UNEVEN_SHARE * after / neighbours;
+}
+
+static void add_trend(struct figure *figure, const struct pass *pass,
+                      const struct pass_drive *drive)
+{
+    const struct load_result *result = drive->result;
+    const struct drive_settings *settings = &pass->plan.settings;
+    struct trend_cliff cliff;
+    bool fell = pass->plan.write &&
+                trend_find_cliff(&result->series, settings->block_bytes, &cliff) &&
+                !only_lost_its_lead(pass, drive, &cliff);
+    if (!fell)
+        cliff = (struct trend_cliff){0};
     if (fell)
         SET(figure, cliff_seconds, cliff.after_seconds);
     if (settings->steady && result->windowed) {
@@ -78,7 +103,7 @@ struct figure figures_drive(const struct pass *pass, const struct pass_drive *dr
     if (result->fault)
         figure.error = arena_text(result->error.text);
     else
-        add_trend(&figure, &pass->plan, result);
+        add_trend(&figure, pass, drive);
     return figure;
 }
 

@@ -109,6 +109,30 @@ static void a_drive_that_settled_stays_steady_while_the_window_closes(void)
     CU_ASSERT(figures_drive(&pass, &drive).steady);
 }
 
+/* Of four drives, one goes from `own[0]` to `own[1]` MB/s just as each other one makes its step. */
+static bool has_cliff(const double own[2], const double others[2])
+{
+    static struct load_result results[4];
+    struct pass pass = {.plan = {.write = true, .settings.block_bytes = 1000000}};
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        const double *step = i ? others : own;
+        SERIES(rates, step[0], step[0], step[0], step[1], step[1], step[1]);
+        results[i] = (struct load_result){.seconds = 6, .operations = 100, .series = rates};
+        APPEND(pass.drives)->result = &results[i];
+    }
+    struct figure figure = figures_drive(&pass, pass.drives.items[0]);
+    CU_ASSERT_EQUAL(HAS(&figure, sustained_bytes_per_second), HAS(&figure, cliff_seconds));
+    return HAS(&figure, cliff_seconds);
+}
+
+static void losing_a_lead_behind_a_full_controller_is_no_cliff(void)
+{
+    CU_ASSERT_FALSE(has_cliff((double[]){210, 120}, (double[]){90, 120}));
+    CU_ASSERT(has_cliff((double[]){210, 120}, (double[]){90, 90}));
+    CU_ASSERT(has_cliff((double[]){120, 30}, (double[]){120, 150}));
+    CU_ASSERT(has_cliff((double[]){120, 60}, (double[]){120, 60}));
+}
+
 static void a_sweep_stops_after_two_flat_doublings(void)
 {
     static const double rates[] = {100, 190, 300, 305, 310};
@@ -210,5 +234,6 @@ UNIT_MAIN(CASE(a_shuffle_visits_every_block_once_and_out_of_order),
           CASE(a_test_takes_its_stated_share_of_the_free_space),
           CASE(random_io_is_not_confined_by_its_count),
           CASE(a_drive_that_settled_stays_steady_while_the_window_closes),
+          CASE(losing_a_lead_behind_a_full_controller_is_no_cliff),
           CASE(a_working_set_that_fits_a_raid_cache_is_a_warning),
           CASE(a_hard_disk_s_figure_is_for_its_outer_tracks))

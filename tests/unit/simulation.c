@@ -91,7 +91,7 @@ static void advance(struct simulation *sim, struct sim_lane *lane, const struct 
         lane->edge_ns = part->completed_ns;
 }
 
-static void take_figure(struct simulation *sim, struct pass *pass, const struct sim_lane *lane,
+static void take_result(struct pass *pass, const struct sim_lane *lane,
                         const struct window_part *part, struct load_result *result)
 {
     result->windowed = true;
@@ -100,11 +100,14 @@ static void take_figure(struct simulation *sim, struct pass *pass, const struct 
     result->series = part->series;
     for (uint64_t i = 0; lane->drive->tail_seconds > 0 && i < result->operations; i++)
         hist_add(&result->latency, clock_ns(i % 50 ? 0.01 : lane->drive->tail_seconds));
-    struct pass_drive *drive = APPEND(pass->drives);
-    *drive = (struct pass_drive){
+    *APPEND(pass->drives) = (struct pass_drive){
         .result = result, .cpu_bound = lane->drive->cpu_bound, .contended = lane->drive->contended};
-    drive->figure = figures_drive(pass, drive);
+}
 
+static void take_figure(struct simulation *sim, const struct pass *pass,
+                        const struct sim_lane *lane, struct pass_drive *drive)
+{
+    drive->figure = figures_drive(pass, drive);
     double low = drive->figure.low_bytes_per_second, high = drive->figure.high_bytes_per_second;
     double truth = lane->true_blocks * BLOCK_BYTES / lane->true_seconds;
     sim->figures++;
@@ -137,9 +140,11 @@ static double load_node(struct simulation *sim, const struct job *job, size_t ho
             advance(sim, &lanes[i], &window, &window.parts[i], pass.plan.write);
         window_step(&window, window_next_ns(&window));
     }
-    for (size_t i = 0; i < count; i++) {
-        take_figure(sim, &pass, &lanes[i], &window.parts[i], &pass.results[i]);
-        node->drives.items[i]->io[io] = pass.drives.items[i]->figure;
+    for (size_t i = 0; i < count; i++)
+        take_result(&pass, &lanes[i], &window.parts[i], &pass.results[i]);
+    EACH(drive, pass.drives) {
+        take_figure(sim, &pass, &lanes[drive_index], drive);
+        node->drives.items[drive_index]->io[io] = drive->figure;
     }
     node->io[io] = jbod_total(&pass);
     window_free(&window);
