@@ -289,20 +289,33 @@ static void a_slow_flush_lowers_the_write_rate(void)
     tidy_up();
 }
 
-/* Counting by the clock could be out by a whole bunch or block: 13% and 27% of this window. */
-static void bunches_and_large_blocks_do_not_bias_the_window(void)
+/*
+ * By the clock, this window would hold four bunches or five: 11% out either way. One stream reaps
+ * each bunch whole. Several would wake one by one, and an edge could fall between them.
+ */
+static void bunches_do_not_bias_the_window(void)
 {
-    struct load_plan plan =
-        set_up((struct script){.service_ns = 40 * NS_PER_MS, .bunch_ns = 200 * NS_PER_MS},
-               (struct script){.service_ns = 400 * NS_PER_MS}, 8, 8);
+    struct script bunched = {.service_ns = 40 * NS_PER_MS, .bunch_ns = 200 * NS_PER_MS};
+    struct load_plan plan = set_up(bunched, instant, 1, 64);
+    plan.settings.seconds = 0.9;
+    plan.settings.verify = false;
+    run(&plan, 1);
+    CU_ASSERT(results[0].windowed);
+    ASSERT_NEAR(blocks_per_second(0), 25, 0.08);
+    tidy_up();
+}
+
+/* By the clock, this one would hold two blocks or three: 20% out. */
+static void large_blocks_do_not_bias_the_window(void)
+{
+    struct load_plan plan = set_up((struct script){.service_ns = 600 * NS_PER_MS}, instant, 8, 8);
     plan.settings.seconds = 1.5;
     plan.settings.verify = false;
-    double took = run(&plan, 2);
-    CU_ASSERT(results[0].windowed && results[1].windowed);
-    ASSERT_NEAR(blocks_per_second(0), 25, 0.08);
-    ASSERT_NEAR(blocks_per_second(1), 2.5, 0.08);
-    /* All 64 requests at once would have taken the second disk 26 s. */
-    CU_ASSERT(results[1].depth_reached <= 6);
+    double took = run(&plan, 1);
+    CU_ASSERT(results[0].windowed);
+    ASSERT_NEAR(blocks_per_second(0), 1 / 0.6, 0.08);
+    /* All 64 requests at once would have taken 38 s. */
+    CU_ASSERT(results[0].depth_reached <= 6);
     CU_ASSERT(took < 8);
     tidy_up();
 }
@@ -351,8 +364,8 @@ UNIT_MAIN(CASE(short_counts_and_eagain_are_resubmitted_and_counted_once),
           CASE(a_request_that_is_always_too_large_goes_in_parts),
           CASE(reads_touch_only_what_was_written), CASE(a_flipped_byte_is_placed_exactly),
           CASE(an_error_or_an_end_of_file_stops_that_drive),
-          CASE(a_slow_flush_lowers_the_write_rate),
-          CASE(bunches_and_large_blocks_do_not_bias_the_window),
+          CASE(a_slow_flush_lowers_the_write_rate), CASE(bunches_do_not_bias_the_window),
+          CASE(large_blocks_do_not_bias_the_window),
           CASE(a_dead_drive_is_left_behind_and_the_other_is_measured),
           CASE(an_interrupt_returns_even_from_a_dead_drive),
           CASE(a_write_limit_holds_exactly_and_ends_the_window_for_all))
