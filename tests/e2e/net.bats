@@ -214,11 +214,10 @@ black_hole() {
     lab_node a
     lab_node b
     listen 7771
-    # On one CPU, behind its receiver, the sender never has to wait for the network.
-    cpu=$(grep -oP 'Cpus_allowed_list:\s*\K[0-9]+' /proc/self/status)
-    for pid in $(lab_node_pids b); do taskset -apc "$cpu" "$pid" >/dev/null; done
-    capture lab_on a taskset -c "$cpu" nice -n 5 "$HW" net --json --connect b --duration 1 \
-        --streams 8 --copy
+    # With a quarter of one CPU, the sender is so far behind its receiver that it never sleeps.
+    lab_crowd_cpu
+    capture lab_on a taskset -c "$(lab_first_cpu)" nice -n 5 "$HW" net --json --connect b \
+        --duration 2 --streams 8 --copy
     assert_jq 'codes("warn") == ["cpu-bound"]'
     capture lab_on b "$HW" net --json --duration 0.1 --net-budget 8MiB --connect "$(lab_address b)"
     assert_status 0

@@ -150,7 +150,7 @@ every_workload() {
 
 @test "a generator that mostly waits for a CPU is cpu-bound" {
     local cpu rival
-    cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    cpu=$(lab_first_cpu)
     taskset -c "$cpu" timeout 60 sha256sum /dev/zero 3>&- &
     rival=$!
     # Hashing the first upload outlasts the window, so the server's speed plays no part.
