@@ -7,6 +7,8 @@
 #include "core/units.h"
 #include "drive/load/order.h"
 #include "drive/objects/site.h"
+#include "host/cpu_ticks.h"
+#include "measure/busy.h"
 
 static const char *const objects_op_names[] = {NULL, "check", "open", "load", "close", NULL};
 
@@ -186,6 +188,20 @@ static struct crew *plan_puts(const struct sites *sites, struct site *site,
                     point->streams);
 }
 
+/* A sync also waits for the kernel's own threads, so ours do not show that it lacked a CPU. */
+static void run_syncs(const struct sites *sites, struct crews syncs, struct agent *agent)
+{
+    cpu_set_t allowed = {0};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    struct cpu_ticks before = cpu_ticks_read(&allowed);
+    run_batches(sites, syncs, IO_WRITE, SYNC_SHARE, agent);
+    bool full = busy_is_cpu_bound(cpu_ticks_busy_share(before, cpu_ticks_read(&allowed)));
+    EACH(crew, syncs) {
+        const struct batch *batch = crew->task;
+        batch->point->sync_cpu_bound = full;
+    }
+}
+
 static void load(struct sites *sites, const struct objects_request *request, struct agent *agent)
 {
     struct crews puts = {0}, gets = {0}, syncs = {0};
@@ -215,7 +231,7 @@ static void load(struct sites *sites, const struct objects_request *request, str
         if (!site->out && request->size == 0)
             PUSH(syncs, crew_for(sync, IO_WRITE, 1));
     }
-    run_batches(sites, syncs, IO_WRITE, SYNC_SHARE, agent);
+    run_syncs(sites, syncs, agent);
 }
 
 static void describe_plan(const struct sites *sites, struct plan_item_list *items)

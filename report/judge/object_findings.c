@@ -1,6 +1,4 @@
 /* slow-drive for operations a second and sync time, and the drives that `objects` left out. */
-#include <math.h>
-
 #include "core/map.h"
 #include "core/units.h"
 #include "report/judge/analysis.h"
@@ -11,6 +9,8 @@
 #define CROWDED_SYNC_FLOOR 0.5 /* syncs are timed under a light load */
 /* A sync that is longer by less than this may only have waited for a CPU. */
 #define LEAST_SYNC_GAP_SECONDS 1e-3
+/* Where no CPU is idle, that wait can last until the scheduler's next tick, at 100 Hz or more. */
+#define CPU_BOUND_SYNC_GAP_SECONDS 10e-3
 /* Pauses for more than this share of a window cost more than its figure's usual margin. */
 #define PAUSED_SHARE 0.1
 
@@ -27,6 +27,12 @@ struct subject {
 
 struct subjects LIST_OF(struct subject);
 
+static const struct object_point *with_best_sync(const struct objects_drive *drive)
+{
+    const struct object_point *first = drive->sizes.items[0], *again = &drive->again;
+    return again->sync_ns.p50 > 0 && again->sync_ns.p50 <= first->sync_ns.p50 ? again : first;
+}
+
 /* Operations a second. If it was measured again, the better figure counts. */
 static double rate_of(const struct subject *subject, enum trait trait)
 {
@@ -34,10 +40,8 @@ static double rate_of(const struct subject *subject, enum trait trait)
         return object_best_rate(subject->drive, subject->point, (enum io)trait);
     if (subject->point != subject->drive->sizes.items[0])
         return 0;
-    double first_ns = subject->point->sync_ns.p50, again_ns = subject->drive->again.sync_ns.p50;
-    if (first_ns <= 0)
-        return 0;
-    return 1e9 / (again_ns > 0 ? fmin(first_ns, again_ns) : first_ns);
+    double sync_ns = with_best_sync(subject->drive)->sync_ns.p50;
+    return sync_ns > 0 ? 1e9 / sync_ns : 0;
 }
 
 static const struct fleet_drive *rated_drive(const struct fleet_node *node, const char *path)
@@ -128,7 +132,9 @@ static bool lags(const struct analysis *analysis, const struct subject *subject,
     const struct peer_view *peers = subject->peers[trait];
     if (!peers_lags(peers, floor_of(analysis)))
         return false;
-    if (trait == TRAIT_SYNCS && 1 / peers->rate - 1 / peers->median < LEAST_SYNC_GAP_SECONDS)
+    double least_gap = with_best_sync(subject->drive)->sync_cpu_bound ? CPU_BOUND_SYNC_GAP_SECONDS
+                                                                      : LEAST_SYNC_GAP_SECONDS;
+    if (trait == TRAIT_SYNCS && 1 / peers->rate - 1 / peers->median < least_gap)
         return false;
     double crowded_floor = trait == TRAIT_SYNCS ? CROWDED_SYNC_FLOOR : CROWDED_FLOOR;
     return !subject->crowded || peers_lags(&subject->neighbours[trait], crowded_floor);

@@ -7,6 +7,7 @@
 #include "core/clock.h"
 #include "core/map.h"
 #include "host/cgroup.h"
+#include "host/cpu_ticks.h"
 #include "host/nic.h"
 #include "host/sysfs.h"
 #include "s3/watch/server.h"
@@ -16,9 +17,8 @@
 
 enum { PRESSURE_CPU, PRESSURE_IO, PRESSURE_MEMORY, PRESSURES };
 /* Columns, counted from the first number of a line. */
-enum { STAT_IDLE = 3, STAT_IOWAIT, STAT_COLUMNS = 8 }; /* /proc/stat; guests count as users too */
-enum { DEV_RX = 0, DEV_TX = 8 };                       /* /proc/net/dev */
-enum { SNMP_SENT = 10, SNMP_RESENT };                  /* /proc/net/snmp */
+enum { DEV_RX = 0, DEV_TX = 8 };      /* /proc/net/dev */
+enum { SNMP_SENT = 10, SNMP_RESENT }; /* /proc/net/snmp */
 
 struct watch_mark {
     uint64_t at_ns;
@@ -27,7 +27,8 @@ struct watch_mark {
         struct blockdev_counters own, disks;
     } * drives;
     double (*nic_bytes)[WAY_COUNT];
-    double cpu_ticks, idle_ticks, process_seconds;
+    struct cpu_ticks ticks;
+    double process_seconds;
     struct cpu_periods periods;
     double pressure_us[PRESSURES]; /* NAN where the kernel keeps none */
     double segments, resent_segments;
@@ -122,18 +123,7 @@ static void mark_nics(const struct watch_parts *parts, struct watch_mark *mark)
 
 static void mark_cpus(const struct watch_parts *parts, struct watch_mark *mark)
 {
-    AUTO_TEXT struct text text = {0};
-    sysfs_read(NULL, "/proc", "stat", &text);
-    for (const char *at = text_string(&text); (at = strstr(at, "\ncpu"));) {
-        char *numbers;
-        size_t cpu = strtoul(at + strlen("\ncpu"), &numbers, 10);
-        at = numbers;
-        if (!CPU_ISSET(cpu, &parts->allowed))
-            continue;
-        for (size_t i = 0; i < STAT_COLUMNS; i++)
-            mark->cpu_ticks += column(numbers, i);
-        mark->idle_ticks += column(numbers, STAT_IDLE) + column(numbers, STAT_IOWAIT);
-    }
+    mark->ticks = cpu_ticks_read(&parts->allowed);
     if (parts->process) {
         mark->process_seconds = watch_process_seconds(parts->process);
         mark->periods = cgroup_cpu_periods_of(parts->process);
@@ -239,8 +229,7 @@ struct watch_host watch_between(const struct watch_parts *parts, const struct wa
         if (!drive->error)
             fill_drive(drive, &from->drives[drive_index], &to->drives[drive_index], seconds);
 
-    SET(&host.cpu, busy_fraction,
-        share(fmax(0, GAIN(cpu_ticks) - GAIN(idle_ticks)), GAIN(cpu_ticks)));
+    SET(&host.cpu, busy_fraction, share(cpu_ticks_busy_share(from->ticks, to->ticks), 1));
     host.cpu.process_cpus = ratio(GAIN(process_seconds), seconds);
     if (host.cpu.quota_cpus > 0)
         SET(&host.cpu, throttled_fraction, share(GAIN(periods.throttled), GAIN(periods.all)));

@@ -46,6 +46,13 @@ has_folder() {
     assert_jq '.objects[0].drives[1].sizes[0].sync_ns.p50 > 40e6'
 }
 
+@test "syncs that were timed on full CPUs say so" {
+    lab_drive d1 rate=40M
+    lab_crowd_cpu
+    capture lab_run taskset -c "$(lab_first_cpu)" "$HW" objects --json --duration 1s "$LAB/mnt/d1"
+    assert_jq '.objects[0].drives[0].sizes | .[0].sync_cpu_bound and .[1].sync_cpu_bound == null'
+}
+
 @test "the drives hold what they held before, whenever the run is killed" {
     kills_setup
     kills_try 8 >"$LAB/wrong"

@@ -158,6 +158,21 @@ static void a_sync_must_be_longer_by_a_millisecond(void)
     ASSERT_TEXT(blame_of(result), "warn node1 /mnt/d1;");
 }
 
+static void on_full_cpus_a_sync_must_be_longer_by_a_tick(void)
+{
+    struct result *result = cluster_with(1, 1);
+    struct objects_drive *drive = first_drive(result);
+    struct object_point *first = drive->sizes.items[0];
+    first->sync_cpu_bound = true;
+    first->sync_ns.p50 = 20e6;
+    ASSERT_TEXT(blame_of(result), "warn node1 /mnt/d1;");
+    first->sync_ns.p50 = 5e6;
+    ASSERT_TEXT(blame_of(result), "");
+    drive->again = *first;
+    drive->again.sync_cpu_bound = false;
+    ASSERT_TEXT(blame_of(result), "fail node1 /mnt/d1;");
+}
+
 static void drives_short_of_cpu_are_held_to_their_neighbours(void)
 {
     struct result *evenly = cluster_with(0.15, 0.3), *one_far_below = cluster_with(0.03, 0.3);
@@ -176,4 +191,5 @@ UNIT_MAIN(CASE(time_is_a_line_on_each_side_of_the_inline_limit),
           CASE(a_pause_at_a_larger_size_is_measured_again),
           CASE(a_slow_majority_fails_against_two_fast_drives),
           CASE(a_sync_must_be_longer_by_a_millisecond),
+          CASE(on_full_cpus_a_sync_must_be_longer_by_a_tick),
           CASE(drives_short_of_cpu_are_held_to_their_neighbours))
