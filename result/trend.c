@@ -4,9 +4,11 @@
 #include <math.h>
 
 #include "core/clock.h"
+#include "result/interval.h"
 
 /* A full write cache or a throttling drive loses half its rate or more; noise, far less. */
 #define CLIFF_SHARE 0.7
+#define CERTAIN_CLIFF_SHARE 0.5
 /* Halfway back to the early rate: a stretch above this has not stayed down. */
 #define CLIFF_PART_SHARE 0.85
 #define CLIFF_SIDE_SECONDS 1.0
@@ -53,6 +55,15 @@ static double best_split(const struct series *series, double block_bytes)
     return best;
 }
 
+/* By how much the rates before and after `at` can differ by chance. */
+static double chance_step(const struct series *series, double at, double early, double late)
+{
+    struct numbers rates = series_rates(series).bytes_per_second;
+    size_t split = (size_t)lround(at / clock_seconds(series->interval_ns));
+    return hypot(early * interval_margin(rates.items, split),
+                 late * interval_margin(rates.items + split, rates.count - split));
+}
+
 bool trend_find_cliff(const struct series *series, double block_bytes, struct trend_cliff *cliff)
 {
     double total = series_seconds(series), at = best_split(series, block_bytes);
@@ -64,6 +75,8 @@ bool trend_find_cliff(const struct series *series, double block_bytes, struct tr
     double early = trend_mean(series, 0, at - margin);
     double late = trend_mean(series, at + margin, total);
     if (late >= CLIFF_SHARE * early)
+        return false;
+    if (late > CERTAIN_CLIFF_SHARE * early && early - late < chance_step(series, at, early, late))
         return false;
     /* A pause that the drive came back from is not a cliff, nor is one fast moment. */
     double third = (total - at) / 3;

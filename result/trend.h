@@ -48,7 +48,8 @@ struct trend_cliff {
 };
 
 /*
- * True if the rate fell to under 70% and stayed down. Each side must last a second and hold four
- * blocks, or the gaps between a slow drive's completions would pass for a cliff.
+ * True if the rate fell to under 70% and stayed down; unless it halved, also by more than its
+ * noise. Each side must last a second and hold four blocks, or the gaps between a slow drive's
+ * completions would pass for a cliff.
  */
 bool trend_find_cliff(const struct series *series, double block_bytes, struct trend_cliff *cliff);

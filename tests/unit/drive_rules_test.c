@@ -83,6 +83,17 @@ static void noise_pauses_rises_and_huge_blocks_are_no_cliff(void)
     CU_ASSERT_FALSE(trend_find_cliff(&coarse, 16e6, &cliff));
 }
 
+static void a_mild_fall_is_a_cliff_only_beyond_its_noise(void)
+{
+    SERIES(ragged, 27, 7, 30, 27, 15, 10, 21, 13, 10, 15, 12, 17);
+    SERIES(even, 23, 22, 23, 23, 14, 15, 14, 14, 15, 14, 14, 14);
+    SERIES(ragged_and_deep, 60, 20, 70, 40, 15, 10, 21, 13, 10, 15, 12, 17);
+    struct trend_cliff cliff;
+    CU_ASSERT_FALSE(trend_find_cliff(&ragged, 1e6, &cliff));
+    CU_ASSERT(trend_find_cliff(&even, 1e6, &cliff));
+    CU_ASSERT(trend_find_cliff(&ragged_and_deep, 1e6, &cliff));
+}
+
 static void steady_needs_both_range_and_slope(void)
 {
     SERIES(settled, 500, 300, 100, 104, 97, 101, 98);
@@ -230,6 +241,7 @@ UNIT_MAIN(CASE(a_shuffle_visits_every_block_once_and_out_of_order),
           CASE(the_pace_is_a_second_of_work_and_survives_a_pause),
           CASE(a_cliff_has_both_rates_and_its_moment),
           CASE(noise_pauses_rises_and_huge_blocks_are_no_cliff),
+          CASE(a_mild_fall_is_a_cliff_only_beyond_its_noise),
           CASE(steady_needs_both_range_and_slope), CASE(a_sweep_stops_after_two_flat_doublings),
           CASE(a_test_takes_its_stated_share_of_the_free_space),
           CASE(random_io_is_not_confined_by_its_count),
