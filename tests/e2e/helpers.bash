@@ -48,7 +48,9 @@ hw() {
 }
 
 assert_status() {
-    [[ $status == "$1" ]] || fail "exit status $status, expected $1" "stderr: ${stderr:-}"
+    [[ $status == "$1" ]] || fail "exit status $status, expected $1" \
+        "$(jq -c '.findings[] | select(.severity == "fail")' <<<"${output:-}" 2>/dev/null)" \
+        "stderr: ${stderr:-}"
 }
 
 assert_jq() {
