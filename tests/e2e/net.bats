@@ -211,13 +211,10 @@ black_hole() {
 }
 
 @test "a link that outruns the CPU gives cpu-bound, and a host that calls itself is noticed" {
-    lab_node a
+    lab_node a cpu=20
     lab_node b
     listen 7771
-    # With a quarter of one CPU, the sender is so far behind its receiver that it never sleeps.
-    lab_crowd_cpu
-    capture lab_on a taskset -c "$(lab_first_cpu)" nice -n 5 "$HW" net --json --connect b \
-        --duration 2 --streams 8 --copy
+    capture lab_on a "$HW" net --json --connect b --duration 1 --streams 8 --copy
     assert_jq 'codes("warn") == ["cpu-bound"]'
     capture lab_on b "$HW" net --json --duration 0.1 --net-budget 8MiB --connect "$(lab_address b)"
     assert_status 0

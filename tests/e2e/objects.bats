@@ -48,8 +48,9 @@ has_folder() {
 
 @test "syncs that were timed on full CPUs say so" {
     lab_drive d1 rate=40M
-    lab_crowd_cpu
-    capture lab_run taskset -c "$(lab_first_cpu)" "$HW" objects --json --duration 1s "$LAB/mnt/d1"
+    cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    lab_spawn chrt --idle 0 taskset -c "$cpu" sha256sum /dev/zero &>/dev/null
+    capture lab_run taskset -c "$cpu" "$HW" objects --json --duration 1s "$LAB/mnt/d1"
     assert_jq '.objects[0].drives[0].sizes | .[0].sync_cpu_bound and .[1].sync_cpu_bound == null'
 }
 

@@ -149,14 +149,11 @@ every_workload() {
 }
 
 @test "a generator that mostly waits for a CPU is cpu-bound" {
-    local cpu rival
-    cpu=$(lab_first_cpu)
-    taskset -c "$cpu" timeout 60 sha256sum /dev/zero 3>&- &
-    rival=$!
+    lab_cpu - 25
     # Hashing the first upload outlasts the window, so the server's speed plays no part.
-    run --separate-stderr taskset -c "$cpu" nice -n 5 hwceil s3 put --endpoint "$LAB_S3" \
-        "${SMALL[@]}" --obj.size 160MiB --concurrent 1 --md5 --sign-payload --duration 0.5s
-    kill "$rival"
+    capture lab_run hwceil s3 put --endpoint "$LAB_S3" "${SMALL[@]}" --obj.size 160MiB \
+        --concurrent 1 --md5 --sign-payload --duration 0.5s
+    lab_cpu - 0
     assert_jq '.s3.operations[0] | .cpu_seconds < 0.75 * .seconds'
     assert_jq 'any(.findings[]; .code == "cpu-bound")'
 }

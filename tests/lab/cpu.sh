@@ -1,11 +1,9 @@
 # shellcheck shell=bash
-# CPU quotas, and a CPU that is full.
+# CPU quotas.
 #
 #   lab_cpu NODE PERCENT           of one core, shared by all that is started on NODE from now on;
 #                                  0 is no limit. Calling it again changes the quota in mid-run.
 #                                  NODE - is what lab_run starts. Also: lab_node NAME cpu=PERCENT
-#   lab_first_cpu                  prints a CPU that taskset can pin a command to
-#   lab_crowd_cpu                  keeps that CPU busy until the lab goes down
 
 lab_cpu() {
     local group=$LAB_CGROUP/cpu-$1 period_us=100000 quota_us=$(($2 * 1000))
@@ -22,12 +20,4 @@ lab_cpu() {
             echo "${quota_us/#0/-1}" >"$group/cpu.cfs_quota_us" || return
     fi
     echo "$group" >"$LAB/cpu-$1"
-}
-
-lab_first_cpu() {
-    awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
-}
-
-lab_crowd_cpu() {
-    lab_spawn taskset -c "$(lab_first_cpu)" sh -c 'while :; do :; done' &>/dev/null
 }
