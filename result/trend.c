@@ -76,7 +76,9 @@ bool trend_find_cliff(const struct series *series, double block_bytes, struct tr
     double late = trend_mean(series, at + margin, total);
     if (late >= CLIFF_SHARE * early)
         return false;
-    if (late > CERTAIN_CLIFF_SHARE * early && early - late < chance_step(series, at, early, late))
+    /* A pause widens the intervals, though the rates around it may be even. */
+    if (late > CERTAIN_CLIFF_SHARE * early && !series->pauses.count &&
+        early - late < chance_step(series, at, early, late))
         return false;
     /* A pause that the drive came back from is not a cliff, nor is one fast moment. */
     double third = (total - at) / 3;

@@ -5,8 +5,8 @@
 #include "result/trend.h"
 
 #define BLANK_SHARE 0.1 /* fewer blank blocks than this cannot raise the rate by more than 11% */
-/* Drives that share a controller get uneven parts of it, but seldom under half of each other's. */
-#define UNEVEN_SHARE 0.5
+/* Of its neighbours' rate. A drive that falls further may be slow, whoever takes up the slack. */
+#define LEVEL_SHARE 0.8
 
 void figures_method(struct drive_set *set)
 {
@@ -23,7 +23,7 @@ void figures_method(struct drive_set *set)
         drive->streams = set->streams;
 }
 
-/* Behind a full controller one drive's loss is the others' gain, and says nothing of that drive. */
+/* Behind a full controller, a drive can begin ahead of the others and then give way to them. */
 static bool only_lost_its_lead(const struct pass *pass, const struct pass_drive *drive,
                                const struct trend_cliff *cliff)
 {
@@ -38,7 +38,7 @@ static bool only_lost_its_lead(const struct pass *pass, const struct pass_drive 
     }
     double lost = cliff->burst_bytes_per_second - cliff->sustained_bytes_per_second;
     return after - before > lost / 2 &&
-           cliff->sustained_bytes_per_second > UNEVEN_SHARE * after / neighbours;
+           cliff->sustained_bytes_per_second > LEVEL_SHARE * after / neighbours;
 }
 
 static void add_trend(struct figure *figure, const struct pass *pass,

@@ -208,10 +208,9 @@ static void keep_best(struct object_point *best, const struct object_point *fres
     for (enum io io = 0; io < IO_COUNT; io++)
         if (fresh->io[io].operations_per_second > best->io[io].operations_per_second)
             best->io[io] = fresh->io[io];
-    if (fresh->sync_ns.p50 < best->sync_ns.p50) {
+    if (fresh->sync_ns.p50 < best->sync_ns.p50)
         best->sync_ns = fresh->sync_ns;
-        best->sync_cpu_bound = fresh->sync_cpu_bound;
-    }
+    best->sync_cpu_bound &= fresh->sync_cpu_bound;
 }
 
 static struct object_point *place_for(struct objects_drive *drive, double shard_bytes)

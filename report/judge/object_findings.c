@@ -1,4 +1,6 @@
 /* slow-drive for operations a second and sync time, and the drives that `objects` left out. */
+#include <math.h>
+
 #include "core/map.h"
 #include "core/units.h"
 #include "report/judge/analysis.h"
@@ -27,12 +29,6 @@ struct subject {
 
 struct subjects LIST_OF(struct subject);
 
-static const struct object_point *with_best_sync(const struct objects_drive *drive)
-{
-    const struct object_point *first = drive->sizes.items[0], *again = &drive->again;
-    return again->sync_ns.p50 > 0 && again->sync_ns.p50 <= first->sync_ns.p50 ? again : first;
-}
-
 /* Operations a second. If it was measured again, the better figure counts. */
 static double rate_of(const struct subject *subject, enum trait trait)
 {
@@ -40,8 +36,10 @@ static double rate_of(const struct subject *subject, enum trait trait)
         return object_best_rate(subject->drive, subject->point, (enum io)trait);
     if (subject->point != subject->drive->sizes.items[0])
         return 0;
-    double sync_ns = with_best_sync(subject->drive)->sync_ns.p50;
-    return sync_ns > 0 ? 1e9 / sync_ns : 0;
+    double first_ns = subject->point->sync_ns.p50, again_ns = subject->drive->again.sync_ns.p50;
+    if (first_ns <= 0)
+        return 0;
+    return 1e9 / (again_ns > 0 ? fmin(first_ns, again_ns) : first_ns);
 }
 
 static const struct fleet_drive *rated_drive(const struct fleet_node *node, const char *path)
@@ -127,14 +125,17 @@ static struct subjects compare(const struct analysis *analysis, size_t size)
     return subjects;
 }
 
+static double sync_gap_seconds(const struct subject *subject)
+{
+    return 1 / subject->peers[TRAIT_SYNCS]->rate - 1 / subject->peers[TRAIT_SYNCS]->median;
+}
+
 static bool lags(const struct analysis *analysis, const struct subject *subject, enum trait trait)
 {
     const struct peer_view *peers = subject->peers[trait];
     if (!peers_lags(peers, floor_of(analysis)))
         return false;
-    double least_gap = with_best_sync(subject->drive)->sync_cpu_bound ? CPU_BOUND_SYNC_GAP_SECONDS
-                                                                      : LEAST_SYNC_GAP_SECONDS;
-    if (trait == TRAIT_SYNCS && 1 / peers->rate - 1 / peers->median < least_gap)
+    if (trait == TRAIT_SYNCS && sync_gap_seconds(subject) < LEAST_SYNC_GAP_SECONDS)
         return false;
     double crowded_floor = trait == TRAIT_SYNCS ? CROWDED_SYNC_FLOOR : CROWDED_FLOOR;
     return !subject->crowded || peers_lags(&subject->neighbours[trait], crowded_floor);
@@ -172,6 +173,15 @@ static bool is_proven(const struct analysis *analysis, const struct subject *sub
             return object_point_present(&subject->drive->again);
     }
     return false;
+}
+
+/* Of a drive that lags. One measurement with a CPU to spare rules this out. */
+static bool may_have_waited_for_cpu(const struct analysis *analysis, const struct subject *subject)
+{
+    const struct object_point *again = object_repeat(subject->drive, subject->point);
+    return !lags(analysis, subject, TRAIT_PUTS) && !lags(analysis, subject, TRAIT_GETS) &&
+           subject->point->sync_cpu_bound && (!again || again->sync_cpu_bound) &&
+           sync_gap_seconds(subject) < CPU_BOUND_SYNC_GAP_SECONDS;
 }
 
 /* By host and path: the drives whose streaming rate has failed them already. */
@@ -277,6 +287,12 @@ void object_findings_derive(const struct analysis *analysis)
         struct finding *finding = map_get(&slow, subject->host, path);
         if (finding) {
             finding_add_evidence(finding, "%s", message);
+            continue;
+        }
+        if (may_have_waited_for_cpu(analysis, subject)) {
+            analysis_finding(analysis, FINDING_UNSTEADY, subject->host, path,
+                             "%s, but the CPUs were full, and it may have waited for one", message)
+                ->remedy = "Stop other work on the host, and run `hwceil objects` again.";
             continue;
         }
         finding =

@@ -92,6 +92,11 @@ static void a_mild_fall_is_a_cliff_only_beyond_its_noise(void)
     CU_ASSERT_FALSE(trend_find_cliff(&ragged, 1e6, &cliff));
     CU_ASSERT(trend_find_cliff(&even, 1e6, &cliff));
     CU_ASSERT(trend_find_cliff(&ragged_and_deep, 1e6, &cliff));
+
+    SERIES(gap, 100, 0, 100, 100, 100, 50, 50, 50, 50, 50);
+    struct series paused = gap;
+    paused.pauses.count = 1;
+    CU_ASSERT(trend_find_cliff(&paused, 1e6, &cliff));
 }
 
 static void steady_needs_both_range_and_slope(void)
@@ -140,7 +145,7 @@ static void losing_a_lead_behind_a_full_controller_is_no_cliff(void)
 {
     CU_ASSERT_FALSE(has_cliff((double[]){210, 120}, (double[]){90, 120}));
     CU_ASSERT(has_cliff((double[]){210, 120}, (double[]){90, 90}));
-    CU_ASSERT(has_cliff((double[]){120, 30}, (double[]){120, 150}));
+    CU_ASSERT(has_cliff((double[]){500, 300}, (double[]){500, 567}));
     CU_ASSERT(has_cliff((double[]){120, 60}, (double[]){120, 60}));
 }
 

@@ -158,19 +158,28 @@ static void a_sync_must_be_longer_by_a_millisecond(void)
     ASSERT_TEXT(blame_of(result), "warn node1 /mnt/d1;");
 }
 
-static void on_full_cpus_a_sync_must_be_longer_by_a_tick(void)
+static void a_sync_that_may_have_waited_for_a_cpu_fails_no_drive(void)
 {
-    struct result *result = cluster_with(1, 1);
-    struct objects_drive *drive = first_drive(result);
-    struct object_point *first = drive->sizes.items[0];
-    first->sync_cpu_bound = true;
-    first->sync_ns.p50 = 20e6;
-    ASSERT_TEXT(blame_of(result), "warn node1 /mnt/d1;");
-    first->sync_ns.p50 = 5e6;
-    ASSERT_TEXT(blame_of(result), "");
-    drive->again = *first;
-    drive->again.sync_cpu_bound = false;
-    ASSERT_TEXT(blame_of(result), "fail node1 /mnt/d1;");
+    static const struct {
+        double sync_ns, speed;
+        bool first_full, again_full, fails;
+    } cases[] = {{5e6, 1, true, true, false},
+                 {20e6, 1, true, true, true},
+                 {5e6, 0.3, true, true, true},
+                 {5e6, 1, false, true, true},
+                 {5e6, 1, true, false, true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct result *result = cluster_with(cases[i].speed, 1);
+        struct objects_drive *drive = first_drive(result);
+        struct object_point *first = drive->sizes.items[0];
+        first->sync_ns.p50 = cases[i].sync_ns;
+        first->sync_cpu_bound = cases[i].first_full;
+        CU_ASSERT(report_object_suspects(result, NULL).count == 1);
+        drive->again = *first;
+        drive->again.sync_cpu_bound = cases[i].again_full;
+        ASSERT_TEXT(blame_of(result), cases[i].fails ? "fail node1 /mnt/d1;" : "");
+        CU_ASSERT(result->verdict == (cases[i].fails ? VERDICT_FAIL : VERDICT_WARN));
+    }
 }
 
 static void drives_short_of_cpu_are_held_to_their_neighbours(void)
@@ -191,5 +200,5 @@ UNIT_MAIN(CASE(time_is_a_line_on_each_side_of_the_inline_limit),
           CASE(a_pause_at_a_larger_size_is_measured_again),
           CASE(a_slow_majority_fails_against_two_fast_drives),
           CASE(a_sync_must_be_longer_by_a_millisecond),
-          CASE(on_full_cpus_a_sync_must_be_longer_by_a_tick),
+          CASE(a_sync_that_may_have_waited_for_a_cpu_fails_no_drive),
           CASE(drives_short_of_cpu_are_held_to_their_neighbours))
