@@ -57,7 +57,7 @@ disturb_other-io() {
 }
 
 disturb_neighbours() {
-    local name device counters before='' now rate=3M wanted
+    local name device counters before='' now rate='' wanted
     while [[ -e $LAB/running ]]; do
         now=''
         for name in d2 d3 d4 d5 d6; do
