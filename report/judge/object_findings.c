@@ -241,9 +241,12 @@ struct texts object_suspect_hosts(const struct analysis *analysis)
     return hosts;
 }
 
-/* For drives that have no such finding yet. Their windows hold too few objects to fail one. */
+/* For drives that are not slow or stalling. These windows hold too few objects to fail one. */
 static void report_larger_sizes(const struct analysis *analysis, struct map *blamed)
 {
+    EACH(finding, analysis->result->findings)
+        if (finding_is(finding, FINDING_STALLING) && finding->path)
+            map_add(blamed, finding->host, finding->path);
     for (size_t size = 1, sizes = most_sizes(analysis->result); size < sizes; size++) {
         struct subjects subjects = compare(analysis, size);
         EACH(subject, subjects) {

@@ -2,6 +2,7 @@
 #include "report/model/object_rates.h"
 #include "report/report.h"
 #include "result/finding.h"
+#include "tests/unit/simulation.h"
 #include "tests/unit/unit.h"
 
 #define KIB 1024.0
@@ -134,6 +135,22 @@ static void a_pause_at_a_larger_size_is_measured_again(void)
     }
 }
 
+static void a_stalling_drive_is_not_also_called_unsteady(void)
+{
+    struct simulation sim = simulation_new(1, 3, 40e6);
+    sim.drives[0] = (struct sim_drive){40e6, .pause_seconds = 1, .pause_every = 5};
+    struct result *result = simulation_run(&sim);
+    struct objects_node *node = APPEND(result->objects);
+    node->host = "n1";
+    for (int i = 1; i <= 3; i++)
+        add_drive(node, 5, 1)->path = arena_printf("/d%d", i);
+    first_drive(result)->sizes.items[3]->put.operations_per_second /= 2;
+    ASSERT_TEXT(blame_of(result), "");
+    CU_ASSERT(result->verdict == VERDICT_FAIL);
+    EACH(finding, result->findings)
+        CU_ASSERT_FALSE(finding_is(finding, FINDING_UNSTEADY));
+}
+
 static void a_slow_majority_fails_against_two_fast_drives(void)
 {
     for (size_t fast = 1; fast <= 2; fast++) {
@@ -198,6 +215,7 @@ UNIT_MAIN(CASE(time_is_a_line_on_each_side_of_the_inline_limit),
           CASE(noise_never_gives_an_endless_or_negative_rate),
           CASE(a_lag_fails_a_drive_only_when_it_is_seen_again),
           CASE(a_pause_at_a_larger_size_is_measured_again),
+          CASE(a_stalling_drive_is_not_also_called_unsteady),
           CASE(a_slow_majority_fails_against_two_fast_drives),
           CASE(a_sync_must_be_longer_by_a_millisecond),
           CASE(a_sync_that_may_have_waited_for_a_cpu_fails_no_drive),
