@@ -88,10 +88,12 @@ static void a_mild_fall_is_a_cliff_only_beyond_its_noise(void)
     SERIES(ragged, 27, 7, 30, 27, 15, 10, 21, 13, 10, 15, 12, 17);
     SERIES(even, 23, 22, 23, 23, 14, 15, 14, 14, 15, 14, 14, 14);
     SERIES(ragged_and_deep, 60, 20, 70, 40, 15, 10, 21, 13, 10, 15, 12, 17);
+    SERIES(deep_within_its_noise, 5, 100, 5, 100, 20, 20, 20, 20, 20, 20, 20, 20);
     struct trend_cliff cliff;
     CU_ASSERT_FALSE(trend_find_cliff(&ragged, 1e6, &cliff));
     CU_ASSERT(trend_find_cliff(&even, 1e6, &cliff));
     CU_ASSERT(trend_find_cliff(&ragged_and_deep, 1e6, &cliff));
+    CU_ASSERT(trend_find_cliff(&deep_within_its_noise, 1e6, &cliff));
 
     SERIES(gap, 100, 0, 100, 100, 100, 50, 50, 50, 50, 50);
     struct series paused = gap;
